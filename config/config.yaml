@@ -1,0 +1,2 @@
+name: simulated
+seed: 1

@@ -1,0 +1,40 @@
+"""Network Component Analysis and inductive matrix completion."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from nca_core.errors import InputError
+
+if TYPE_CHECKING:
+    from nca_core.activity.fit import fit
+    from nca_core.completion.model import fit_links
+    from nca_core.io.geo import read_series_matrix
+    from nca_core.network.check import check_network, divide_network
+
+# Resolved on first use, so that a job imports only the libraries that it needs.
+_HOMES = {
+    "check_network": "network.check",
+    "divide_network": "network.check",
+    "fit": "activity.fit",
+    "fit_links": "completion.model",
+    "read_series_matrix": "io.geo",
+}
+
+__all__ = [
+    "InputError",
+    "check_network",
+    "divide_network",
+    "fit",
+    "fit_links",
+    "read_series_matrix",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nca_core' has no attribute {name!r}")
+    return getattr(import_module(f"nca_core.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

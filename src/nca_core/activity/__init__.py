@@ -1,0 +1,1 @@
+"""The labelled fit: alignment, orientation, diagnostics and uncertainty."""

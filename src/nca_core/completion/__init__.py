@@ -1,0 +1,1 @@
+"""Ranking of links by inductive matrix completion and its baselines."""

@@ -1,0 +1,1 @@
+"""The typed config, one module a section. `settings.load_config` validates it whole."""

@@ -1,0 +1,24 @@
+"""The error for bad input, and the phrases that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the cause and, where it can, the fix."""
+
+
+def examples(names: Iterable[object], limit: int = 5) -> str:
+    """List the first few names, and count the rest."""
+    every = [str(name) for name in names]
+    rest = f" and {len(every) - limit} more" if len(every) > limit else ""
+    return ", ".join(every[:limit]) + rest
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
+    """The error for a name outside a fixed set, with the nearest valid one."""
+    choices = {choice.casefold(): choice for choice in valid}
+    nearest = get_close_matches(str(name).casefold(), choices, n=1, cutoff=0.4)
+    hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
+    listed = examples(choices.values(), 20) or "none"
+    return InputError(f"Unknown {kind} {name!r}.{hint} Valid: {listed}.")

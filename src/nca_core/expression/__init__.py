@@ -1,0 +1,1 @@
+"""From measured values to log ratios and differentially expressed genes."""

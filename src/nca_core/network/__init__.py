@@ -1,0 +1,1 @@
+"""The prior network, the NCA criteria, pruning and division."""

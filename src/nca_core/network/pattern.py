@@ -1,0 +1,91 @@
+"""A network without labels: which regulator acts on which gene, and with what prior sign."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from nca_core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """The edges of a genes x regulators matrix, sorted by gene and then by regulator.
+
+    Strengths are vectors with one value for each edge, in this order. `sign` is +1, -1, or 0 for
+    unknown.
+    """
+
+    gene: Ints
+    regulator: Ints
+    sign: Floats
+    n_genes: int
+    n_regulators: int
+
+    @classmethod
+    def from_edges(
+        cls, gene: ArrayLike, regulator: ArrayLike, sign: ArrayLike, shape: tuple[int, int]
+    ) -> "Pattern":
+        """Build from distinct edges in any order."""
+        gene, regulator = np.asarray(gene, np.int64), np.asarray(regulator, np.int64)
+        order = np.argsort(gene * shape[1] + regulator)
+        return cls(gene[order], regulator[order], np.asarray(sign, float)[order], *shape)
+
+    @classmethod
+    def from_matrix(cls, matrix: ArrayLike, signed: bool = False) -> "Pattern":
+        """Build from the non-zero entries of a genes x regulators matrix."""
+        values = np.asarray(matrix, float)
+        gene, regulator = np.nonzero(values)
+        sign = np.sign(values[gene, regulator]) * signed
+        return cls.from_edges(gene, regulator, sign, (values.shape[0], values.shape[1]))
+
+    @property
+    def n_edges(self) -> int:
+        return len(self.gene)
+
+    @cached_property
+    def gene_start(self) -> Ints:
+        """Gene g has the edges gene_start[g]:gene_start[g + 1]."""
+        return np.searchsorted(self.gene, np.arange(self.n_genes + 1))
+
+    @cached_property
+    def n_targets(self) -> Ints:
+        return np.bincount(self.regulator, minlength=self.n_regulators)
+
+    @cached_property
+    def by_regulator(self) -> Ints:
+        """Edge numbers, sorted by regulator and then by gene."""
+        return np.argsort(self.regulator, kind="stable")
+
+    @cached_property
+    def regulator_start(self) -> Ints:
+        """Regulator r has the edges by_regulator[regulator_start[r]:regulator_start[r + 1]]."""
+        return np.concatenate([[0], np.cumsum(self.n_targets)])
+
+    def edges_of(self, regulator: int) -> Ints:
+        start = self.regulator_start
+        return self.by_regulator[start[regulator] : start[regulator + 1]]
+
+    def matrix(self, strengths: Floats) -> sparse.csr_array:
+        """The sparse genes x regulators matrix A."""
+        shape = (self.n_genes, self.n_regulators)
+        return sparse.csr_array((strengths, self.regulator, self.gene_start), shape=shape)
+
+    def regulator_sums(self, values: Floats) -> Floats:
+        """Sum a value over each regulator's edges."""
+        return np.bincount(self.regulator, values, self.n_regulators).astype(float, copy=False)
+
+    def select(self, regulators: ArrayLike) -> tuple["Pattern", Ints, Ints]:
+        """The sub-network of some regulators and their targets, each kept in ascending order.
+
+        Returns it with the numbers that its genes and its edges have in this network.
+        """
+        chosen = np.zeros(self.n_regulators, bool)
+        chosen[np.asarray(regulators, np.int64)] = True
+        edges = np.flatnonzero(chosen[self.regulator])
+        genes, gene = np.unique(self.gene[edges], return_inverse=True)
+        regulator = (np.cumsum(chosen) - 1)[self.regulator[edges]]
+        part = Pattern(gene, regulator, self.sign[edges], len(genes), int(chosen.sum()))
+        return part, genes, edges

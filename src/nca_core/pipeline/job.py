@@ -1,0 +1,31 @@
+"""The frame around every workflow script."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from nca_core.errors import InputError
+
+
+@contextmanager
+def job(snakemake: Any) -> Iterator[None]:
+    """Log to the rule's file, and report bad input without a traceback."""
+    console = logging.StreamHandler()
+    console.setLevel(logging.WARNING)
+    logging.basicConfig(
+        format="%(levelname)s: %(message)s",
+        handlers=[logging.FileHandler(snakemake.log[0], "w", encoding="utf-8"), console],
+    )
+    logging.captureWarnings(True)
+    logger = logging.getLogger("nca_core")
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    except InputError as error:
+        logger.error("%s", error)
+        sys.exit(2)
+    except Exception:
+        logger.exception("The job failed.")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""The NCA family on arrays: expression and a pattern in, strengths and activities out."""

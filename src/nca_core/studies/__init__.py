@@ -1,0 +1,1 @@
+"""Simulators and experiments. Each study returns tidy tables."""

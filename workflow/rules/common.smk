@@ -1,0 +1,66 @@
+"""The validated config, and what all stages share."""
+
+import re
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+from nca_core.config.settings import load_config
+from nca_core.errors import InputError
+from nca_core.pipeline.digest import library_digest
+from nca_core.pipeline.outputs import Output
+
+ROOT = Path(workflow.basedir)
+ENVIRONMENT = str(ROOT / "environment.yml")
+
+# Snakemake would merge a --configfile into the default. Here it replaces the default.
+if not workflow.overwrite_configfiles:
+
+    configfile: "config/config.yaml"
+
+
+try:
+    CONFIG = load_config(config)
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+
+RESULTS = f"results/{CONFIG.name}"
+LOGS = f"{RESULTS}/logs"
+OUTPUTS = []
+CLAIMS = []
+
+
+def publish(path, section, group, title, caption):
+    """Make a table or a figure a target of the run, and an entry of its report."""
+    OUTPUTS.append(Output(path, section, group, title, caption))
+
+
+def figure(stem):
+    """The three files of a figure. The first is the PNG."""
+    return multiext(stem, ".png", ".pdf", ".tsv")
+
+
+def code(script):
+    """A param that changes with the library code that a script uses."""
+    return library_digest(ROOT / "workflow" / "scripts" / script)
+
+
+def one_of(names):
+    """A wildcard constraint that admits only these names."""
+    return "|".join(re.escape(name) for name in names) or "(?!)"
+
+
+def chunks(n_replicates, size):
+    """The replicates of a study in batches, as 'first-last' for a {chunk} wildcard."""
+    starts = range(0, n_replicates, size)
+    return [f"{start}-{min(start + size, n_replicates) - 1}" for start in starts]
+
+
+def replicates_in(wildcards):
+    """The replicate numbers of a job's {chunk}."""
+    first, last = map(int, wildcards.chunk.split("-"))
+    return list(range(first, last + 1))
+
+
+wildcard_constraints:
+    chunk=r"\d+-\d+",
