@@ -6,6 +6,16 @@ min_version("9.10")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/download.smk"
+include: "workflow/rules/network.smk"
+include: "workflow/rules/preprocess.smk"
+include: "workflow/rules/fit.smk"
+include: "workflow/rules/figures.smk"
+include: "workflow/rules/solver_study.smk"
+include: "workflow/rules/perturbations.smk"
+include: "workflow/rules/paper.smk"
+include: "workflow/rules/links.smk"
+include: "workflow/rules/report.smk"
 
 
 rule all:

@@ -29,7 +29,7 @@ def run_process(command, threads=1, **options):
 
 
 def report(job, seconds, peak_mb=None, baseline=None, baseline_seconds=None):
-    """Print a Markdown row: job, seconds, peak MB, baseline, its seconds, and its time over ours."""
+    """Print a Markdown row: job, seconds, peak MB, baseline, its seconds, its time over ours."""
     peak = "" if peak_mb is None else f"{peak_mb:.0f}"
     versus = ["", "", ""]
     if baseline:

@@ -7,6 +7,10 @@ from pydantic import NonNegativeInt, ValidationError
 from pydantic_core import ErrorDetails
 
 from nca_core.config.base import Name, Section
+from nca_core.config.datasets import Dataset
+from nca_core.config.links import LinkSet
+from nca_core.config.priors import PriorSource
+from nca_core.config.sources import LocalSources
 from nca_core.config.studies import Studies
 from nca_core.errors import InputError, unknown
 
@@ -14,6 +18,11 @@ from nca_core.errors import InputError, unknown
 class Config(Section):
     name: Name = "analysis"
     seed: NonNegativeInt = 1
+    mirror: str | None = None
+    sources: LocalSources = {}
+    datasets: dict[Name, Dataset] = {}
+    priors: dict[Name, PriorSource] = {}
+    links: dict[Name, LinkSet] = {}
     studies: Studies = Studies()
 
 

@@ -5,9 +5,16 @@ from typing import Any
 from pydantic import field_validator
 
 from nca_core.config.base import Section
+from nca_core.config.paper import IsncaPaper
+from nca_core.config.perturbations import PerturbationStudy
+from nca_core.config.solver_study import SolverStudy
 
 
 class Studies(Section):
+    solvers: SolverStudy | None = None
+    isnca_paper: IsncaPaper | None = None
+    perturbations: PerturbationStudy | None = None
+
     @field_validator("*", mode="before")
     @classmethod
     def _bare_key_takes_defaults(cls, given: Any) -> Any:

@@ -1,0 +1,7 @@
+"""The `studies.perturbations` section."""
+
+from nca_core.config.base import Section
+
+
+class PerturbationStudy(Section):
+    pass
