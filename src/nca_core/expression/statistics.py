@@ -1,0 +1,75 @@
+"""Tests between groups of replicates: pooled and moderated variances, p-values and FDR."""
+
+import numpy as np
+from scipy import special
+
+from nca_core.arrays import Floats, Ints
+
+
+def group_moments(values: Floats, group: Ints) -> tuple[Floats, Floats, Floats, Floats]:
+    """Fit one mean to each row and group of columns, leaving out NaN. Groups count from 0.
+
+    Returns the means and the counts (rows x groups), and each row's variance pooled over all
+    groups with its degrees of freedom. A group of one adds none; with none, the variance is NaN.
+    """
+    means, counts = np.empty((2, group.max() + 1, len(values)))
+    squares = np.zeros(len(values))
+    with np.errstate(invalid="ignore"):
+        for number in range(len(means)):
+            members = values.T[group == number]
+            counts[number] = (~np.isnan(members)).sum(axis=0)
+            means[number] = np.nansum(members, axis=0) / counts[number]
+            squares += np.nansum((members - means[number]) ** 2, axis=0)
+        df = np.maximum(counts - 1, 0).sum(axis=0)
+        return means.T, counts.T, squares / df, df
+
+
+def moderate_variances(variance: Floats, df: Floats) -> tuple[Floats, Floats]:
+    """Shrink variances to a common value. Returns them with their new degrees of freedom.
+
+    Smyth (2004), Stat Appl Genet Mol Biol 3:3. With a prior of d0 degrees of freedom and variance
+    s0^2, the result is (d0 s0^2 + d s^2) / (d0 + d) on d0 + d degrees of freedom, at most those of
+    all rows together. A row without a variance takes the prior's.
+    """
+    usable = (df > 0) & np.isfinite(variance)
+    if usable.sum() < 2:
+        return variance, df
+    prior_variance, prior_df = _variance_prior(variance[usable], df[usable])
+    own_df = np.where(usable, df, 0)
+    own_share = own_df / (own_df + prior_df)
+    moderated = own_share * np.where(usable, variance, 0) + (1 - own_share) * prior_variance
+    return moderated, np.minimum(own_df + prior_df, own_df.sum())
+
+
+def _variance_prior(variance: Floats, df: Floats) -> tuple[float, float]:
+    """Match the mean and variance of log s^2 to those of a scaled F distribution."""
+    variance = np.maximum(variance, 1e-5 * (np.median(variance) or 1.0))
+    unbiased = np.log(variance * df / 2) - special.digamma(df / 2)
+    excess = unbiased.var(ddof=1) - special.polygamma(1, df / 2).mean()
+    if excess <= 0:
+        return float(variance.mean()), np.inf
+    half_df = _inverse_trigamma(excess)
+    return float(np.exp(unbiased.mean() + special.digamma(half_df)) / half_df), 2 * half_df
+
+
+def _inverse_trigamma(value: float) -> float:
+    """Bisect on a log scale; the trigamma function falls from infinity to zero."""
+    low, high = 1e-10, 1e20
+    for _ in range(64):
+        middle = (low * high) ** 0.5
+        low, high = (middle, high) if special.zeta(2, middle) > value else (low, middle)
+    return low
+
+
+def t_test_p(t: Floats, df: Floats) -> Floats:
+    """The two-sided p-value of Student's t."""
+    return 2 * special.stdtr(df, -np.abs(t))
+
+
+def benjamini_hochberg(p: Floats) -> Floats:
+    """False discovery rates of a vector of p-values. NaN stays NaN and counts as no test."""
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    scaled = p[order] * len(order) / np.arange(1, len(order) + 1)
+    rates = np.full(len(p), np.nan)
+    rates[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return rates
