@@ -1,0 +1,31 @@
+"""How the ids of genes, regulators and samples are compared."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import pandas as pd
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)"
+_DATE = re.compile(
+    rf"\d{{1,2}}[-. /]{_MONTH}(?:[-. /]\d{{2,4}})?|{_MONTH}[-/ ]\d{{2}}"
+    r"|\d{4}-\d{2}-\d{2}(?:[ T]00:00:00)?|\d{1,2}[/.]\d{1,2}[/.]\d{4}|\d{1,2}/\d{1,2}/\d{2}",
+    re.IGNORECASE,
+)
+
+
+def match_key(ids: Iterable[object]) -> pd.Index:
+    """Keys under which ids match, whatever their letter case or stray spaces."""
+    keys = [unicodedata.normalize("NFKC", str(name)).strip().casefold() for name in ids]
+    return pd.Index(keys, dtype=object)
+
+
+def natural_key(name: str) -> list[str | int]:
+    """A sort key that ignores case and puts E2F2 before E2F10."""
+    pieces = re.split(r"([0-9]{1,18})", name.casefold())
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+
+
+def spreadsheet_dates(ids: Iterable[object]) -> list[str]:
+    """The ids that look like gene symbols which a spreadsheet turned into dates, such as 1-Mar."""
+    return sorted({name for name in map(str, ids) if _DATE.fullmatch(name.strip())})
