@@ -1,0 +1,67 @@
+"""NINCA: strengths of either sign by column, then activities by total least squares.
+
+A column solves
+
+    minimise |a|^2 - |W^T a|^2   subject to sum(a) = 1,
+
+so it is proportional to (I - W W^T)^-1 1 = 1 + W (I - W^T W)^-1 W^T 1. The constraint is there only
+to rule out a = 0, but it also rules out a true column that sums to zero. For such a column we use
+|a| = 1 instead, which gives FastNCA's answer.
+"""
+
+import numpy as np
+
+from nca_core.arrays import Floats
+from nca_core.network.pattern import Pattern
+from nca_core.solvers.methods import Progress
+from nca_core.solvers.options import Options
+from nca_core.solvers.solution import Solution
+from nca_core.solvers.subspace import (
+    NEGLIGIBLE,
+    closest_column,
+    complete,
+    leading_subspace,
+    least_squares,
+    narrow,
+    separate,
+    target_rows,
+)
+
+BALANCED = 0.1
+"""Strengths whose mean is above this share of their root mean square never count as summing to 0."""
+
+
+def solve(
+    expression: Floats, pattern: Pattern, options: Options, progress: Progress = None
+) -> Solution:
+    basis = separate(expression, pattern.n_regulators, "ninca")
+    strengths = np.empty(pattern.n_edges)
+    for edges, rows in target_rows(basis, pattern):
+        strengths[edges] = unit_sum_column(narrow(rows))
+    return complete(expression, pattern, strengths, total_least_squares)
+
+
+def unit_sum_column(rows: Floats) -> Floats:
+    """A regulator's strengths up to scale, where W is `rows`."""
+    closest, misfit = closest_column(rows)
+    sum_within_noise = closest.mean() ** 2 <= min(misfit, BALANCED**2) * np.mean(closest**2)
+    # Without misfit, the closest column is the constrained minimum and I - W^T W is singular.
+    if sum_within_noise or misfit < 1e4 * NEGLIGIBLE:
+        return closest
+    return 1 + rows @ np.linalg.solve(np.eye(rows.shape[1]) - rows.T @ rows, rows.sum(axis=0))
+
+
+def total_least_squares(strengths: Floats, expression: Floats) -> Floats:
+    """The P that solves (A + dA) P = E + dE with the least |dA D|^2 + |dE|^2.
+
+    The weights D give each column of A as much error as a sample of E has, whatever the units: a
+    strength is uncertain by the noise over |p|, and only the regulator's targets are uncertain.
+    """
+    n_genes, n_regulators = strengths.shape
+    n_targets = np.maximum(np.count_nonzero(strengths, axis=0), 1)
+    weights = np.linalg.norm(least_squares(strengths, expression), axis=1)
+    weights *= np.sqrt(n_genes / n_targets)
+    joint = np.hstack([strengths * weights, expression])
+    reduced = leading_subspace(joint, n_regulators)[0].T @ joint
+    scaled = np.linalg.lstsq(reduced[:, :n_regulators], reduced[:, n_regulators:])[0]
+    return weights[:, None] * scaled
