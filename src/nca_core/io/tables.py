@@ -1,0 +1,80 @@
+"""The user's own tables: CSV, TSV or a workbook, gzipped or not."""
+
+import logging
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.compute as pc
+
+from nca_core import limits
+from nca_core.io.cells import header_key
+from nca_core.io.geo import is_series_matrix, parse_series_matrix
+from nca_core.io.grid import Grid, find_grid
+from nca_core.io.matrix import SUMMARY_ROW, check_unique, read_matrix
+from nca_core.io.numbers import is_numeral
+from nca_core.io.unpack import read_bytes
+
+logger = logging.getLogger(__name__)
+
+
+def read_expression(
+    path: str | Path, sheet: str | None = None, id_column: str | None = None
+) -> pd.DataFrame:
+    """Read a matrix of numbers with text ids and column names. NaN is a missing value.
+
+    Repeated ids are kept. Columns of text beside the ids are left out, with a warning. A file of
+    bare numbers gets "1", "2", ... as ids and as names. A GEO series matrix works too.
+    """
+    data = read_bytes(path)
+    if is_series_matrix(data):
+        return parse_series_matrix(data, path).values
+    return read_matrix(find_grid(data, path, sheet), id_column)
+
+
+def read_table(
+    path: str | Path,
+    sheet: str | None = None,
+    columns: Collection[str] = (),
+    header: bool | None = True,
+) -> pd.DataFrame:
+    """Read a table with every cell as text, trimmed. An empty cell is "".
+
+    `columns` are the names that the caller looks for. They help to find the header, and a column
+    that differs from one only in case, spaces or punctuation takes its spelling. With
+    `header=False` the first row is data, and with `header=None` it is data unless it holds one of
+    `columns`. A column with no name is called by its number, from "1".
+    """
+    grid = find_grid(read_bytes(path), path, sheet, columns)
+    has_header = grid.named if header is None else header
+    return text_table(grid if has_header else grid.without_header(), columns)
+
+
+def text_table(grid: Grid, columns: Collection[str] = ()) -> pd.DataFrame:
+    """The cells of a table as text; see `read_table`."""
+    cells = grid.cells(limits.TEXT_CELLS, pad=True)
+    headless = grid.start == grid.top
+    kept = [
+        ("" if headless else name, column)
+        for name, column in zip(grid.header, cells.columns, strict=True)
+        if (name and not headless) or pc.any(pc.not_equal(column, "")).as_py()
+    ]
+    spellings = {header_key(name): name for name in columns}
+    names = [
+        spellings.get(header_key(name), name) or str(at + 1) for at, (name, _) in enumerate(kept)
+    ]
+    check_unique(names, grid.name)
+    table = pd.DataFrame({name: c.to_pandas() for name, (_, c) in zip(names, kept, strict=True)})
+    label, *rest = table.iloc[-1]
+    if re.match(SUMMARY_ROW, label) and all(not cell or is_numeral(cell) for cell in rest):
+        logger.warning("%s: left out the summary row %s.", grid.name, label)
+        table = table.iloc[:-1]
+    # A row of units, or of dashes, under the header has no name in the first column.
+    if len(table) > 1 and not table.iat[0, 0] and all(map(_is_unit, table.iloc[0])):
+        table = table.iloc[1:].reset_index(drop=True)
+    return table
+
+
+def _is_unit(cell: str) -> bool:
+    return not cell.strip("-")

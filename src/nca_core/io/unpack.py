@@ -1,0 +1,86 @@
+"""The content of a file, gzipped or not, within the size limits."""
+
+import io
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from isal import igzip, isal_zlib
+
+from nca_core import limits
+from nca_core.errors import InputError
+
+GZIP = b"\x1f\x8b"
+WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_BLOCK = 1 << 20
+
+
+def read_blocks(path: str | Path) -> Iterator[bytes]:
+    """Yield the unpacked content, and stop with an InputError as soon as it passes a limit."""
+    size = lines = line_length = 0
+    try:
+        limits.FILE_BYTES.check(Path(path).stat().st_size, path)
+        with Path(path).open("rb") as file:
+            stream = igzip.open(file) if file.peek(2).startswith(GZIP) else file
+            while block := stream.read(_BLOCK):
+                size += len(block)
+                ends = block.count(b"\n") or block.count(b"\r")
+                lines += ends
+                line_length = 0 if ends else line_length + len(block)
+                limits.FILE_BYTES.check(size, path)
+                limits.LINES.check(lines, path)
+                limits.LINE_BYTES.check(line_length, path)
+                yield block
+    except (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error):
+        raise InputError(f"{path} is a cut-off or damaged gzip file. Get it again.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_bytes(path: str | Path) -> bytes:
+    """The unpacked content, which is neither empty nor a web page."""
+    content = io.BytesIO()
+    blocks = read_blocks(path)
+    for block in blocks:
+        content.write(block)
+        if content.tell() > 64 * _BLOCK and content.tell() > 20 * Path(path).stat().st_size:
+            # Packed this tightly, it may be a bomb: measure the rest before holding any of it.
+            for _ in blocks:
+                pass
+            content = io.BytesIO()
+            content.writelines(read_blocks(path))
+    data = content.getvalue()
+    check_start(data, path)
+    return data
+
+
+def check_start(data: bytes, name: object) -> None:
+    """Refuse content that is empty or a web page."""
+    if not data or data.isspace():
+        raise InputError(f"{name} is empty.")
+    start = data[:1024].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    if start.startswith((b"<!doctype", b"<html", b"<head", b"<body", b"<script", b"<?xml", b"<!--")):
+        raise InputError(
+            f"{name} is a web page, not data: perhaps an error page, a sign-in or a bot challenge."
+        )
+
+
+def plain_lines(data: bytes) -> bytes:
+    """Drop the byte-order mark, and end every line with a line feed."""
+    data = data.removeprefix(b"\xef\xbb\xbf")
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def decode(data: bytes, name: object) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{name} is not UTF-8 text (line {line}). Save it as CSV UTF-8 or as xlsx."
+        ) from None
+
+
+def read_text(path: str | Path) -> str:
+    """The text of a UTF-8 file."""
+    return decode(plain_lines(read_bytes(path)), path)

@@ -1,0 +1,29 @@
+"""The largest inputs that the readers accept. docs/inputs.md gives the reasons."""
+
+from dataclasses import dataclass
+
+from nca_core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    unit: str
+
+    def check(self, amount: int, name: object) -> None:
+        """Refuse the file called `name` if `amount` is past the limit."""
+        if amount > self.most:
+            raise InputError(
+                f"{name} is past the limit of {self.most:,} {self.unit}. Keep only the part that "
+                "you need; single-cell data belongs in an .h5ad file."
+            )
+
+
+FILE_BYTES = Limit(2_000_000_000, "bytes in a file, unpacked")
+LINE_BYTES = Limit(8_000_000, "bytes in a line")
+LINES = Limit(20_000_000, "lines")
+COLUMNS = Limit(200_000, "columns")
+MATRIX_CELLS = Limit(250_000_000, "cells in a table of numbers")
+TEXT_CELLS = Limit(100_000_000, "cells in a table of text")
+WORKBOOK_BYTES = Limit(1_000_000_000, "bytes in a workbook, unpacked")
+SHEET_CELLS = Limit(30_000_000, "cells in a worksheet")
