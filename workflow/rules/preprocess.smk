@@ -1,1 +1,185 @@
-"""The preprocess stage."""
+"""From each dataset's values to log2 ratios, the genes that respond, and quality figures."""
+
+
+include: "lookups/preprocess.smk"
+
+
+DATASET = f"{RESULTS}/{{dataset}}"
+WITH_DESIGN = [name for name, dataset in CONFIG.datasets.items() if dataset.has_design]
+READY_RATIOS = [name for name in CONFIG.datasets if name not in WITH_DESIGN]
+SIMULATED = [name for name, dataset in CONFIG.datasets.items() if dataset.simulated]
+QUALITY_FIGURES = {
+    "distributions": (
+        "Distributions",
+        "Each sample's log2 values before and after normalisation. A sample that stands apart "
+        "before it may be of poor quality.",
+    ),
+    "ma": (
+        "MA plots",
+        "Departure from the mean sample against level, for the samples that normalisation "
+        "changed most. The running median should lie on zero afterwards.",
+    ),
+    "pca": (
+        "Sample PCA",
+        "Principal components of the 2,000 most variable rows, after normalisation. Replicates "
+        "should lie together; one that does not may be mislabelled.",
+    ),
+    "changed_genes": (
+        "Differentially expressed genes",
+        "Genes that meet the filter's fold change and test in each group.",
+    ),
+}
+
+
+rule simulate_series:
+    output:
+        series=f"{DATASET}/simulated/series_matrix.txt.gz",
+        platform=f"{DATASET}/simulated/platform.annot.gz",
+        network=f"{DATASET}/simulated/network.tsv",
+        activities=f"{DATASET}/simulated/activities.tsv",
+    log:
+        f"{LOGS}/simulate_series/{{dataset}}.log",
+    wildcard_constraints:
+        dataset=one_of(SIMULATED),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        settings=lambda wildcards: dataset_of(wildcards).simulate.plain(),
+        seed=CONFIG.seed,
+        code=code("simulate_series.py"),
+    script:
+        "../scripts/simulate_series.py"
+
+
+rule preprocess_levels:
+    input:
+        unpack(dataset_files),
+    output:
+        log_ratios=f"{DATASET}/log_ratios.tsv",
+        columns=f"{DATASET}/columns.tsv",
+        replicates=f"{DATASET}/replicates.tsv",
+        samples=f"{DATASET}/samples.tsv",
+        steps=f"{DATASET}/quality/tables/steps.tsv",
+        distributions=f"{DATASET}/quality/tables/distributions.tsv",
+        ma=f"{DATASET}/quality/tables/ma.tsv",
+        components=f"{DATASET}/quality/tables/pca.tsv",
+    log:
+        f"{LOGS}/preprocess_levels/{{dataset}}.log",
+    wildcard_constraints:
+        dataset=one_of(WITH_DESIGN),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=4000,
+        runtime=20,
+    params:
+        settings=lambda wildcards: dataset_of(wildcards).before_filter(),
+        folder=lambda wildcards, output: str(Path(output.columns).parent),
+        code=code("preprocess_levels.py"),
+    script:
+        "../scripts/preprocess_levels.py"
+
+
+rule pass_ratios:
+    input:
+        unpack(dataset_files),
+    output:
+        log_ratios=f"{DATASET}/log_ratios.tsv",
+        columns=f"{DATASET}/columns.tsv",
+        filtered=f"{DATASET}/filtered.tsv",
+        steps=f"{DATASET}/steps.tsv",
+    log:
+        f"{LOGS}/pass_ratios/{{dataset}}.log",
+    wildcard_constraints:
+        dataset=one_of(READY_RATIOS),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=4000,
+        runtime=10,
+    params:
+        settings=lambda wildcards: dataset_of(wildcards).before_filter(),
+        folder=lambda wildcards, output: str(Path(output.columns).parent),
+        code=code("pass_ratios.py"),
+    script:
+        "../scripts/pass_ratios.py"
+
+
+rule filter_genes:
+    input:
+        log_ratios=rules.preprocess_levels.output.log_ratios,
+        replicates=rules.preprocess_levels.output.replicates,
+        samples=rules.preprocess_levels.output.samples,
+        steps=rules.preprocess_levels.output.steps,
+    output:
+        filtered=f"{DATASET}/filtered.tsv",
+        passes=f"{DATASET}/passes.tsv",
+        p_values=f"{DATASET}/p_values.tsv",
+        steps=f"{DATASET}/steps.tsv",
+        changes=f"{DATASET}/quality/tables/changed_genes.tsv",
+    log:
+        f"{LOGS}/filter_genes/{{dataset}}.log",
+    wildcard_constraints:
+        dataset=one_of(WITH_DESIGN),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        settings=lambda wildcards: dataset_of(wildcards).filter.plain(),
+        required=filter_is_used,
+        code=code("filter_genes.py"),
+    script:
+        "../scripts/filter_genes.py"
+
+
+rule plot_quality:
+    input:
+        [f"{DATASET}/quality/tables/{kind}.tsv" for kind in QUALITY_FIGURES],
+    output:
+        [figure(f"{DATASET}/quality/{kind}") for kind in QUALITY_FIGURES],
+    log:
+        f"{LOGS}/plot_quality/{{dataset}}.log",
+    wildcard_constraints:
+        dataset=one_of(WITH_DESIGN),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        title=lambda wildcards: dataset_title(wildcards.dataset),
+        code=code("plot_quality.py"),
+    script:
+        "../scripts/plot_quality.py"
+
+
+for name in CONFIG.datasets:
+    publish(
+        f"{RESULTS}/{name}/steps.tsv",
+        "discarded",
+        dataset_title(name),
+        "Preprocessing steps",
+        "What each step decided, how many rows it removed and how many were left.",
+    )
+
+for name in WITH_DESIGN:
+    publish(
+        f"{RESULTS}/{name}/samples.tsv",
+        "quality",
+        dataset_title(name),
+        "Samples",
+        "Each sample's condition, time in hours, group of replicates and control group.",
+    )
+    for kind, (title, caption) in QUALITY_FIGURES.items():
+        png = f"{RESULTS}/{name}/quality/{kind}.png"
+        publish(png, "quality", dataset_title(name), title, caption)

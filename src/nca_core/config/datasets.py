@@ -1,7 +1,192 @@
 """The `datasets` section."""
 
-from nca_core.config.base import Section
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
+
+from nca_core.config.base import File, Section
+from nca_core.errors import InputError, unknown
+from nca_core.expression.times import HOURS_IN, column_hours
+
+
+def is_accession(name: str) -> bool:
+    return re.fullmatch(r"G[A-Z]{2}\d+", name) is not None
+
+
+def _accession_or_file(prefix: str) -> AfterValidator:
+    def check(name: str) -> str:
+        if re.fullmatch(rf"{prefix}\d+", name.strip().upper()):
+            return name.strip().upper()
+        if is_accession(name.upper()):
+            raise InputError(f"This must be a {prefix} accession or a file, not {name}.")
+        return TypeAdapter(File).validate_python(name)
+
+    return AfterValidator(check)
+
+
+class SamplePatterns(Section):
+    """How to read conditions and times from a series' metadata, or from a table's column names."""
+
+    condition: str | dict[str, str] | None = None
+    time: str | None = None
+    fields: list[str] = []
+    known: dict[str, tuple[str, str | None]] = {}
+
+    @field_validator("condition", "time")
+    @classmethod
+    def _regular_expressions(cls, given: Any) -> Any:
+        for pattern in given.values() if isinstance(given, dict) else [given or ""]:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise InputError(f"{pattern!r} is not a regular expression: {error}.") from None
+        return given
+
+    @model_validator(mode="after")
+    def _has_a_pattern(self) -> Self:
+        if self.condition is None and self.time is None:
+            raise InputError("Give a sample sheet's path, or patterns for `condition` or `time`.")
+        return self
+
+
+class Normalisation(Section):
+    """None leaves the choice to the data."""
+
+    loess: bool | None = None
+    span: float = Field(0.7, ge=0.05, le=1)
+    quantile: bool | None = None
+    library_size: bool = True
+    min_level: NonNegativeFloat | None = None
+
+
+class GeneFilter(Section):
+    methods: Literal["classical", "all", "none"] = "classical"
+    test: Literal["ordinary", "moderated", "none"] = "ordinary"
+    p: float = Field(0.05, gt=0, le=1)
+    fdr: bool | None = None
+    fold_change: float = Field(1.5, ge=1)
+    min_times: PositiveInt | None = None
+
+
+class Simulation(Section):
+    """A time course of each condition, and one untreated control for all."""
+
+    genes: int = Field(1500, ge=100, le=100_000)
+    regulators: int = Field(20, ge=2, le=2000)
+    conditions: list[str] = Field(["A", "B"], min_length=1)
+    times: list[str] = Field(["30min", "1h", "2h", "4h", "8h", "24h"], min_length=1)
+    replicates: PositiveInt = 2
+    controls: PositiveInt = 2
+    noise: NonNegativeFloat = 0.15
+
+    @field_validator("times")
+    @classmethod
+    def _later_than_zero(cls, times: list[str]) -> list[str]:
+        if not all(hours > 0 for hours in column_hours(times, None)):
+            raise InputError("Every time must be later than 0, which is the control's.")
+        return times
 
 
 class Dataset(Section):
-    pass
+    geo: Annotated[str, _accession_or_file("GSE")] | None = None
+    table: File | None = None
+    simulate: Simulation | None = None
+
+    worksheet: str | None = None
+    id_column: str | None = None
+    platform: Annotated[str, _accession_or_file("GPL")] | None = None
+    annotation: Annotated[str, _accession_or_file("GPL")] | None = None
+    symbol_column: str | None = None
+
+    samples: SamplePatterns | str | None = None
+    time_unit: str | None = None
+    control: str | dict[str, str] | None = None
+
+    scale: Literal["auto", "linear", "log2", "log10", "ln", "counts", "tpm"] = "auto"
+    ratios: bool = False
+    normalise: Normalisation = Normalisation()
+    collapse: Literal["highest_mean", "mean", "median", "none"] | None = None
+    average: bool = True
+    filter: GeneFilter = GeneFilter()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _simulated_design(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("simulate") is None:
+            return given
+        return {"samples": {"condition": "treatment", "time": "time"}, "control": "control"} | given
+
+    @field_validator("samples", mode="before")
+    @classmethod
+    def _sheet_or_patterns(cls, given: Any) -> Any:
+        """One error for a bad value, where a union would give one for each of its members."""
+        kind: Any = File if isinstance(given, str) else SamplePatterns | None
+        return TypeAdapter(kind).validate_python(given)
+
+    @field_validator("time_unit")
+    @classmethod
+    def _known_unit(cls, unit: str | None) -> str | None:
+        if unit is not None and unit.casefold() not in HOURS_IN:
+            raise unknown("time unit", unit, ["s", "min", "h", "d", "weeks"])
+        return unit and unit.casefold()
+
+    @field_validator("normalise", mode="before")
+    @classmethod
+    def _normalise_switch(cls, given: Any) -> Any:
+        off = {"loess": False, "quantile": False, "library_size": False}
+        return ({} if given else off) if isinstance(given, bool) else given
+
+    @field_validator("filter", mode="before")
+    @classmethod
+    def _filter_switch(cls, given: Any) -> Any:
+        return {"methods": "all" if given else "none"} if isinstance(given, bool) else given
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if [self.geo, self.table, self.simulate].count(None) != 2:
+            raise InputError("Give exactly one of `geo`, `table` and `simulate`.")
+        local_series = self.geo and not is_accession(self.geo)
+        if local_series and not (self.annotation or self.platform or self.collapse == "none"):
+            raise InputError(
+                "A series in a local file needs `annotation`: a GPL accession or a file."
+            )
+        if self.has_design and self.ratios:
+            raise InputError(
+                "`ratios: true` says that no control is needed. Remove it or `control`."
+            )
+        if not self.has_design and self.scale in ("counts", "tpm"):
+            raise InputError(f"`scale: {self.scale}` needs `samples` and `control`.")
+        if not self.has_design and self.filter not in (GeneFilter(), GeneFilter(methods="none")):
+            raise InputError("The gene filter needs `samples` and `control`.")
+        return self
+
+    @property
+    def has_design(self) -> bool:
+        """Whether samples are compared with a control. If not, the values are already ratios."""
+        return self.control is not None
+
+    @property
+    def simulated(self) -> bool:
+        return self.simulate is not None
+
+    @property
+    def sheet_file(self) -> str | None:
+        return self.samples if isinstance(self.samples, str) else None
+
+    def before_filter(self) -> dict[str, Any]:
+        """The plain settings that preprocessing depends on."""
+        return self.model_dump(mode="json", exclude={"filter"})
+
+    def filters(self, method: str) -> bool:
+        """Whether this method is fitted to the genes that pass the filter, rather than to all."""
+        by_choice = {"classical": method != "anchored", "all": True, "none": False}
+        return self.has_design and by_choice[self.filter.methods]

@@ -21,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 # The condition of every sample in a sheet that names none.
 ONLY_CONDITION = "all"
+# Columns whose names start so are for the reader, not for the program.
+NOTE = "note: "
 
 # Column names, the preferred one first.
 _SAMPLE_HEADERS = (
@@ -28,6 +30,7 @@ _SAMPLE_HEADERS = (
     *("array", "id", "name"),
 )
 _CONDITION_HEADERS = ("condition", "conditions", "treatment", "group", "genotype")
+SHEET_COLUMNS = ("sample", "condition", "treatment", "time", "time_h")
 
 
 def label_key(label: object) -> str:
@@ -119,6 +122,7 @@ def _find(table: pd.DataFrame, wanted: tuple[str, ...]) -> str | None:
 
 def _time_header(cells: pd.DataFrame) -> str | None:
     headers = [header for header in cells.columns if is_time_header(header)]
+    headers = [header for header in headers if not header.startswith(NOTE)]
     if len(headers) <= 1:
         return headers[0] if headers else None
     if exact := _find(cells, ("time",)):

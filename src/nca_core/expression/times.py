@@ -22,7 +22,7 @@ _AMOUNTS = rf"{_AMOUNT.pattern}(?:[\s_]*{_AMOUNT.pattern})*"
 _UNIT_FIRST = re.compile(rf"(day|week|hour|d)[\s_-]*({_NUMBER})")
 # Not the tail of another number: "1,5h" and "1_5h" could be 1.5 h, so they are not 5 h.
 _IN_TEXT = re.compile(
-    rf"(?<![\d.])(?<!\d,)(?<![\W_]\d_)(?<!^\d_)(?=\d){_AMOUNTS}"
+    rf"(?<![\d.])(?<!\d,)(?!(?<=[\W_]\d_)[27]?5\D)(?=\d){_AMOUNTS}"
     rf"|(?<![a-z])(?:day|week)[\s_-]*{_NUMBER}"
 )
 

@@ -1,0 +1,46 @@
+"""The files that a dataset is made from."""
+
+from nca_core.config.datasets import is_accession
+
+
+def dataset_of(wildcards):
+    return CONFIG.datasets[wildcards.dataset]
+
+
+def dataset_title(name):
+    """A dataset's name for figures, which always says so if the data are simulated."""
+    unsaid = CONFIG.datasets[name].simulated and "simulated" not in name.casefold()
+    return f"{name} (simulated)" if unsaid else name
+
+
+def expression_file(wildcards):
+    dataset = dataset_of(wildcards)
+    if dataset.simulated:
+        return f"{RESULTS}/{wildcards.dataset}/simulated/series_matrix.txt.gz"
+    if dataset.geo and is_accession(dataset.geo):
+        return series_file(dataset.geo, dataset.platform)
+    return dataset.geo or dataset.table
+
+
+def annotation_files(wildcards):
+    """The table of probes' symbols, in a list that is empty if the rows are already genes."""
+    dataset = dataset_of(wildcards)
+    if dataset.collapse == "none":
+        return []
+    if dataset.simulated:
+        return [f"{RESULTS}/{wildcards.dataset}/simulated/platform.annot.gz"]
+    if named := dataset.annotation or dataset.platform:
+        return [platform_file(named) if is_accession(named) else named]
+    return [series_platform_file(dataset.geo)] if dataset.geo else []
+
+
+def dataset_files(wildcards):
+    return {
+        "expression": expression_file(wildcards),
+        "annotation": annotation_files(wildcards),
+        "sheet": dataset_of(wildcards).sheet_file or [],
+    }
+
+
+def filter_is_used(wildcards):
+    return any(map(dataset_of(wildcards).filters, getattr(CONFIG, "methods", {})))
