@@ -1,1 +1,39 @@
-"""The network stage."""
+"""Each prior, from its own format to one tidy edge list."""
+
+
+include: "lookups/network.smk"
+
+
+for name in CONFIG.priors:
+    publish(
+        f"{RESULTS}/priors/summaries/{name}.tsv",
+        "discarded",
+        "Priors",
+        f"Prior {name}",
+        "The edges in the prior's file, and those that were merged or left out. "
+        "An edge that is listed with both signs is kept, with an unknown sign.",
+    )
+
+
+rule tidy_prior:
+    input:
+        prior_origin,
+    output:
+        network=prior_file("{prior}"),
+        summary=f"{RESULTS}/priors/summaries/{{prior}}.tsv",
+    log:
+        f"{LOGS}/priors/{{prior}}.log",
+    wildcard_constraints:
+        prior=one_of(CONFIG.priors),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        worksheet=lambda wildcards: CONFIG.priors[wildcards.prior].worksheet,
+        columns=lambda wildcards: CONFIG.priors[wildcards.prior].columns,
+        code=code("tidy_prior.py"),
+    script:
+        "../scripts/tidy_prior.py"

@@ -47,12 +47,12 @@ def read_series_matrix(path: str | Path) -> Series:
 
 
 def is_series_matrix(data: bytes) -> bool:
-    return re.match(rb'\W*!(series|sample)_', data[:64], re.IGNORECASE) is not None
+    return re.match(rb"\W*!(series|sample)_", data[:64], re.IGNORECASE) is not None
 
 
 def parse_series_matrix(data: bytes, path: str | Path) -> Series:
     data = plain_lines(data)
-    start, end = _table_span(data, "series_matrix", path)
+    start, end = table_span(data, "series_matrix", path)
     tags = _tags(data[:start])
     table = data[start:end]
     if b"\n" not in table.strip():
@@ -77,7 +77,15 @@ def parse_series_matrix(data: bytes, path: str | Path) -> Series:
     return Series(values, samples.loc[values.columns].rename_axis("sample"))
 
 
-def _table_span(data: bytes, kind: str, path: str | Path) -> tuple[int, int]:
+def series_platforms(path: str | Path) -> list[str]:
+    """The platforms of a series matrix's samples. The file must be whole."""
+    data = plain_lines(read_bytes(path))
+    start, _ = table_span(data, "series_matrix", path)
+    tags = dict(_tags(data[:start]))
+    return sorted(set(tags.get("sample_platform_id") or tags.get("series_platform_id", [])))
+
+
+def table_span(data: bytes, kind: str, path: str | Path) -> tuple[int, int]:
     """The offsets of the lines between a table's two markers."""
     begin = re.search(rf"!{kind}_table_begin.*\n\s*".encode(), data)
     if not begin:
@@ -150,7 +158,7 @@ def read_platform(path: str | Path, symbol_column: str | None = None) -> pd.Seri
     data = read_bytes(path)
     if re.match(rb"\W*[\^!]\w", data[:64]) or b"!platform_table_begin" in data:
         data = plain_lines(data)
-        start, end = _table_span(data, "platform", path)
+        start, end = table_span(data, "platform", path)
         heading, *lines = data[start:end].split(b"\n")
         header = _fields(heading.decode(errors="replace"))
         at = _symbol_position(header, symbol_column, path)

@@ -59,7 +59,9 @@ def check_start(data: bytes, name: object) -> None:
     if not data or data.isspace():
         raise InputError(f"{name} is empty.")
     start = data[:1024].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
-    if start.startswith((b"<!doctype", b"<html", b"<head", b"<body", b"<script", b"<?xml", b"<!--")):
+    if start.startswith(
+        (b"<!doctype", b"<html", b"<head", b"<body", b"<script", b"<?xml", b"<!--")
+    ):
         raise InputError(
             f"{name} is a web page, not data: perhaps an error page, a sign-in or a bot challenge."
         )

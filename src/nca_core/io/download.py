@@ -1,0 +1,186 @@
+"""Public files, from the mirror or the network. A file takes its name only once it is checked."""
+
+import hashlib
+import logging
+import os
+import re
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nca_core.errors import InputError, examples
+from nca_core.io.geo import read_series_matrix, series_platforms, table_span
+from nca_core.io.networks import read_network
+from nca_core.io.output import whole_file
+from nca_core.io.transfer import Patience, TransferError, transfer
+from nca_core.io.unpack import read_bytes
+
+logger = logging.getLogger(__name__)
+
+_GEO = "https://ftp.ncbi.nlm.nih.gov/geo"
+_GEO_PAGES = "https://www.ncbi.nlm.nih.gov/geo"
+
+Row = Mapping[str, str]
+Check = Callable[[Path], object]
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A file's name in a mirror, its addresses, and its checksum if it never changes."""
+
+    file: str
+    urls: Sequence[str] = ()
+    sha256: str = ""
+
+
+class Unavailable(InputError):
+    """No address gave the file."""
+
+
+@dataclass(frozen=True)
+class Downloader:
+    mirror: str | None = None
+    patience: Patience = Patience()
+
+    def source(self, row: Row, path: str | Path) -> None:
+        """Get a row of sources.tsv."""
+        unpinned_network = row["kind"] == "network" and not row["sha256"]
+        self._get([_listed(row)], path, read_network if unpinned_network else read_bytes)
+
+    def series(self, accession: str, platform: str | None, path: str | Path) -> None:
+        """Get a series matrix. A series on several platforms needs one of them named."""
+        folder = f"{_geo_folder('series', accession)}/matrix/"
+        stems = [f"{accession}-{platform}", accession] if platform else [accession]
+        files = [f"{stem}_series_matrix.txt.gz" for stem in stems]
+
+        def check(file: Path) -> None:
+            found = series_platforms(file)
+            if platform and found not in ([], [platform]):
+                raise InputError(f"{file} is on {examples(found)}, not on {platform}.")
+
+        try:
+            self._get([Copy(file, [folder + file]) for file in files], path, check)
+        except Unavailable as error:
+            listed = " ".join(file.name for file in self._in_mirror(f"{accession}-GPL*"))
+            if "HTTP 404" in str(error):
+                listed += self._listing(folder)
+            platforms = sorted(set(re.findall(rf"{accession}-(GPL\d+)_series_matrix", listed)))
+            if not platforms or platform in platforms:
+                raise
+            raise InputError(
+                f"{accession} has a file for each of its platforms. Set the dataset's `platform:` "
+                f"to the one that you want. Found: {examples(platforms, 50)}."
+            ) from None
+
+    def platform(self, accession: str, path: str | Path, listed: Sequence[Row] = ()) -> None:
+        """Get a platform's curated annotation or, failing that, the submitter's table.
+
+        A row of `listed` that holds the platform is the last resort.
+        """
+        curated, submitted = f"{accession}.annot.gz", f"{accession}.txt.gz"
+        pages = os.environ.get("NCA_GEO_URL", _GEO_PAGES).rstrip("/")
+        query = f"{pages}/query/acc.cgi?targ=self&acc={accession}&form=text&view=data"
+        copies = [
+            Copy(curated, [f"{_geo_folder('platforms', accession)}/annot/{curated}"]),
+            Copy(submitted, [query]),
+            *(Copy(f"{accession}.{suffix}") for suffix in ("annot", "txt", "soft", "soft.gz")),
+            *(_listed(row) for row in listed if row["file"] == submitted),
+        ]
+        try:
+            self._get(copies, path, lambda file: table_span(read_bytes(file), "platform", file))
+        except Unavailable as error:
+            raise Unavailable(
+                f"{error} Or set the dataset's `annotation:` to a file of your own, or to a "
+                "platform with the same probes, as GPL96 has GPL571's."
+            ) from None
+
+    def platform_of(
+        self, series: str | Path, path: str | Path, listed: Sequence[Row], local: Mapping[str, str]
+    ) -> None:
+        """Get the table of the platform that a series matrix is on, unless `local` has a path."""
+        platforms = set(read_series_matrix(series).samples["platform"].astype(str))
+        accession, *others = platforms
+        if others or not re.fullmatch(r"GPL\d+", accession):
+            raise InputError(
+                f"{series} does not name one platform for all samples. Set the dataset's "
+                "`annotation:` to an accession or a file."
+            )
+        if accession in local:
+            with whole_file(path) as scratch:
+                shutil.copyfile(local[accession], scratch)
+        else:
+            self.platform(accession, path, listed)
+
+    def _get(self, copies: Sequence[Copy], path: str | Path, check: Check) -> None:
+        failures = []
+        with whole_file(path) as scratch:
+            for copy in copies:
+                for file in self._in_mirror(copy.file):
+                    _verify(file, file, copy.sha256, check)
+                    shutil.copyfile(file, scratch)
+                    logger.info("Copied %s.", file)
+                    return
+            for copy in copies:
+                for url in copy.urls:
+                    try:
+                        transfer(url, scratch, self.patience)
+                        _verify(scratch, url, copy.sha256, check)
+                    except TransferError as error:
+                        failures.append(f"\n  {url}: {error}.")
+                    except InputError as error:
+                        failures.append(f"\n  {error}")
+                    else:
+                        logger.info("Downloaded %s.", url)
+                        return
+            absent = f" The mirror {self.mirror} does not have it." if self.mirror else ""
+            raise Unavailable(
+                f"Could not get {copies[0].file}.{absent}{''.join(failures)}\nDownload it by hand "
+                f"and save it as {Path(path).resolve()}, or under its own name in a folder that "
+                "`mirror:` or NCA_MIRROR names."
+            )
+
+    def _in_mirror(self, pattern: str) -> list[Path]:
+        if not self.mirror:
+            return []
+        folder = Path(self.mirror).expanduser()
+        if not folder.is_dir():
+            raise InputError(f"The mirror {self.mirror} is not a folder.")
+        return sorted(folder.glob(pattern))
+
+    def _listing(self, folder: str) -> str:
+        with TemporaryDirectory() as scratch:
+            page = Path(scratch, "listing")
+            try:
+                transfer(folder, page, self.patience)
+            except TransferError:
+                return ""
+            return page.read_text(encoding="utf-8", errors="replace")
+
+
+def _listed(row: Row) -> Copy:
+    base = os.environ.get("NCA_SOURCES_URL")
+    urls = [f"{base.rstrip('/')}/{row['file']}"] if base else row["urls"].split()
+    return Copy(row["file"], urls, row["sha256"])
+
+
+def _geo_folder(kind: str, accession: str) -> str:
+    stub = re.sub(r"\d{1,3}$", "nnn", accession)
+    return f"{os.environ.get('NCA_GEO_URL', _GEO).rstrip('/')}/{kind}/{stub}/{accession}"
+
+
+def _verify(file: Path, origin: str | Path, sha256: str, check: Check) -> None:
+    """Check the content before the checksum, because it says more about what went wrong."""
+    try:
+        check(file)
+    except InputError as error:
+        raise InputError(str(error).replace(str(file), str(origin))) from None
+    if sha256:
+        with file.open("rb") as content:
+            found = hashlib.file_digest(content, "sha256").hexdigest()
+        if found != sha256:
+            raise InputError(
+                f"{origin} has the wrong checksum: SHA-256 {found}, not {sha256}. To use another "
+                "version on purpose, give its path under `sources:`."
+            )

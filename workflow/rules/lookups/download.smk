@@ -1,0 +1,48 @@
+"""Where the other stages find public files. A path under `sources:` replaces a download."""
+
+import os
+
+from nca_core.config.sources import check_source_names, read_catalogue
+
+CATALOGUE = read_catalogue(ROOT / "config" / "sources.tsv")
+SOURCE_ROWS = {row["file"]: row for row in CATALOGUE.values()}
+LOCAL_PLATFORMS = {name: path for name, path in CONFIG.sources.items() if name.startswith("GPL")}
+
+try:
+    check_source_names(
+        CATALOGUE, CONFIG.sources, {name: prior.source for name, prior in CONFIG.priors.items()}
+    )
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+
+
+def source_file(name):
+    """The file of a row of sources.tsv."""
+    return CONFIG.sources.get(name) or f"resources/{CATALOGUE[name]['file']}"
+
+
+def series_file(accession, platform=None):
+    """A series matrix. A series on several platforms needs `platform`."""
+    series = f"{accession}-{platform}" if platform else accession
+    local = CONFIG.sources.get(series) or CONFIG.sources.get(accession)
+    return local or f"resources/{series}_series_matrix.txt.gz"
+
+
+def platform_file(accession):
+    """A platform's table."""
+    return CONFIG.sources.get(accession) or f"resources/{accession}.platform"
+
+
+def series_platform_file(accession, platform=None):
+    """The table of the platform that a series is on, whether or not the config names it."""
+    return platform_file(platform) if platform else f"resources/{accession}.platform"
+
+
+def untracked(value):
+    """A param whose change reruns nothing: Snakemake skips those that take `resources`."""
+    return lambda wildcards, resources: value
+
+
+# Moving the mirror must not delete files that are already here, and may not be had again offline.
+MIRROR = untracked(CONFIG.mirror or os.environ.get("NCA_MIRROR"))
+LISTED = untracked([row for row in CATALOGUE.values() if row["kind"] == "platform"])
