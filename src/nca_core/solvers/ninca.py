@@ -13,9 +13,8 @@ import numpy as np
 
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.methods import Progress
 from nca_core.solvers.options import Options
-from nca_core.solvers.solution import Solution
+from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.subspace import (
     NEGLIGIBLE,
     closest_column,
@@ -28,7 +27,7 @@ from nca_core.solvers.subspace import (
 )
 
 BALANCED = 0.1
-"""Strengths whose mean is above this share of their root mean square never count as summing to 0."""
+"""Strengths can count as summing to 0 only if their mean is below this share of their size."""
 
 
 def solve(

@@ -17,9 +17,8 @@ import numpy as np
 
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.methods import Progress
 from nca_core.solvers.options import Options
-from nca_core.solvers.solution import Solution
+from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.subspace import (
     NEGLIGIBLE,
     complete,

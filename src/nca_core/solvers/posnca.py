@@ -13,12 +13,13 @@ from scipy import sparse
 
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.methods import Progress
 from nca_core.solvers.options import Options
-from nca_core.solvers.solution import Solution
+from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.subspace import NEGLIGIBLE, complete, required_signs, separate, target_rows
 
-TOLERANCES = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-10}
+TOLERANCE = 1e-10
+OBJECTIVE_SCALE = 1e6
+"""Lifts the small penalties of almost noiseless data above Clarabel's own regularisation, 1e-8."""
 
 
 def solve(
@@ -39,11 +40,11 @@ def solve(
 
 
 def _minimise(blocks: sparse.csc_array, penalties: Floats) -> tuple[Floats, bool]:
-    """The a >= 1 that minimises |a - blocks z|^2 + sum(penalties z^2), and whether it is optimal."""
+    """The a >= 1 that minimises |a - blocks z|^2 + sum(penalties z^2), and if it was reached."""
     import cvxpy as cp
 
     shortfall, z = cp.Variable(blocks.shape[0]), cp.Variable(blocks.shape[1])
     objective = cp.sum_squares(shortfall) + penalties @ cp.square(z)
-    program = cp.Problem(cp.Minimize(objective), [blocks @ z + shortfall >= 1])
-    program.solve(solver=cp.CLARABEL, **TOLERANCES)
+    program = cp.Problem(cp.Minimize(OBJECTIVE_SCALE * objective), [blocks @ z + shortfall >= 1])
+    program.solve(solver=cp.CLARABEL, tol_gap_abs=TOLERANCE, tol_gap_rel=TOLERANCE)
     return np.maximum(blocks @ z.value, 1), program.status == cp.OPTIMAL

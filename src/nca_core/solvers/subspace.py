@@ -44,7 +44,7 @@ def separate(expression: Floats, n_regulators: int, method: str) -> Floats:
         raise InputError(
             f"Too few samples: {method} needs at least as many samples as regulators, but there "
             f"are {n_samples} samples for {n_regulators} regulators. Use the method anchored, or "
-            f"isnca with inner={method}, which divides the network into parts that are small enough."
+            f"isnca with inner={method}, which divides the network into small enough parts."
         )
     if np.isnan(expression.sum()):
         missing = np.isnan(expression)
