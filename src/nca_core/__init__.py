@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from nca_core.activity.fit import fit
     from nca_core.completion.model import fit_links
     from nca_core.io.geo import read_series_matrix
-    from nca_core.network.check import check_network, divide_network
+    from nca_core.network.check import check_network, divide_network, prune_network
 
 # Resolved on first use, so that a job imports only the libraries that it needs.
 _HOMES = {
@@ -17,6 +17,7 @@ _HOMES = {
     "divide_network": "network.check",
     "fit": "activity.fit",
     "fit_links": "completion.model",
+    "prune_network": "network.check",
     "read_series_matrix": "io.geo",
 }
 
@@ -26,6 +27,7 @@ __all__ = [
     "divide_network",
     "fit",
     "fit_links",
+    "prune_network",
     "read_series_matrix",
 ]
 

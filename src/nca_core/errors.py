@@ -1,7 +1,10 @@
 """The error for bad input, and the phrases that its messages share."""
 
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any
 
 
 class InputError(ValueError):
@@ -22,3 +25,10 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
     listed = examples(choices.values(), 20) or "none"
     return InputError(f"Unknown {kind} {name!r}.{hint} Valid: {listed}.")
+
+
+def require_number(name: str, value: Any, least: float, whole: bool = False) -> None:
+    numeric = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (numeric and least <= value < math.inf):
+        number = "a whole number" if whole else "a number"
+        raise InputError(f"{name} must be {number} of at least {least}, not {value!r}.")

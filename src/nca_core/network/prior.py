@@ -30,6 +30,11 @@ class Prior:
             }
         )
 
+    def select(self, regulators: Ints) -> "Prior":
+        """The sub-network of the regulators with these ascending numbers."""
+        pattern, genes, _ = self.pattern.select(regulators)
+        return Prior(pattern, self.targets[genes], self.regulators[regulators])
+
     def locate(self, regulators: list[str], purpose: str) -> Ints:
         """The numbers of the named regulators."""
         found = match_key(self.regulators).get_indexer(match_key(regulators))

@@ -13,14 +13,9 @@ That cannot raise the objective, moves no minimum, and leaves undetermined direc
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from nca_core.arrays import Bools, Floats, Ints
-
-# Sums may be reordered, but infinities (open bounds) must keep their meaning.
-compiled = njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
-)
+from nca_core.compiled import compiled
 
 DAMPING = 1e-12
 TINY = 1e-200

@@ -3,23 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
-from nca_core.errors import InputError, unknown
+from nca_core.errors import InputError, require_number, unknown
 
 Bounds = tuple[float | None, float | None]
-
-
-def require_number(name: str, value: object, least: float, whole: bool = False) -> None:
-    kind = Integral if whole else Real
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, kind)
-        or not least <= float(value) < math.inf
-    ):
-        number = "a whole number" if whole else "a number"
-        raise InputError(f"{name} must be {number} of at least {least}, not {value!r}.")
 
 
 def _is_list(value: object) -> bool:
@@ -49,13 +38,15 @@ class Options:
     max_iter: int = 2000
     tol: float = 1e-8
     """Stop when an iteration lowers the objective by less than this share. 0 never stops early."""
-    restarts: int = 20
+    restarts: int | None = None
+    """The number of starts. None takes up to 20, and fewer for a large problem."""
 
     def __post_init__(self) -> None:
         require_number("seed", self.seed, 0, whole=True)
         require_number("max_iter", self.max_iter, 1, whole=True)
         require_number("tol", self.tol, 0)
-        require_number("restarts", self.restarts, 1, whole=True)
+        if self.restarts is not None:
+            require_number("restarts", self.restarts, 1, whole=True)
 
 
 @dataclass(frozen=True)
@@ -99,8 +90,7 @@ class RobncaOptions(Options):
 
 @dataclass(frozen=True)
 class IsncaOptions(Options):
-    tol: float = 1e-6
-    restarts: int = 10
+    max_iter: int = 500
     inner: str = "nca"
     inner_options: Mapping[str, Any] = field(default_factory=dict)
     parts: Sequence[Sequence[Any]] | None = None

@@ -1,10 +1,14 @@
 """What every solver returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from nca_core.arrays import Floats, Ints
+
+Progress = Callable[[], object] | None
+"""A function that a solver calls after each step of long work."""
 
 
 @dataclass
@@ -23,3 +27,7 @@ class Solution:
     """The samples that ROBNCA flags."""
     settings: dict[str, float] = field(default_factory=dict)
     """Weights that the solver chose from the data."""
+    agreement: Floats | None = None
+    """For each regulator, the median similarity of its activities in the other starts to these."""
+    parts: list[Ints] | None = None
+    """The division that ISNCA used."""

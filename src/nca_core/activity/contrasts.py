@@ -1,0 +1,146 @@
+"""Differences in activity between groups of samples, tested on their replicates."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from nca_core.arrays import Floats, Ints
+from nca_core.errors import InputError, unknown
+from nca_core.expression.design import assign_controls, comparisons
+from nca_core.expression.sheet import label_key, match_samples, parse_sheet
+from nca_core.expression.statistics import (
+    benjamini_hochberg,
+    group_moments,
+    moderate_variances,
+    t_test_p,
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`weights` is comparisons x groups; `labels` has a row for each comparison."""
+
+    samples: list[Any]
+    group: Ints
+    labels: pd.DataFrame
+    weights: Floats
+
+
+def plan_contrasts(
+    columns: pd.Index,
+    samples: pd.DataFrame | None,
+    contrasts: Mapping[str, Sequence[str]] | None,
+    control: str | Mapping[str, str] | None,
+) -> Plan | None:
+    """Turn named contrasts into weights on the group means, before any fitting.
+
+    A group with a control stands for its difference from that control, so a control that both
+    sides share cancels, and separate controls add their variance. With nothing else asked for,
+    each group is compared with the first of the sheet.
+    """
+    if samples is None:
+        if contrasts or control is not None:
+            raise InputError("Contrasts and controls need a sample sheet: pass `samples`.")
+        return None
+    if not isinstance(samples, pd.DataFrame):
+        raise InputError(f"`samples` must be a DataFrame, not a {type(samples).__name__}.")
+    sheet = match_samples(parse_sheet(samples), columns)
+    if not sheet["group"].duplicated().any():
+        raise InputError(
+            "No condition has replicates, so none can be tested against another. Without the "
+            "sample sheet you still get each sample's activities, which you can subtract."
+        )
+    if control is None and not contrasts:
+        control = parse_sheet(samples.head(1))["group"].iloc[0]
+    pairs = []
+    if control is not None:
+        sheet = assign_controls(sheet, control)
+        for group, (condition, _, reference) in comparisons(sheet).iterrows():
+            pairs.append((f"{condition}_vs_control", group, reference))
+    groups = sheet.drop_duplicates("group").set_index("group")
+    for name, sides in _named(contrasts).items():
+        pairs += [(name, *pair) for pair in _pair_groups(name, sides, groups)]
+    labels = pd.DataFrame(pairs, columns=["contrast", "group", "versus"])
+    labels["time"] = groups["time"].loc[labels["group"]].to_numpy()
+    weights = [_weights(groups, one, other) for _, one, other in pairs]
+    group_numbers = groups.index.get_indexer(sheet["group"])
+    return Plan(sheet["sample"].tolist(), group_numbers, labels, np.array(weights))
+
+
+def compare(activities: pd.DataFrame, errors: pd.DataFrame | None, plan: Plan) -> pd.DataFrame:
+    """A moderated t-test of each comparison, with each regulator's variance pooled over all groups.
+
+    The variances are moderated in units of each regulator's usual standard error, if there is one.
+    """
+    means, counts, variance, freedom = group_moments(
+        activities[plan.samples].to_numpy(float), plan.group
+    )
+    unit = 1.0 if errors is None else np.median(errors.to_numpy(float), axis=1) ** 2
+    variance, freedom = moderate_variances(variance / unit, freedom)
+    tables = []
+    for label, weights in zip(plan.labels.to_dict("records"), plan.weights, strict=True):
+        used = weights != 0
+        difference = means[:, used] @ weights[used]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            error = np.sqrt(variance * unit * (weights[used] ** 2 / counts[:, used]).sum(axis=1))
+            t = difference / error
+        margin, p = special.stdtrit(freedom, 0.975) * error, t_test_p(t, freedom)
+        columns = {
+            "regulator": activities.index,
+            "difference": difference,
+            "standard_error": error,
+            "lower": difference - margin,
+            "upper": difference + margin,
+            "t": t,
+            "p_value": p,
+            "fdr": benjamini_hochberg(p),
+        }
+        tables.append(pd.DataFrame(label | columns).sort_values("p_value", kind="stable"))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _named(contrasts: Any) -> Mapping[str, Sequence[str]]:
+    given = contrasts or {}
+    for sides in given.values() if isinstance(given, Mapping) else given:
+        if not isinstance(sides, list | tuple) or len(sides) != 2:
+            raise InputError(f"A contrast is a pair of conditions, not {sides!r}.")
+    return given if isinstance(given, Mapping) else {f"{a}_vs_{b}": (a, b) for a, b in given}
+
+
+def groups_named(name: str, groups: pd.DataFrame) -> pd.DataFrame:
+    """The groups of the condition of this name, or else the one group of this name."""
+    chosen = groups[groups["condition"].map(label_key) == label_key(name)]
+    return chosen if len(chosen) else groups[groups.index.map(label_key) == label_key(name)]
+
+
+def _pair_groups(name: str, sides: Sequence[str], groups: pd.DataFrame) -> list[tuple[str, str]]:
+    """Pair the two sides at each time that they share. A side of one group serves at all times."""
+    ones, others = (groups_named(side, groups) for side in sides)
+    for side, found in zip(sides, (ones, others), strict=True):
+        if found.empty:
+            valid = dict.fromkeys([*groups["condition"], *groups.index])
+            raise unknown(f"condition in the contrast {name}:", side, valid)
+    pairs = [
+        (one, other)
+        for one, time in ones["time"].items()
+        for other, other_time in others["time"].items()
+        if (time == other_time or 1 in (len(ones), len(others)))
+        and _weights(groups, one, other).any()
+    ]
+    if not pairs:
+        raise InputError(f"The contrast {name} has no two different groups at one time to compare.")
+    return pairs
+
+
+def _weights(groups: pd.DataFrame, one: str, other: str) -> Floats:
+    weights = Counter({one: 1})
+    weights[other] -= 1
+    if "reference" in groups:
+        weights[groups.at[one, "reference"]] -= 1
+        weights[groups.at[other, "reference"]] += 1
+    return np.array([weights[group] for group in groups.index], float)

@@ -1,0 +1,87 @@
+"""The table that says, for every regulator of the input, what became of it and why."""
+
+import numpy as np
+import pandas as pd
+
+from nca_core.activity.alignment import Aligned
+from nca_core.activity.explanations import look_alike_groups
+from nca_core.activity.orientation import sign_votes
+from nca_core.network.check import confounding_notes
+from nca_core.network.criteria import check_criteria
+from nca_core.solvers.identifiability import Verdict, identify
+from nca_core.solvers.solution import Solution
+
+FEW_TARGETS = 5
+LOW_AGREEMENT = 0.9
+
+
+def regulator_table(aligned: Aligned, solution: Solution, anchored: bool) -> pd.DataFrame:
+    modelled = aligned.modelled
+    pattern = modelled.pattern
+    identifiable, why_not = _identifiability(aligned, solution, anchored)
+    signed = pattern.regulator_sums(np.abs(pattern.sign)) > 0
+    oriented = sign_votes(pattern, solution.strengths) > 0
+    agreement = np.full(len(signed), np.nan) if solution.agreement is None else solution.agreement
+    subnetwork = np.ones(pattern.n_regulators, np.int64)
+    for number, part in reversed(list(enumerate(solution.parts or [], 1))):
+        subnetwork[part] = number
+    remarks = [
+        why_not,
+        np.where(signed, "", "not oriented: no edge has a known sign"),
+        np.where(signed & ~oriented, "not oriented: its strengths do not follow its signs", ""),
+        np.where(pattern.n_targets < FEW_TARGETS, f"few targets (under {FEW_TARGETS})", ""),
+        np.where(agreement < LOW_AGREEMENT, "the starts disagree on it", ""),
+    ]
+    table = pd.DataFrame(
+        {
+            "n_targets": pattern.n_targets,
+            "subnetwork": pd.array(subnetwork, "Int64"),
+            "identifiable": identifiable,
+            "oriented": oriented,
+            "fitted": True,
+            "agreement": agreement,
+            "group": look_alike_groups(modelled, solution.strengths),
+            "note": ["; ".join(filter(None, row)) for row in zip(*remarks, strict=True)],
+        },
+        index=modelled.regulators,
+    )
+    absent = {
+        "n_targets": 0,
+        "identifiable": False,
+        "oriented": False,
+        "fitted": False,
+        "group": "",
+    }
+    everyone = aligned.prior.regulators.rename("regulator")
+    whole = pd.DataFrame(
+        {name: table[name].reindex(everyone, fill_value=absent.get(name)) for name in table}
+    )
+    whole["note"] = whole["note"].where(aligned.fitted, "not fitted: " + aligned.why_unfitted)
+    whole["n_targets"] = aligned.n_measured_targets
+    return whole
+
+
+def _identifiability(
+    aligned: Aligned, solution: Solution, anchored: bool
+) -> tuple[np.ndarray, list[str]]:
+    """A classical fit counts only as many samples as its activities have independent ones."""
+    pattern, n_samples = aligned.modelled.pattern, len(aligned.samples)
+    samples = f"{n_samples} sample{'s' if n_samples > 1 else ''}"
+    if not anchored and (rank := activity_rank(solution)) < min(solution.activities.shape):
+        n_samples, samples = rank, f"activities of rank {rank}"
+    criteria = check_criteria(pattern, n_samples)
+    verdicts = identify(pattern, n_samples, criteria.confounded)
+    general = {
+        Verdict.DETERMINED: "",
+        Verdict.UNDETERMINED: f"not determined by {samples}",
+        Verdict.NOT_SHOWN: f"not shown to be determined by {samples}",
+    }
+    lead = "identified only through the prior's strengths: " if anchored else "not identifiable: "
+    specific = confounding_notes(aligned.modelled, criteria)
+    reasons = [cause or general[verdict] for cause, verdict in zip(specific, verdicts, strict=True)]
+    return verdicts == Verdict.DETERMINED, [reason and lead + reason for reason in reasons]
+
+
+def activity_rank(solution: Solution) -> int:
+    lengths = np.linalg.norm(solution.activities, axis=1, keepdims=True)
+    return int(np.linalg.matrix_rank(solution.activities / np.maximum(lengths, 1e-300), rtol=1e-7))

@@ -1,0 +1,112 @@
+"""Expression as the solvers take it: checked numbers with one row a gene."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from nca_core.arrays import Bools
+from nca_core.errors import InputError, examples
+from nca_core.names import spreadsheet_dates
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    values: Any
+    """Genes x samples: a float64 array with NaN for missing values, or a sparse matrix."""
+    genes: pd.Index
+    samples: pd.Index
+    has_values: Bools
+    warnings: list[str]
+
+
+def as_measured(expression: Any, layer: str | None = None) -> Measured:
+    """Take a genes x samples DataFrame, or an AnnData's X or one of its layers."""
+    if isinstance(expression, pd.DataFrame) and layer is None:
+        values, genes, samples = _numbers(expression), expression.index, expression.columns
+    elif hasattr(expression, "var_names"):
+        values, genes, samples = (
+            _layer(expression, layer),
+            expression.var_names,
+            expression.obs_names,
+        )
+    else:
+        raise InputError(
+            "The expression must be a DataFrame (genes x samples) or an AnnData, and only an "
+            f"AnnData has layers; this is a {type(expression).__name__}."
+        )
+    if 0 in values.shape:
+        raise InputError(f"The expression has {len(genes)} genes and {len(samples)} samples.")
+    if samples.has_duplicates:
+        raise InputError(
+            f"Sample names repeat: {examples(samples[samples.duplicated()].unique())}."
+        )
+    genes = pd.Index([str(gene).strip() for gene in genes.tolist()], dtype=object)
+    warnings = []
+    if dates := spreadsheet_dates(gene for gene in genes if not gene.isalnum()):
+        warnings.append(f"These gene ids look like symbols turned into dates: {examples(dates)}.")
+    if genes.has_duplicates:
+        repeated = sorted(genes[genes.duplicated()].unique())
+        warnings.append(f"The rows of repeated genes were averaged: {examples(repeated)}.")
+        values, genes = _average_repeats(values, genes)
+    if sparse.issparse(values):
+        if not np.isfinite([values.data.min(initial=0), values.data.max(initial=0)]).all():
+            raise InputError("A sparse matrix must hold only finite values; this one does not.")
+        has_values = np.ones(len(genes), bool)
+    else:
+        has_values = _check_dense(values, genes, samples, warnings)
+    return Measured(values, genes, samples, has_values, warnings)
+
+
+def _numbers(expression: pd.DataFrame) -> Any:
+    try:
+        return expression.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        text = examples(expression.select_dtypes(exclude="number").columns)
+        raise InputError(
+            f"The expression must hold only numbers, with genes as its index. See {text}: {error}."
+        ) from None
+
+
+def _layer(data: Any, layer: str | None) -> Any:
+    if layer is not None and layer not in data.layers:
+        raise InputError(f"The AnnData has no layer {layer!r}; it has: {examples(data.layers)}.")
+    matrix = data.X if layer is None else data.layers[layer]
+    if matrix is None:
+        raise InputError(f"The AnnData has no X. Name one of its layers: {examples(data.layers)}.")
+    if hasattr(matrix, "to_memory"):
+        matrix = matrix.to_memory()
+    return matrix.T if sparse.issparse(matrix) else np.asarray(matrix, float).T
+
+
+def _average_repeats(values: Any, genes: pd.Index) -> tuple[Any, pd.Index]:
+    codes, distinct = pd.factorize(genes)
+    if not sparse.issparse(values):
+        return pd.DataFrame(values).groupby(codes).mean().to_numpy(), distinct
+    shares = (1 / np.bincount(codes)[codes]).astype(np.result_type(values.dtype, np.float32))
+    return sparse.csc_array((shares, (codes, np.arange(len(codes))))) @ values, distinct
+
+
+def _check_dense(values: Any, genes: pd.Index, samples: pd.Index, warnings: list[str]) -> Bools:
+    lowest, highest = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    if np.isnan(lowest).any():
+        raise InputError(f"These samples have no values: {examples(samples[np.isnan(lowest)])}.")
+    if np.isinf(lowest).any() or np.isinf(highest).any():
+        gene, sample = np.argwhere(np.isinf(values))[0]
+        raise InputError(
+            f"The expression is infinite for {genes[gene]} in {samples[sample]}, as the log of "
+            "zero is. Make such values missing, or add a pseudocount before the log."
+        )
+    if lowest.min() >= 0 and highest.max() > 100 and np.nanquantile(values, 0.99) > 100:
+        raise InputError(
+            f"The expression runs from {lowest.min():g} to {highest.max():g}, like intensities or "
+            "counts. It must hold log ratios; the workflow makes them from a sample sheet."
+        )
+    if lowest.min() > 0:
+        warnings.append(
+            "Every value is positive, which log ratios rarely are. If these are expression levels, "
+            "only differences between samples have a meaning."
+        )
+    return ~np.isnan(np.fmax.reduce(values, axis=1))

@@ -1,0 +1,73 @@
+"""The three NCA criteria (Liao et al. 2003), and pruning to a network that meets them.
+
+1. The strengths A have full column rank.
+2. They keep it when any one regulator is removed with all its targets.
+3. No gene has more regulators than there are samples. Subspace methods need the stricter form:
+   the network has no more regulators than there are samples.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nca_core.arrays import Bools, Ints
+from nca_core.network.matching import NOBODY, make_scratch, rank_deficit, remove_each
+from nca_core.network.pattern import Pattern
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """For each regulator, how it stands to each criterion."""
+
+    dependent: Bools
+    """Criterion 1: it is one of a group with fewer targets than members."""
+    hides_others: Bools
+    """Criterion 2: without it and its targets, the rest lack full rank."""
+    hidden_by: Ints
+    """A regulator whose removal makes this one dependent, or -1."""
+    crowded: Bools
+    """Criterion 3, in the form that was asked for."""
+
+    @property
+    def confounded(self) -> Bools:
+        """The regulators that no number of samples can separate from the others."""
+        return self.dependent | (self.hidden_by != NOBODY)
+
+    @property
+    def compliant(self) -> bool:
+        return not (self.confounded | self.crowded).any()
+
+
+def check_criteria(pattern: Pattern, n_samples: int, subspace: bool = False) -> Criteria:
+    start, targets = pattern.regulator_start, pattern.gene[pattern.by_regulator]
+    members = np.arange(pattern.n_regulators)
+    scratch = make_scratch(pattern.n_genes, pattern.n_regulators)
+    rank_deficit(start, targets, members, NOBODY, scratch)
+    dependent = scratch.dependent.copy()
+    scratch.dependent[:] = False
+    hides_others, hidden_by = remove_each(start, targets, members, scratch)
+    if subspace:
+        crowded = np.full(pattern.n_regulators, pattern.n_regulators > n_samples)
+    else:
+        overloaded = np.diff(pattern.gene_start) > n_samples
+        crowded = pattern.regulator_sums(overloaded[pattern.gene].astype(float)) > 0
+    return Criteria(dependent, hides_others, hidden_by, crowded)
+
+
+def prune(
+    pattern: Pattern,
+    n_samples: int,
+    subspace: bool = False,
+    rng: np.random.Generator | None = None,
+) -> Ints:
+    """The regulators left by removing offenders one at a time, fewest targets first.
+
+    An offender is a regulator that loses rank under criterion 1 or 2 or, once there is none, one
+    that breaks criterion 3. `rng` breaks ties; without it the regulators' order does.
+    """
+    kept = np.arange(pattern.n_regulators)
+    priority = pattern.n_targets + (0.0 if rng is None else rng.random(len(kept)))
+    while not (found := check_criteria(pattern.select(kept)[0], n_samples, subspace)).compliant:
+        offenders = kept[found.confounded if found.confounded.any() else found.crowded]
+        kept = kept[kept != offenders[np.argmin(priority[offenders])]]
+    return kept

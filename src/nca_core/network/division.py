@@ -1,0 +1,23 @@
+"""Division of any network into compliant parts."""
+
+import numpy as np
+
+from nca_core.arrays import Ints
+from nca_core.network.matching import fill_part, make_scratch
+from nca_core.network.pattern import Pattern
+
+
+def divide(pattern: Pattern, n_samples: int, subspace: bool = False) -> list[Ints]:
+    """First fit, largest regulon first. Every regulator that has a target is in one part.
+
+    One regulator alone is compliant, so this always succeeds. Each part is in ascending order.
+    """
+    start, targets = pattern.regulator_start, pattern.gene[pattern.by_regulator]
+    scratch = make_scratch(pattern.n_genes, pattern.n_regulators)
+    waiting = np.argsort(-pattern.n_targets, kind="stable")[: np.count_nonzero(pattern.n_targets)]
+    most = n_samples if subspace else pattern.n_regulators
+    parts = []
+    while len(waiting):
+        parts.append(np.sort(fill_part(start, targets, waiting, n_samples, most, scratch)))
+        waiting = waiting[~np.isin(waiting, parts[-1])]
+    return parts

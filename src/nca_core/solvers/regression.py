@@ -1,0 +1,43 @@
+"""Least-squares errors of each factor with the other held fixed, for the classical methods.
+
+They ignore that both were fitted to the same data, so they rank but do not test.
+"""
+
+import numpy as np
+
+from nca_core.arrays import Floats
+from nca_core.network.pattern import Pattern
+from nca_core.solvers import kernel
+from nca_core.solvers.kernel import Problem
+
+
+def _inverse_diagonal(grams: Floats) -> Floats:
+    """The diagonal of each inverse, large but finite where a matrix is singular."""
+    identity = np.eye(grams.shape[-1])
+    steadied = grams * (1 + 1e-10 * identity) + 1e-100 * identity
+    return np.diagonal(np.linalg.inv(steadied), axis1=-2, axis2=-1)
+
+
+def activity_scores(problem: Problem, strengths: Floats, activities: Floats) -> Floats:
+    """Each activity over its standard error in the regression of its sample on A."""
+    gram, _ = kernel.normal_equations(problem, strengths)
+    freedom = np.maximum((~problem.missing).sum(axis=0) - len(gram), 1)
+    noise = kernel.residual_squares(problem, strengths, activities) / freedom
+    noise = np.maximum(noise, kernel.EXACT * problem.total / problem.values.size + kernel.TINY)
+    return activities / np.sqrt(np.outer(_inverse_diagonal(gram), noise))
+
+
+def strength_errors(
+    expression: Floats, pattern: Pattern, strengths: Floats, activities: Floats
+) -> Floats:
+    """Each strength's standard error in the regression of its gene on P; NaN if that is exact."""
+    residual = expression - pattern.matrix(strengths) @ activities
+    degree = np.diff(pattern.gene_start)
+    freedom = (~np.isnan(residual)).sum(axis=1) - degree
+    noise = np.nansum(residual**2, axis=1) / np.where(freedom > 0, freedom, np.nan)
+    gram, variances = activities @ activities.T, np.empty(pattern.n_edges)
+    for size in np.unique(degree):
+        edges = pattern.gene_start[:-1][degree == size, None] + np.arange(size)
+        regulators = pattern.regulator[edges]
+        variances[edges] = _inverse_diagonal(gram[regulators[:, :, None], regulators[:, None, :]])
+    return np.sqrt(variances * noise[pattern.gene])
