@@ -4,7 +4,7 @@ import numpy as np
 
 from nca_core.arrays import Floats, Ints
 
-_BINS = 4000
+_BINS = 2000
 _ANCHOR_GAP = 0.01
 _ROBUST_ROUNDS = 3
 
@@ -27,10 +27,7 @@ class Lowess:
         centres = self._bin_sums(x) / np.diff(self._bin_starts, append=len(x))
         self._powers = (centres - x[0]) ** np.arange(3)[:, None]
         radius = _window_radius(x, self._anchors, max(2, min(len(x), int(span * len(x) + 1e-7))))
-        distance = np.abs(centres - self._anchors[:, None])
-        distance /= np.maximum(radius, self._range / _BINS)[:, None]
-        nearness = np.maximum(1 - distance * distance * distance, 0)
-        self._kernel = nearness * nearness * nearness
+        self._kernel = _tricube(centres, self._anchors, np.maximum(radius, self._range / _BINS))
 
     def smooth(self, y: Floats) -> Floats:
         fitted = self._fit(y, np.ones(len(y)))
@@ -67,9 +64,23 @@ def _anchor_positions(x: Floats, gap: float) -> Ints:
     """From each anchor, the next is the last point within `gap`, or else the next larger one."""
     positions = [0]
     while (here := x[positions[-1]]) < x[-1]:
-        larger, beyond = np.searchsorted(x, [here, here + gap], side="right")
-        positions.append(max(larger, beyond - 1))
+        positions.append(
+            max(x.searchsorted(here, "right"), x.searchsorted(here + gap, "right") - 1)
+        )
     return np.array(positions)
+
+
+def _tricube(x: Floats, anchors: Floats, radius: Floats) -> Floats:
+    """Anchors x points: (1 - d^3)^3, where d is the distance in radii, at most 1."""
+    distance = np.abs(x - anchors[:, None])
+    distance *= 1 / radius[:, None]
+    np.minimum(distance, 1, out=distance)
+    weight = distance * distance
+    weight *= distance
+    nearness = np.subtract(1, weight, out=distance)
+    np.multiply(nearness, nearness, out=weight)
+    weight *= nearness
+    return weight
 
 
 def _window_radius(x: Floats, anchors: Floats, size: int) -> Floats:

@@ -8,8 +8,15 @@ import pandas as pd
 
 from nca_core.config.datasets import SamplePatterns
 from nca_core.errors import InputError, examples, unknown
-from nca_core.expression.sheet import NOTE, label_key
-from nca_core.expression.times import header_unit, is_time_header, time_label, times_in, to_hours
+from nca_core.expression.sheet import NOTE, ONLY_CONDITION, label_key
+from nca_core.expression.times import (
+    header_unit,
+    is_time_header,
+    time_label,
+    times_in,
+    to_hours,
+    without_times,
+)
 
 # Given a field's name and one sample's text in it, the labels that the text mentions.
 Finder = Callable[[str, str], set[str]]
@@ -58,7 +65,8 @@ def draft_sheet(metadata: pd.DataFrame, drawn: pd.DataFrame | None) -> pd.DataFr
     if drawn is None:
         drawn = draw_sheet(metadata, SamplePatterns(time="auto")).drop(columns="problem")
         titles = metadata.get("title", metadata.index.to_series())
-        drawn.insert(1, "condition", [_REPLICATE.sub("", title) for title in titles])
+        guesses = (without_times(_REPLICATE.sub("", title)).strip(" ,;_-") for title in titles)
+        drawn.insert(1, "condition", [guess or ONLY_CONDITION for guess in guesses])
     notes = metadata[_label_fields(metadata)].add_prefix(NOTE).reset_index(drop=True)
     return pd.concat([drawn, notes], axis=1)
 

@@ -23,7 +23,8 @@ _UNIT_FIRST = re.compile(rf"(day|week|hour|d)[\s_-]*({_NUMBER})")
 # Not the tail of another number: "1,5h" and "1_5h" could be 1.5 h, so they are not 5 h.
 _IN_TEXT = re.compile(
     rf"(?<![\d.])(?<!\d,)(?!(?<=[\W_]\d_)[27]?5\D)(?=\d){_AMOUNTS}"
-    rf"|(?<![a-z])(?:day|week)[\s_-]*{_NUMBER}"
+    rf"|(?<![a-z])(?:day|week)[\s_-]*{_NUMBER}",
+    re.IGNORECASE,
 )
 
 
@@ -64,8 +65,12 @@ def to_hours(text: str, unit: str | None = None) -> float | None:
 
 def times_in(text: str) -> set[float]:
     """Every time, with its unit, that a title or a description mentions."""
-    found = (to_hours(match[0]) for match in _IN_TEXT.finditer(text.casefold()))
+    found = (to_hours(match[0]) for match in _IN_TEXT.finditer(text))
     return {hours for hours in found if hours is not None}
+
+
+def without_times(text: str) -> str:
+    return _IN_TEXT.sub("", text)
 
 
 def column_hours(cells: list[str], unit: str | None) -> list[float]:

@@ -1,0 +1,21 @@
+# A GEO series by accession: KRAS suppression in HCT116 cells that express LacZ, KRAS or YAP1.
+name: kras_suppression
+datasets:
+  hct116:
+    geo: GSE55942
+    # The series is on GPL571, whose probe sets are also on GPL96.
+    # Without this line, the series' own platform table is downloaded.
+    annotation: GPL96
+    samples:
+      # Titles read "YAP1 ORF, KRAS suppression, rep1". The captured parts name the condition.
+      condition: '(\w+) ORF, KRAS (suppression|not suppressed)'
+    control:
+      LacZ suppression: LacZ not suppressed
+      KRAS suppression: KRAS not suppressed
+      YAP1 suppression: YAP1 not suppressed
+priors:
+  collectri: {source: collectri}
+methods:
+  anchored: {}
+contrasts:
+  yap1_vs_lacz: [YAP1 suppression, LacZ suppression]
