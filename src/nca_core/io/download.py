@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,7 +42,7 @@ class Unavailable(InputError):
 @dataclass(frozen=True)
 class Downloader:
     mirror: str | None = None
-    patience: Patience = Patience()
+    patience: Patience = field(default_factory=Patience)
 
     def source(self, row: Row, path: str | Path) -> None:
         """Get a row of sources.tsv."""

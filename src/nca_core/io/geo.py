@@ -1,6 +1,7 @@
 """GEO's series matrices and platform tables."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,7 +100,7 @@ def table_span(data: bytes, kind: str, path: str | Path) -> tuple[int, int]:
 
 def _tags(head: bytes) -> Tags:
     """The lines above the table. Submitters' text is not always valid UTF-8."""
-    lines = re.split(r'\n"?(?=!)', head.decode(errors="replace"))
+    lines = re.split(r'\n"?(?=!)', unicodedata.normalize("NFC", head.decode(errors="replace")))
     parts = (line.partition("\t") for line in lines)
     return [(tag.strip('!" \n').lower(), _fields(rest)) for tag, _, rest in parts]
 
@@ -108,7 +109,7 @@ def _fields(line: str) -> list[str]:
     """GEO quotes each field, and escapes neither quotation marks nor line ends inside one."""
     line = line.rstrip()
     fields = re.findall(r'(?:"(.*?)"|([^\t]*))\t', line + "\t", re.DOTALL)
-    return [(quoted or bare).replace("\n", " ").strip() for quoted, bare in fields]
+    return [" ".join((quoted or bare).split()) for quoted, bare in fields]
 
 
 def _samples(tags: Tags, columns: list[str], path: str | Path) -> pd.DataFrame:
@@ -169,18 +170,20 @@ def read_platform(path: str | Path, symbol_column: str | None = None) -> pd.Seri
             [pair[side].decode(errors="replace").strip('" ') for pair in pairs] for side in (0, 1)
         )
     else:
-        grid = find_grid(data, path)
+        grid = find_grid(data, path, columns=_SYMBOL_COLUMNS)
         header = grid.header
         at = _symbol_position(header, symbol_column, path)
+        if len(header) < 2:
+            raise InputError(f"{path} needs a column of probes and a column of symbols.")
         cells = grid.cells(limits.TEXT_CELLS, pad=True)
-        probes, symbols = cells[0].to_pylist(), cells[at].to_pylist()
+        probes, symbols = cells[0 if at else 1].to_pylist(), cells[at].to_pylist()
     if header_key(header[at]) == "geneassignment":
         symbols = [_assigned_symbols(text) for text in symbols]
-    genes: dict[str, str] = {}
+    listed: dict[str, dict[str, None]] = {probe: {} for probe in probes}
     for probe, symbol in zip(probes, symbols, strict=True):
-        known = genes.get(probe, "")
-        new = symbol if symbol.strip("-") and symbol != known else ""
-        genes[probe] = f"{known} /// {new}" if known and new else known or new
+        if symbol.strip("-"):
+            listed[probe][symbol] = None
+    genes = {probe: " /// ".join(names) for probe, names in listed.items()}
     if not any(genes.values()):
         raise InputError(f"{path} gives no probe a symbol in its column {header[at]!r}.")
     return pd.Series(genes, name="symbol").rename_axis("probe")

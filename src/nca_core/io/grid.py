@@ -26,7 +26,10 @@ def block_size(width: int) -> int:
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows in `data[start:]`, under `header`. `top` is where the header itself starts."""
+    """The rows in `data[start:]`, under `header`. `top` is where the header itself starts.
+
+    `first_rows` is a sample of the rows. `named` says that the header holds an expected name.
+    """
 
     name: str
     data: bytes
@@ -34,6 +37,7 @@ class Grid:
     header: list[str]
     top: int
     start: int
+    first_rows: Sequence[list[str]] = ()
     named: bool = False
 
     def without_header(self) -> "Grid":
@@ -129,13 +133,15 @@ def find_grid(
     if top.is_note:
         header[0] = header[0].lstrip("# ")
     width = layout.usual_width(below or [top])
-    if width == len(header) + 1 and _has_row_names(below, width):
+    if width == len(header) + 1 and _has_row_names(below, width, unique=bool(columns)):
         header.insert(0, "")
     header += [""] * (width - len(header))
-    return Grid(name, data, separator, header, top.start, top.end, named is not None)
+    rows_below = [row.cells for row in below if len(row.cells) == len(header)]
+    return Grid(name, data, separator, header, top.start, top.end, rows_below, named is not None)
 
 
-def _has_row_names(rows: list[layout.Row], width: int) -> bool:
+def _has_row_names(rows: list[layout.Row], width: int, unique: bool) -> bool:
     """Whether a header one field short is R's, which gives the row names no heading."""
     full = [row.cells for row in rows if len(row.cells) == width]
-    return any(cells[-1] for cells in full) and all(cells[0] for cells in full)
+    names = {cells[0] for cells in full}
+    return any(cells[-1] for cells in full) and (len(names) == len(full) or not unique)

@@ -10,7 +10,7 @@ from itertools import islice
 from nca_core import limits
 from nca_core.errors import InputError
 from nca_core.io.cells import header_key
-from nca_core.io.numbers import is_numeral
+from nca_core.io.numbers import is_missing, is_numeral
 
 _SAMPLE_ROWS = 200
 _SAMPLE_BYTES = 1 << 18
@@ -31,7 +31,7 @@ class Row:
 
     @property
     def has_numbers(self) -> bool:
-        return any(map(is_numeral, self.cells))
+        return any(is_numeral(cell) or (cell and is_missing(cell)) for cell in self.cells)
 
     @property
     def is_note(self) -> bool:
@@ -63,11 +63,11 @@ def line_at(data: bytes, offset: int) -> int:
     return data.count(b"\n", 0, offset) + 1
 
 
-def sample(data: bytes, separator: str, name: str, start: int = 0) -> list[Row]:
+def sample(data: bytes, separator: str, name: str) -> list[Row]:
     """The first records: enough to see past the notes above a table."""
     rows: list[Row] = []
     plain = 0
-    for row in islice(records(data, start, separator, name, strict=False), 100 * _SAMPLE_ROWS):
+    for row in islice(records(data, 0, separator, name, strict=False), 100 * _SAMPLE_ROWS):
         rows.append(row)
         plain += not row.is_note
         if plain >= _SAMPLE_ROWS or (plain >= 10 and row.end > _SAMPLE_BYTES):
@@ -112,6 +112,8 @@ def named_header(rows: list[Row], first: int, names: Collection[str]) -> int | N
     keys = {header_key(name) for name in names}
     found = [len(keys.intersection(map(header_key, row.cells))) for row in rows[: first + 3]]
     best = max(range(len(found)), key=lambda at: (found[at], -abs(at - first)))
+    if found[first] and rows[first].filled >= rows[best].filled:
+        return first
     # A lone match in a title or among the data is chance.
     return best if found[best] > (best != first) else None
 
@@ -135,7 +137,7 @@ def _is_title(row: Row, below: Row, further: list[Row], fullest: int) -> bool:
         return False
     if row.filled == 1:
         # Above a single column of numbers, its name may stand alone.
-        return fullest > 2 or not below.has_numbers
+        return not row.has_numbers and (fullest > 2 or not below.has_numbers)
     header_below = not below.has_numbers and any(other.has_numbers for other in further)
     sparse = 2 * row.filled < fullest and not below.has_numbers
     return below.filled >= row.filled and (sparse or (header_below and below.filled > row.filled))

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pandas as pd
@@ -15,13 +15,13 @@ from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples, unknown
 from nca_core.io.cells import clean, header_key
 from nca_core.io.grid import Grid
-from nca_core.io.numbers import is_missing, is_numeral, parse_numbers
+from nca_core.io.numbers import check_points, is_missing, is_numeral, parse_numbers, plain_ids
 
 logger = logging.getLogger(__name__)
 
 _ID_HEADER = re.compile(
-    r"(ensembl|entrez|ncbi|hgnc)?(gene|probe|probeset|transcript|feature|target|orf|locus|row)?s?"
-    r"(id|identifier|idref|name|symbol|tag)?s?(?<!^s)(?<!^ss)"
+    r"(ensembl|entrez|ncbi|hgnc)?((gene|probe|probeset|transcript|feature|target|orf|locus|row)s?)?"
+    r"((id|identifier|idref|name|symbol|tag)s?)?"
 )
 _FEATURE_COUNTS = ["chr", "start", "end", "strand", "length"]
 _ANNOTATIONS = {"chr", "chrom", "chromosome", "description"}
@@ -34,6 +34,7 @@ SUMMARY_ROW = (
 
 def read_matrix(grid: Grid, id_column: str | None = None) -> pd.DataFrame:
     """The numeric columns under their names, by the text of the id column."""
+    check_points([c for row in grid.first_rows[:50] for c in row[1:] if is_numeral(c)], grid.name)
     labelled = _has_header(grid)
     if not labelled:
         grid = grid.without_header()
@@ -66,21 +67,29 @@ def _is_id_header(name: str) -> bool:
 def _has_header(grid: Grid) -> bool:
     """Whether the first row holds names. Times or sample numbers look much like data."""
     corner, *names = grid.header
-    if not all(is_numeral(name) or is_missing(name) for name in names):
+    if not names or not all(is_numeral(name) or is_missing(name) for name in names):
         return True
     if is_numeral(corner) or (corner and is_missing(corner)):
         return False
     if _is_id_header(corner) or header_key(corner) in ("time", "hours", "sample"):
         return True
     numbers, _ = parse_numbers(pa.array(names, pa.string()), grid.name, grid.separator)
-    return len(names) > 4 and numbers[0] >= 0 and all(a < b for a, b in pairwise(numbers))
+    rising = all(0 <= a < b for a, b in pairwise(numbers))
+    fractions = all(any("." in cell for cell in row[1:]) for row in grid.first_rows)
+    return rising and (len(names) > 4 or (fractions and "." not in names[0] + names[-1]))
 
 
 def _annotations(header: list[str]) -> list[bool]:
     """Which columns describe the genes, going by their names alone."""
     keys = [header_key(name) for name in header]
     known = _ANNOTATIONS.union(_FEATURE_COUNTS if keys[1:6] == _FEATURE_COUNTS else [])
-    return [bool(key) and (key in known or _is_id_header(key)) for key in keys]
+    named = [bool(key) and (key in known or _is_id_header(key)) for key in keys]
+    # Among the data, "IDS" or "target" may well be a gene or a sample.
+    leading = 1 + len(list(takewhile(bool, named[1:])))
+    return [
+        is_named and (at < leading or "entrez" in key or key == "geneid")
+        for at, (key, is_named) in enumerate(zip(keys, named, strict=True))
+    ]
 
 
 def _read_plain(grid: Grid) -> pd.DataFrame | None:
@@ -129,7 +138,7 @@ def _read_any(grid: Grid, id_column: str | None, labelled: bool) -> pd.DataFrame
         raise InputError(
             f"{grid.name} has no columns of numbers. Its columns are: {examples(header)}."
         )
-    for at, row in np.argwhere(text & used[:, None] & np.asarray(pc.not_equal(ids, "")))[:1]:
+    for at, row in np.argwhere(text & used[:, None] & ~_nameless(ids))[:1].tolist():
         raise InputError(
             f"{grid.name}: {table[at][row].as_py()!r} in row {ids[row].as_py()!r}, column "
             f"{header[at]!r} is not a number. Write numbers as -1.5, under one header row, and "
@@ -151,6 +160,11 @@ def _check_unlabelled(values: Floats, textual: Bools, grid: Grid) -> None:
         raise InputError(
             f"{grid.name} seems to have no header: its first row holds numbers, not names. Add a "
             "header row, and call the column of ids 'gene' or 'id'."
+        )
+    if re.search(rf"(?m)^{grid.separator}+$".encode(), grid.data.rstrip(b"\n\t,; ")):
+        raise InputError(
+            f"{grid.name} has no ids, so its rows go by number, and one of them is empty. Delete "
+            "that row, or fill it with NA."
         )
 
 
@@ -179,13 +193,17 @@ def _id_position(
     )
 
 
+def _nameless(ids: pa.Array) -> Bools:
+    return np.asarray(pc.is_in(ids, pa.array(["", "-", "--", "---", "#N/A"])))
+
+
 def _labelled(
     values: Floats, ids: pa.Array, id_name: str, names: list[str], name: str
 ) -> pd.DataFrame:
     """Label columns x rows of values, without the rows that have no id or only sum up others."""
-    index = pd.Index(ids.to_pandas(), name=id_name or "id")
+    index = pd.Index(plain_ids(ids).to_pandas(), name=id_name or "id")
     matrix = pd.DataFrame(values.T, index, names, copy=False)
-    nameless = np.asarray(pc.equal(ids, ""))
+    nameless = _nameless(ids)
     summary = np.asarray(pc.match_substring_regex(ids, SUMMARY_ROW))
     if (nameless | summary).all():
         raise InputError(f"{name}: the column of ids, {id_name!r}, is empty.")

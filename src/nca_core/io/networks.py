@@ -1,6 +1,7 @@
 """Prior networks: edge lists under their usual headers, the databases' files, and matrices."""
 
 import logging
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,11 +11,10 @@ import pyarrow as pa
 
 from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
-from nca_core.io import layout
 from nca_core.io.cells import header_key
 from nca_core.io.grid import Grid, find_grid
 from nca_core.io.matrix import read_matrix
-from nca_core.io.numbers import is_missing, is_numeral, parse_numbers
+from nca_core.io.numbers import is_missing, is_numeral, parse_numbers, plain_ids
 from nca_core.io.tables import text_table
 from nca_core.io.unpack import read_bytes
 from nca_core.network.prior import tidy_network
@@ -28,7 +28,7 @@ _HEADERS = {
         *("TF (OFFICIAL_TF_CODING_GENE_NAME)", "OFFICIAL_TF_CODING_GENE_NAME"),
         *("tf", "regulator", "transcription_factor", "tf_name", "regulator_name", "tf_gene"),
         *("regulatory_gene", "regulator_gene", "source_gene", "source", "tfs", "regulators"),
-        *("from", "tf_id", "source_id", "source_node"),
+        *("from", "tf_id", "source_id", "source_node", "regulon", "factor"),
     ],
     "target": [
         *("target_genesymbol", "symbol_tg", "tg_symbol", "target_symbol"),
@@ -37,13 +37,12 @@ _HEADERS = {
         *("targets", "target_genes", "gene_symbol", "gene", "gene_name", "to", "target_id"),
         *("gene_id", "target_node"),
     ],
-    "weight": [
-        *("sign", "mor", "mode_of_regulation", "regulation", "mode", "tfmode", "effect"),
-        *("direction", "regulation_type", "weight", "weights"),
-    ],
+    "weight": ["sign", "mor", "mode_of_regulation", "weight", "weights", "regulation", "tfmode"],
 }
-# These name a column of signs only if that is what it holds.
-_VAGUE_HEADERS = ["interaction", "interaction_type", "type", "function", "relation", "action"]
+# These name a column of signs only if that is what it holds. It then counts before a weight.
+_SIGN_HEADERS = ["sign", "mor", "mode_of_regulation", "regulation", "mode", "effect", "direction"]
+_SIGN_HEADERS += ["regulation_type", "interaction", "interaction_type", "type", "function"]
+_SIGN_HEADERS += ["relation", "action"]
 _FLAGS = ["is_stimulation", "is_inhibition"]
 _ACTIVATES = "+ up upregulation upregulates activation activates activate activator activating"
 _ACTIVATES += " stimulation stimulates induction induces positive pos increase increases"
@@ -80,17 +79,25 @@ def read_edges(
         if found[role] is None:
             raise InputError(f"{grid.name}: {unknown('column', name, grid.header)}")
     if found["source"] and found["target"]:
-        edges = _named_edges(grid, found["source"], found["target"], found["weight"])
-    elif _is_matrix(grid) and not found["weight"]:
+        table = text_table(grid)
+        table = table[~table.iloc[:, 0].str.startswith("#")]
+        sources, targets = table[found["source"]], table[found["target"]]
+        weights = _named_weights(table, found["weight"], "weight" in (columns or {}), grid)
+    elif _is_matrix(grid):
         return _matrix_edges(grid)
     else:
-        edges = _bare_edges(grid, named=any(found.values()))
-    named = (edges["source"] != "") & (edges["target"] != "")
-    if not (named & (edges["weight"] != 0)).any():
+        sources, targets, weights = _bare_edges(grid, named=any(found.values()))
+    edges = pd.DataFrame({"source": _ids(sources), "target": _ids(targets), "weight": weights})
+    kept = (edges["source"] != "") & (edges["target"] != "") & (edges["weight"] != 0)
+    if not kept.any():
         raise InputError(f"{grid.name} has no edges: no row has a regulator and a target.")
-    if not named.all():
-        logger.warning("%s: left out %d rows that lack a name.", grid.name, (~named).sum())
+    if lost := (~kept).sum():
+        logger.warning("%s: left out %d rows with a blank name or a weight of 0.", grid.name, lost)
     return edges
+
+
+def _ids(column: pd.Series) -> pd.Series:
+    return plain_ids(pa.array(column.to_numpy(), pa.string())).to_pandas()
 
 
 def _find(header: list[str], names: list[str]) -> str | None:
@@ -98,56 +105,62 @@ def _find(header: list[str], names: list[str]) -> str | None:
     return next((present[key] for key in map(header_key, names) if key in present), None)
 
 
-def _named_edges(grid: Grid, source: str, target: str, weight: str | None) -> pd.DataFrame:
-    table = text_table(grid)
-    up, down = (_find(grid.header, [flag]) for flag in _FLAGS)
-    if weight is None and not (up and down):
-        vague = (_find(grid.header, [name]) for name in _VAGUE_HEADERS)
-        weight = next((name for name in vague if name and _holds_signs(table[name])), None)
+def _named_weights(table: pd.DataFrame, weight: str | None, chosen: bool, grid: Grid) -> Floats:
+    """The signs under a header. `weight` is a likely column, or one the user has `chosen`."""
+    if not chosen:
+        present = (_find(grid.header, [name]) for name in _SIGN_HEADERS)
+        weight = next((name for name in present if name and _holds_signs(table[name])), weight)
     if weight:
-        signs = _weights(table[weight], grid)
-    elif up and down:
+        return _weights(table[weight], grid)
+    up, down = (_find(grid.header, [flag]) for flag in _FLAGS)
+    if up and down:
         on, off = (table[flag].str.lower().isin(["1", "true"]) for flag in (up, down))
-        signs = np.where(on == off, np.nan, np.where(on, 1.0, -1.0))
-    else:
-        signs = np.full(len(table), np.nan)
-        if unused := [name for name in table if name not in (source, target)]:
-            logger.info("%s: no signs were read from %s.", grid.name, examples(unused))
-    edges = pd.DataFrame({"source": table[source], "target": table[target], "weight": signs})
-    return edges[~table.iloc[:, 0].str.startswith("#")]
+        return np.where(on == off, np.nan, np.where(on, 1.0, -1.0))
+    logger.info("%s has no signs. Its columns are: %s.", grid.name, examples(table.columns, 20))
+    return np.full(len(table), np.nan)
 
 
-def _bare_edges(grid: Grid, named: bool) -> pd.DataFrame:
+def _bare_edges(grid: Grid, named: bool) -> tuple[pd.Series, pd.Series, Floats]:
     """A list with no header: regulator, target and sign as in TRRUST, or the sign in between."""
     table = text_table(grid.without_header())
-    signed = [name for name in table.columns[1:3] if _holds_signs(table[name])]
-    if table.shape[1] > 2 and not signed and all(map(_is_weight, table["3"].unique())):
-        signed = ["3"]
-    ends = [name for name in table if name not in signed[-1:]][:2]
-    # A heading above a column of signs or numbers gives an unknown header away.
+    sign = next((name for name in table.columns[2:0:-1] if _holds_signs(table[name])), None)
+    if sign is None and "3" in table and _holds_weights(table["3"]):
+        sign = "3"
+    ends = [name for name in table if name != sign][:2]
+    # Text above a column of signs or numbers gives an unknown header away.
     headed = any(
-        _is_weight(table[name].iloc[1:].max()) and not _is_weight(table[name].iloc[0])
-        for name in (table.columns[2:] if len(table) > 1 else [])
+        not _is_weight(column.iloc[0]) and _holds_weights(column.iloc[1:])
+        for _, column in table.iloc[:, 1:].items()
     )
-    if named or headed or len(ends) < 2:
+    if (named and not sign) or headed or len(ends) < 2:
         raise InputError(
             f"{grid.name}: cannot tell which columns hold the regulator and the target. Call them "
             f"source and target, and the sign weight. The first row is: {examples(grid.header)}."
         )
-    weights = _weights(table[signed[-1]], grid) if signed else np.nan
-    if not signed:
+    if not sign:
         logger.warning("%s has no known header: taking regulator, then target.", grid.name)
-    return pd.DataFrame({"source": table[ends[0]], "target": table[ends[1]], "weight": weights})
+    weights = _weights(table[sign], grid) if sign else np.full(len(table), np.nan)
+    return table[ends[0]], table[ends[1]], weights
 
 
 def _sign_word(cell: str) -> str:
-    cell = cell.replace("\u2212", "-")
+    cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
     return header_key(cell) if cell[:1].isalpha() else cell
 
 
 def _holds_signs(column: pd.Series) -> bool:
-    words = {_sign_word(cell) for cell in column.unique() if cell == "-" or not is_missing(cell)}
-    return bool(words) and words <= {*_SIGNS, "1", "+1", "-1"}
+    """Whether most cells are signs. Any others are then an error, not a reason to ignore all."""
+    counts = column.iloc[:10_000].value_counts()
+    words = [
+        (_sign_word(cell), n) for cell, n in counts.items() if cell == "-" or not is_missing(cell)
+    ]
+    signs = sum(n for word, n in words if word in _SIGNS or word in ("1", "+1", "-1", "0"))
+    return 2 * signs > sum(n for _, n in words)
+
+
+def _holds_weights(column: pd.Series) -> bool:
+    cells = column.iloc[:10_000].unique()
+    return any(cells) and all(map(_is_weight, cells))
 
 
 def _is_weight(cell: str) -> bool:
@@ -166,14 +179,18 @@ def _weights(column: pd.Series, grid: Grid) -> Floats:
                 "such as 1 or -1, a word such as activation or repression, or an empty cell."
             )
         values[at] = signs.get(word, values[at])
+    if not header_key(column.name).startswith("weight"):
+        values[values == 0] = np.nan  # A weight of 0 is no edge, but a sign of 0 is no sign.
     return values[codes]
 
 
 def _is_matrix(grid: Grid) -> bool:
     """Whether the first rows are those of a matrix: at most one name, or no id twice."""
-    rows = [row.cells for row in layout.sample(grid.data, grid.separator, grid.name, grid.start)]
-    rows = [cells for cells in rows if len(cells) == len(grid.header)]
-    columns = [[c for c in column if not is_missing(c)] for column in zip(*rows, strict=True)]
+    if len(grid.header) <= 3 and _find(grid.header, ["weight", "sign"]):
+        return False
+    columns = [
+        [c for c in cells if not is_missing(c)] for cells in zip(*grid.first_rows, strict=True)
+    ]
     numeric = [column for column in columns if column and all(map(is_numeral, column))]
     names = [column for column in columns if column and not any(map(is_numeral, column))]
     if len(names) > 1:

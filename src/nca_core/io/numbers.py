@@ -26,6 +26,37 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
+def plain_ids(ids: pa.Array) -> pa.Array:
+    """Restore ids that are all whole numbers from a program's 7157.0 or 1e+05."""
+    if not (len(ids) and is_numeral(ids[0].as_py())):
+        return ids
+    floated = pc.match_substring_regex(ids, r"^([0-9]{1,15}\.0+|[0-9](\.[0-9]+)?[eE]\+0[0-9])$")
+    if not pc.all(pc.or_(floated, pc.match_substring_regex(ids, "^[0-9]*$"))).as_py():
+        return ids
+    numbers = pc.cast(ids.filter(floated), pa.float64())
+    if not len(numbers) or not numbers.equals(pc.round(numbers)):
+        return ids
+    return pc.replace_with_mask(ids, floated, numbers.cast(pa.int64()).cast(ids.type))
+
+
+def check_points(cells: list[str], name: str) -> None:
+    """Refuse 35.000 beside 7 where every point is followed by three digits: it may be 35000."""
+    pointed = [cell for cell in cells if "." in cell]
+    if not all(re.match(_GROUPED.format(".", ","), cell) for cell in pointed):
+        return
+    padded = [cell for cell in pointed if cell.endswith("0")]
+    whole = any(re.fullmatch("[1-9][0-9]{0,2}", cell) for cell in cells)
+    if padded and whole and not any("," in cell for cell in cells):
+        raise _ambiguous("point", padded[0], name)
+
+
+def _ambiguous(mark: str, cell: str, name: str) -> InputError:
+    return InputError(
+        f"{name}: the {mark} in {cell!r} could mark decimals or thousands. Save the numbers in the "
+        "General format, with a decimal point and no thousands separator."
+    )
+
+
 def parse_numbers(cells: pa.Array, name: str, separator: str) -> tuple[Floats, Bools]:
     """The cells' values, NaN where there is none, and which cells hold other text."""
     cells = pc.utf8_lower(pc.replace_substring(cells, "\u2212", "-"))
@@ -46,10 +77,7 @@ def _with_decimal_point(cells: pa.Array, name: str, separator: str) -> pa.Array:
     decimals = len(_matching(points, _GROUPED.format(".", ","))) == len(points)
     decimals = decimals and not len(_matching(commas, ",.*,"))
     if thousands and decimals and separator != ";":
-        raise InputError(
-            f"{name}: the comma in {commas[0].as_py()!r} could mark decimals or thousands. Save "
-            "the numbers with a decimal point and no thousands separator."
-        )
+        raise _ambiguous("comma", commas[0].as_py(), name)
     if decimals:
         grouped = pc.match_substring_regex(cells, _GROUPED.format(".", ","))
         cells = pc.if_else(grouped, pc.replace_substring(cells, ".", ""), cells)

@@ -43,29 +43,32 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
         table = table.reset_index(allow_duplicates=True)
     step = max(_CELLS_AT_ONCE // max(table.shape[1], 1), 1)
     runs = [_run(table.iloc[:, columns]) for columns in _runs(table)]
-    with whole_file(path) as scratch, scratch.open("wb") as file:
-        with gzip.GzipFile("", "wb", 1, file, mtime=0) if scratch.suffix == ".gz" else file as out:
-            out.write("\t".join(_texts(pd.Series(table.columns)).to_pylist()).encode() + b"\n")
-            for start in range(0, len(table) if runs else 0, step):
-                fields = [_fields(run[start : start + step]) for run in runs]
-                lines = pc.binary_join_element_wise(*fields, "\t")
-                out.write(_joined(lines, len(lines), "\n")[0].as_buffer())
-                out.write(b"\n")
+    with (
+        whole_file(path) as scratch,
+        scratch.open("wb") as file,
+        gzip.GzipFile("", "wb", 1, file, mtime=0) if scratch.suffix == ".gz" else file as out,
+    ):
+        out.write("\t".join(_texts(pd.Series(table.columns)).to_pylist()).encode() + b"\n")
+        for start in range(0, len(table) if runs else 0, step):
+            fields = [_fields(run[start : start + step]) for run in runs]
+            lines = pc.binary_join_element_wise(*fields, "\t")
+            out.write(_joined(lines, len(lines), "\n")[0].as_buffer())
+            out.write(b"\n")
 
 
 def _runs(table: pd.DataFrame) -> list[slice]:
     """Neighbouring numeric columns of one type are formatted together, and others one by one."""
-    kinds = [
-        dtype.name if isinstance(dtype, np.dtype) and dtype.kind in "fiu" else position
-        for position, dtype in enumerate(table.dtypes)
-    ]
+    kinds = [dtype.name if _is_plain_number(dtype) else at for at, dtype in enumerate(table.dtypes)]
     ends = np.cumsum([0, *(len(list(run)) for _, run in groupby(kinds))])
     return [slice(start, end) for start, end in pairwise(ends)]
 
 
+def _is_plain_number(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
+
+
 def _run(columns: pd.DataFrame) -> np.ndarray | pa.Array:
-    dtype = columns.dtypes.iloc[0]
-    numeric = isinstance(dtype, np.dtype) and dtype.kind in "fiu"
+    numeric = _is_plain_number(columns.dtypes.iloc[0])
     return columns.to_numpy() if numeric else _texts(columns.iloc[:, 0])
 
 

@@ -55,11 +55,12 @@ def text_table(grid: Grid, columns: Collection[str] = ()) -> pd.DataFrame:
     """The cells of a table as text; see `read_table`."""
     cells = grid.cells(limits.TEXT_CELLS, pad=True)
     headless = grid.start == grid.top
-    kept = [
-        ("" if headless else name, column)
-        for name, column in zip(grid.header, cells.columns, strict=True)
-        if (name and not headless) or pc.any(pc.not_equal(column, "")).as_py()
+    header = [""] * len(grid.header) if headless else grid.header
+    used = [
+        at for at, name in enumerate(header) if name or pc.any(pc.not_equal(cells[at], "")).as_py()
     ]
+    # Without a header, columns are known by position: an empty one between others stays.
+    kept = [(header[at], cells[at]) for at in (range(used[0], used[-1] + 1) if headless else used)]
     spellings = {header_key(name): name for name in columns}
     names = [
         spellings.get(header_key(name), name) or str(at + 1) for at, (name, _) in enumerate(kept)
@@ -67,14 +68,13 @@ def text_table(grid: Grid, columns: Collection[str] = ()) -> pd.DataFrame:
     check_unique(names, grid.name)
     table = pd.DataFrame({name: c.to_pandas() for name, (_, c) in zip(names, kept, strict=True)})
     label, *rest = table.iloc[-1]
-    if re.match(SUMMARY_ROW, label) and all(not cell or is_numeral(cell) for cell in rest):
+    if (
+        len(table) > 1
+        and re.match(SUMMARY_ROW, label)
+        and all(not cell or is_numeral(cell) for cell in rest)
+    ):
         logger.warning("%s: left out the summary row %s.", grid.name, label)
         table = table.iloc[:-1]
-    # A row of units, or of dashes, under the header has no name in the first column.
-    if len(table) > 1 and not table.iat[0, 0] and all(map(_is_unit, table.iloc[0])):
+    if len(table) > 1 and not "".join(table.iloc[0]).strip("-"):  # A rule, or a row of no units.
         table = table.iloc[1:].reset_index(drop=True)
     return table
-
-
-def _is_unit(cell: str) -> bool:
-    return not cell.strip("-")

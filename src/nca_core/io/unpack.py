@@ -13,11 +13,12 @@ from nca_core.errors import InputError
 GZIP = b"\x1f\x8b"
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BLOCK = 1 << 20
+_SAMPLE = 1 << 14
 
 
 def read_blocks(path: str | Path) -> Iterator[bytes]:
     """Yield the unpacked content, and stop with an InputError as soon as it passes a limit."""
-    size = lines = line_length = 0
+    size = lines = separators = line_length = 0
     try:
         limits.FILE_BYTES.check(Path(path).stat().st_size, path)
         with Path(path).open("rb") as file:
@@ -26,10 +27,13 @@ def read_blocks(path: str | Path) -> Iterator[bytes]:
                 size += len(block)
                 ends = block.count(b"\n") or block.count(b"\r")
                 lines += ends
+                separators += max(block.count(mark, 0, _SAMPLE) for mark in b"\t,;")
                 line_length = 0 if ends else line_length + len(block)
                 limits.FILE_BYTES.check(size, path)
                 limits.LINES.check(lines, path)
                 limits.LINE_BYTES.check(line_length, path)
+                # An estimate, to stop early. The table's reader makes the exact count.
+                limits.MATRIX_CELLS.check(separators * (_BLOCK // _SAMPLE) * 9 // 10, path)
                 yield block
     except (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error):
         raise InputError(f"{path} is a cut-off or damaged gzip file. Get it again.") from None

@@ -8,16 +8,18 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from nca_core import limits
 from nca_core.errors import InputError, examples, unknown
 
 logger = logging.getLogger(__name__)
 
-_ROW = re.compile(rb"""row r=["'](\d+)""")
-_FAR_COLUMN = re.compile(rb""" r=["']([A-Z]{2,})\d""")
+# The row and the column of a cell with content: <c r="AB12345" s="1">, not <c r="AB12345" s="1"/>.
+_ROW = re.compile(rb""" r=["'][A-Z]++(\d{3,12})[^>/]{0,99}+>""")
+_FAR_COLUMN = re.compile(rb""" r=["']([A-Z]{2,9}+)\d[^>/]{0,99}+>""")
 
 
 def sheet_text(data: bytes, path: str | Path, sheet: str | None) -> tuple[bytes, str]:
@@ -27,7 +29,7 @@ def sheet_text(data: bytes, path: str | Path, sheet: str | None) -> tuple[bytes,
             _check_size(data, path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         chosen = _first_table(book) if sheet is None else _named(book, sheet, path)
-        rows = book.get_sheet_by_name(chosen).to_python(skip_empty_area=False)
+        rows = _rows(book.get_sheet_by_name(chosen, load_merged_cells=True))
     name = f"{path} (sheet {chosen!r})"
     if sheet is None and len(book.sheet_names) > 1:
         logger.warning("Reading %s. Its sheets are: %s.", name, examples(book.sheet_names, 20))
@@ -38,6 +40,16 @@ def sheet_text(data: bytes, path: str | Path, sheet: str | None) -> tuple[bytes,
         for row in rows
     )
     return text.getvalue().encode(), name
+
+
+def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+    """A cell that is merged down a column, such as a condition, counts for each of its rows."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row):
+                row[left] = rows[top][left]
+    return rows
 
 
 @contextmanager
@@ -62,8 +74,8 @@ def _check_size(data: bytes, path: str | Path) -> None:
             with archive.open(part) as stream:
                 tail = b""
                 while block := stream.read(1 << 22):
-                    xml, tail = tail + block, block[-32:]
-                    height = max([height, *map(int, _ROW.findall(xml))])
+                    xml, tail = tail + block, block[-128:]
+                    height = max([height, *map(int, set(_ROW.findall(xml)))])
                     width = max([width, *map(_column_number, set(_FAR_COLUMN.findall(xml)))])
                     limits.SHEET_CELLS.check(height * width, path)
 
@@ -75,7 +87,7 @@ def _column_number(letters: bytes) -> int:
 def _first_table(book: CalamineWorkbook) -> str:
     shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     for name in shown[:-1]:
-        cells = book.get_sheet_by_name(name)
+        cells = book.get_sheet_by_name(name, load_merged_cells=False)
         if cells.height > 1 and cells.width > 1:
             return name
     return shown[-1]

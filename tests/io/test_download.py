@@ -1,0 +1,210 @@
+"""Downloads from a real HTTP server on loopback."""
+
+import gzip
+import hashlib
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from input_files import PLATFORM, SERIES
+
+from nca_core import InputError
+from nca_core.config.sources import check_source_names, read_catalogue
+from nca_core.io.download import Downloader
+from nca_core.io.output import read_result
+from nca_core.io.transfer import Patience
+
+EDGES = b"source,target\nA,x\n"
+ROW = {"file": "net.csv", "kind": "network", "sha256": hashlib.sha256(EDGES).hexdigest()}
+FOLDER = "/series/GSE13nnn/GSE13009/matrix/"
+MATRIX = FOLDER + "GSE13009_series_matrix.txt.gz"
+PACKED = gzip.compress(SERIES.encode())
+HASTY = Patience(attempts=3, timeout=0.5, pause=0, backoff=0)
+
+
+def reply(body=b"", status=200, **headers):
+    def answer(handler):
+        handler.send_response(status)
+        for key, value in ({"Content_Length": len(body)} | headers).items():
+            handler.send_header(key.replace("_", "-"), str(value))
+        handler.end_headers()
+        handler.wfile.write(body)
+
+    return answer
+
+
+def stall(handler):
+    reply(EDGES[:5], Content_Length=len(EDGES))(handler)
+    handler.rfile.read(1)
+
+
+def silence(handler):
+    handler.rfile.read(1)
+
+
+def trickle(handler):
+    reply(Content_Length=10_000)(handler)
+    for _ in range(100):
+        handler.wfile.write(b"x")
+        time.sleep(0.05)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """`server.answers[path]` lists the answers to give in turn; the last one repeats."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            host.asked.append(self.path)
+            answers = host.answers.get(self.path, [reply(status=404)])
+            (answers.pop(0) if len(answers) > 1 else answers[0])(self)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as host:
+        host.answers, host.asked, host.handle_error = {}, [], lambda *_: None
+        host.url = f"http://127.0.0.1:{host.server_port}"
+        monkeypatch.setenv("NCA_GEO_URL", host.url)
+        monkeypatch.setenv("NCA_SOURCES_URL", host.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("NCA_MIRROR", raising=False)
+        threading.Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
+        yield host
+        host.shutdown()
+
+
+@pytest.fixture
+def target(tmp_path):
+    return tmp_path / "resources" / "file"
+
+
+@pytest.mark.parametrize("fault", [reply(status=503), reply(EDGES[:5], Content_Length=99), stall])
+def test_a_passing_fault_is_retried(server, target, fault):
+    server.answers["/net.csv"] = [fault, reply(EDGES)]
+    Downloader(patience=HASTY).source(ROW, target)
+    assert target.read_bytes() == EDGES
+
+
+@pytest.mark.parametrize(
+    ("answer", "message", "requests"),
+    [
+        (reply(status=404), "HTTP 404", 1),
+        (reply(status=500), "HTTP 500.* 3 attempts", 3),
+        (reply(status=429, Retry_After=3600), "wait 3600 s", 1),
+        (reply(EDGES[:5], Content_Length=99), "cut off", 3),
+        (silence, "no answer", 3),
+        (trickle, "trickle", 3),
+        (reply(b"<!DOCTYPE html><title>Checking your browser</title>"), "web page", 1),
+        (reply(EDGES + b"B,y\n"), "wrong checksum", 1),
+        (reply(Content_Length=10**11), "past the limit", 1),
+    ],
+)
+def test_a_lasting_fault_is_named_and_nothing_is_kept(server, target, answer, message, requests):
+    server.answers["/net.csv"] = [answer]
+    with pytest.raises(InputError, match=f"{server.url}/net.csv.*{message}") as caught:
+        Downloader(patience=HASTY).source(ROW, target)
+    assert f"save it as {target}" in str(caught.value)
+    assert len(server.asked) == requests
+    assert not list(target.parent.iterdir())
+
+
+def test_throttling_is_honoured(server, target, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    server.answers["/net.csv"] = [reply(status=429, Retry_After=7), reply(EDGES)]
+    Downloader().source(ROW, target)
+    assert waits == [0.35, 7, 0.35]
+
+
+def test_the_next_address_is_tried(server, target, monkeypatch):
+    monkeypatch.delenv("NCA_SOURCES_URL")
+    server.answers["/second"] = [reply(EDGES)]
+    row = ROW | {"urls": f"{server.url}/first {server.url}/second"}
+    Downloader(patience=HASTY).source(row, target)
+    assert server.asked == ["/first", "/second"]
+
+
+def test_a_network_without_a_checksum_must_be_readable(server, target):
+    server.answers["/net.csv"] = [reply(b"Maintenance\n")]
+    with pytest.raises(InputError, match="cannot tell which"):
+        Downloader(patience=HASTY).source(ROW | {"sha256": ""}, target)
+
+
+def test_the_mirror_comes_first_and_is_checked(server, target, saved):
+    downloader = Downloader(str(saved(b"other", "mirror/net.csv").parent), HASTY)
+    with pytest.raises(InputError, match=r"mirror/net\.csv has the wrong checksum"):
+        downloader.source(ROW, target)
+    assert not target.exists()
+    saved(EDGES, "mirror/net.csv")
+    downloader.source(ROW, target)
+    assert target.read_bytes() == EDGES and not server.asked
+
+
+def test_a_series_keeps_its_own_compression(server, target):
+    server.answers[MATRIX] = [reply(PACKED, Content_Encoding="gzip")]
+    Downloader(patience=HASTY).series("GSE13009", None, target)
+    assert target.read_bytes() == PACKED
+
+
+@pytest.mark.parametrize(
+    ("body", "platform", "message"),
+    [
+        (PACKED[:-30], None, "cut-off"),
+        (gzip.compress(SERIES[:-30].encode()), None, "end marker"),
+        (PACKED, "GPL8", "is on GPL7, not on GPL8"),
+    ],
+)
+def test_a_bad_series_is_not_kept(server, target, body, platform, message):
+    server.answers[MATRIX] = [reply(body)]
+    with pytest.raises(InputError, match=f"{MATRIX}.*{message}"):
+        Downloader(patience=HASTY).series("GSE13009", platform, target)
+    assert not target.exists()
+
+
+def test_a_series_on_several_platforms(server, target):
+    files = [f"GSE13009-{platform}_series_matrix.txt.gz" for platform in ("GPL7", "GPL96")]
+    server.answers[FOLDER] = [reply("".join(f'<a href="{f}">{f}</a>' for f in files).encode())]
+    server.answers[FOLDER + files[0]] = [reply(PACKED)]
+    downloader = Downloader(patience=HASTY)
+    with pytest.raises(InputError, match=r"`platform:`.*GPL7, GPL96"):
+        downloader.series("GSE13009", None, target)
+    downloader.series("GSE13009", "GPL7", target)
+    assert target.read_bytes() == PACKED
+
+
+def test_a_platform_without_curated_annotation(server, target):
+    query = "/query/acc.cgi?targ=self&acc=GPL7&form=text&view=data"
+    server.answers[query] = [reply(b"<html>Are you human?"), reply(PLATFORM.encode())]
+    with pytest.raises(InputError, match=r"(?s)bot challenge.*`annotation:`"):
+        Downloader(patience=HASTY).platform("GPL7", target)
+    assert server.asked == ["/platforms/GPLnnn/GPL7/annot/GPL7.annot.gz", query]
+    Downloader(patience=HASTY).platform("GPL7", target)
+    assert target.read_text() == PLATFORM
+
+
+def test_unknown_source_names_are_refused():
+    catalogue = read_catalogue(Path(__file__).parents[2] / "config" / "sources.tsv")
+    check_source_names(catalogue, ["htridb", "GSE1-GPL2", "GPL2"], {"a": "trrust", "b": None})
+    with pytest.raises(InputError, match=r"(?s)mean 'htridb'.*priors\.a\.source.*mean 'trrust'"):
+        check_source_names(catalogue, ["htrdb"], {"a": "trust"})
+
+
+def test_the_workflow_downloads_once_and_tidies_priors(server, saved, tmp_path, run_workflow):
+    server.answers[MATRIX] = [reply(PACKED)]
+    server.answers["/platforms/GPLnnn/GPL7/annot/GPL7.annot.gz"] = [reply(PLATFORM.encode())]
+    server.answers["/trrust_rawdata.human.tsv"] = [reply(b"A\tx\tRepression\t1\n")]
+    config = {
+        "sources": {"tfacts": str(saved(EDGES))},
+        "priors": {"served": {"source": "TRRUST"}, "local": {"source": "tfacts"}},
+    }
+    priors = [f"results/analysis/priors/{name}.tsv" for name in config["priors"]]
+    run_workflow(config, "resources/GSE13009.platform", *priors)
+    assert (tmp_path / "resources/GSE13009.platform").read_text() == PLATFORM
+    weights = [read_result(tmp_path / path)["weight"].fillna(0).tolist() for path in priors]
+    assert weights == [[-1], [0]]
+    again = run_workflow(config | {"mirror": str(tmp_path)}, "resources/GSE13009.platform", *priors)
+    assert "Nothing to be done" in again.stdout + again.stderr
+    assert len(server.asked) == 3

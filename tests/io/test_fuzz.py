@@ -1,0 +1,64 @@
+"""Whatever the input, a reader gives a result or an InputError."""
+
+import contextlib
+import gzip
+import os
+import random
+
+import pytest
+from input_files import PLATFORM, SERIES, workbook
+
+from nca_core import InputError
+from nca_core.io.gene_sets import read_gene_sets
+from nca_core.io.geo import read_platform, read_series_matrix
+from nca_core.io.networks import read_network
+from nca_core.io.tables import read_expression, read_table
+
+CASES = int(os.environ.get("NCA_FUZZ_CASES", 400))
+MATRICES = [
+    "gene,a,b\nx,1.5,2\ny,,-3\n",
+    "a b\n1 2,5 3\n2 4 5\n",
+    "0\t1\n1\t0\n",
+    ";0;1\n7;1,5;2\n",
+]
+EDGES = ["source,target,weight\nA,x,1\nB,y,-1\n", "A\tx\tActivation\t1\nA\ty\tUnknown\t2\n"]
+BOOK = workbook(s=[["gene", "a"], ["x", 1]])
+PIECES = [*'\t\t,,; \n\n\r""#!-.01\0\'=é²٣\x0b\x85', "NA", "inf", "1e999", "Total", "gene", "///"]
+PIECES += ["source", "target", "sign", "\ufeff", "!series_matrix_table_end", "9" * 30]
+PIECES = [piece.encode() for piece in PIECES] + [b"\xff", b"\x1f\x8b"]
+
+
+def mutated(seeds, rng):
+    seed = rng.choice(seeds)
+    data = bytearray(seed.encode() if isinstance(seed, str) else seed)
+    for _ in range(rng.randint(1, 5)):
+        start = rng.randint(0, len(data))
+        end = start + rng.choice([0, 0, 1, 1, 3, 10, len(data)])
+        data[start:end] = b"".join(rng.choices(PIECES, k=rng.choice([0, 1, 1, 4])))
+    return bytes(data)
+
+
+@pytest.mark.parametrize(
+    ("reader", "seeds"),
+    [
+        (read_expression, [*MATRICES, BOOK, gzip.compress(MATRICES[0].encode(), mtime=0)]),
+        (read_table, MATRICES + EDGES),
+        (read_network, MATRICES + EDGES * 2),
+        (read_series_matrix, [SERIES, SERIES[SERIES.index("!series_matrix") :]]),
+        (read_platform, [PLATFORM, "ID,gene_assignment\n1,a // B\n"]),
+        (read_gene_sets, ["GO:1\tname\tA\tB\n"]),
+    ],
+)
+def test_damaged_files(saved, reader, seeds):
+    rng = random.Random(0)
+    results = 0
+    for _ in range(CASES):
+        data = mutated(seeds, rng)
+        try:
+            with contextlib.suppress(InputError):
+                reader(saved(data))
+                results += 1
+        except Exception as error:
+            error.add_note(repr(data))
+            raise
+    assert 0 < results < CASES
