@@ -40,6 +40,8 @@ def test_conditions_under_another_name_are_not_averaged():
     table = sheet("EGF:1 HRG:1 EGF:2 HRG:2").rename(columns={"condition": "ligand"})
     with pytest.raises(InputError, match="'ligand' differs"):
         parse_sheet(table)
+    with pytest.raises(InputError, match="'ligand' differs"):
+        parse_sheet(table.assign(genotype="wt"))
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def test_spellings_of_one_time(text):
     assert to_hours(text) == 1.5
 
 
-@pytest.mark.parametrize("text", ["", "3", "EGF", "10 nM", "1,440 min", "1:30", "1e999 h", "2-4 h"])
+@pytest.mark.parametrize("text", ["", "3", "EGF", "10 nM", "1:30", "1e999 h", "2-4 h"])
 def test_what_is_no_time_or_is_ambiguous(text):
     assert to_hours(text) is None
 
@@ -51,6 +51,14 @@ def test_a_column_takes_its_unit_for_bare_numbers_only():
     assert math.isnan(column_hours(["", "1"], None)[0])
     with pytest.raises(InputError, match="'30' has no unit"):
         column_hours(["30", "2 h"], None)
+
+
+def test_thousands_are_never_read_as_decimals():
+    assert column_hours(["1 440"], "min") == [24]
+    assert column_hours(["0,5", "1,250"], "h") == [0.5, 1.25]
+    for cells in (["30", "1,440"], ["0,5", "1.440"]):
+        with pytest.raises(InputError, match="thousands or decimals"):
+            column_hours(cells, "min")
 
 
 @settings(derandomize=True, deadline=None)

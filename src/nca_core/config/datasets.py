@@ -62,7 +62,7 @@ class Normalisation(Section):
     """None leaves the choice to the data."""
 
     loess: bool | None = None
-    span: float = Field(0.7, ge=0.05, le=1)
+    span: float = Field(default=0.7, ge=0.05, le=1)
     quantile: bool | None = None
     library_size: bool = True
     min_level: NonNegativeFloat | None = None
@@ -71,19 +71,19 @@ class Normalisation(Section):
 class GeneFilter(Section):
     methods: Literal["classical", "all", "none"] = "classical"
     test: Literal["ordinary", "moderated", "none"] = "ordinary"
-    p: float = Field(0.05, gt=0, le=1)
+    p: float = Field(default=0.05, gt=0, le=1)
     fdr: bool | None = None
-    fold_change: float = Field(1.5, ge=1)
+    fold_change: float = Field(default=1.5, ge=1)
     min_times: PositiveInt | None = None
 
 
 class Simulation(Section):
     """A time course of each condition, and one untreated control for all."""
 
-    genes: int = Field(1500, ge=100, le=100_000)
-    regulators: int = Field(20, ge=2, le=2000)
-    conditions: list[str] = Field(["A", "B"], min_length=1)
-    times: list[str] = Field(["30min", "1h", "2h", "4h", "8h", "24h"], min_length=1)
+    genes: int = Field(default=1500, ge=100, le=100_000)
+    regulators: int = Field(default=20, ge=2, le=2000)
+    conditions: list[str] = Field(default=["A", "B"], min_length=1)
+    times: list[str] = Field(default=["30min", "1h", "2h", "4h", "8h", "24h"], min_length=1)
     replicates: PositiveInt = 2
     controls: PositiveInt = 2
     noise: NonNegativeFloat = 0.15

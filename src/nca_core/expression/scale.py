@@ -46,7 +46,7 @@ def to_log2(values: Floats, scale: str) -> Floats:
 
 def has_many_zeros(values: Floats) -> bool:
     """The mark of sequencing: arrays measure some background for every probe."""
-    return np.count_nonzero(values == 0) > 0.05 * values.size
+    return bool(np.mean(values == 0) > 0.05)
 
 
 def why_not_ratios(values: Floats) -> str | None:

@@ -16,6 +16,7 @@ from nca_core.expression.times import (
     time_label,
     to_hours,
 )
+from nca_core.names import match_key
 
 logger = logging.getLogger(__name__)
 
@@ -34,8 +35,8 @@ SHEET_COLUMNS = ("sample", "condition", "treatment", "time", "time_h")
 
 
 def label_key(label: object) -> str:
-    """A label without the letter case and stray spaces that make no difference."""
-    return " ".join(str(label).split()).casefold()
+    """A label without the letter case, stray spaces and full stop that make no difference."""
+    return " ".join(match_key([label])[0].split()).rstrip(".")
 
 
 def group_name(condition: str, hours: float) -> str:
@@ -71,8 +72,9 @@ def parse_sheet(table: pd.DataFrame, time_unit: str | None = None) -> pd.DataFra
     sheet["time"] = _hours(cells[time], time_unit) if time else math.nan
     sheet["group"] = list(map(group_name, sheet["condition"], sheet["time"]))
     _check(sheet)
-    if not condition:
-        _check_no_hidden_condition(cells.drop(columns=[sample, time]), sheet["group"].tolist())
+    if label_key(condition) != "condition":
+        others = cells.columns.difference([name for name in (sample, condition, time) if name])
+        _check_no_hidden_condition(cells[others], sheet["group"].tolist())
     return sheet.sort_values(["condition", "time", "sample"], ignore_index=True)
 
 
@@ -138,7 +140,8 @@ def _hours(column: pd.Series, time_unit: str | None) -> list[float]:
 def _one_spelling(labels: pd.Series) -> list[str]:
     """Labels that differ only in letter case take their most frequent spelling."""
     counts = Counter(labels)
-    usual = {label_key(label): label for label in sorted(counts, key=lambda x: (counts[x], x))}
+    least_first = sorted(counts, key=lambda label: (counts[label], -len(label), label.swapcase()))
+    usual = {label_key(label): label for label in least_first}
     return [usual[label_key(label)] for label in labels]
 
 
@@ -165,7 +168,7 @@ def _check(sheet: pd.DataFrame) -> None:
 
 
 def _check_no_hidden_condition(others: pd.DataFrame, groups: list[str]) -> None:
-    """Without a condition column, samples of one time are averaged: refuse if they may differ."""
+    """Refuse to average samples that another column sets apart, unless `condition` says so."""
     for header, column in others.items():
         if re.search(
             "rep|batch|donor|patient|subject|run|lane|date|note|comment", label_key(header)
@@ -174,5 +177,6 @@ def _check_no_hidden_condition(others: pd.DataFrame, groups: list[str]) -> None:
         if column.nunique() < len(column) and column.groupby(groups).nunique().max() > 1:
             raise InputError(
                 f"The sample sheet has no column `condition`, and {header!r} differs between "
-                "samples of one time. Call it `condition`, or `replicate` if they are replicates."
+                "samples that would be averaged. Add `condition`, with one name for each set of "
+                "replicates."
             )

@@ -45,9 +45,7 @@ def to_hours(text: str, unit: str | None = None) -> float | None:
     A bare number is in `unit`. Without a unit, the only bare number that is a time is zero.
     """
     text = re.sub(r"^(time|t)[\s_=:]*", "", text.strip().casefold().replace("\u2212", "-"))
-    if re.search(r"[1-9]\d*,\d{3}(?!\d)", text):  # A decimal comma, or thousands?
-        return None
-    text = text.replace(",", ".")
+    text = re.sub(r"(?<=\d)\s(?=\d{3}(?!\d))", "", text).replace(",", ".")
     sign = -1 if text.startswith("-") else 1
     text = text.removeprefix("-").removeprefix("+")
     if re.fullmatch(_NUMBER, text) and (unit or float(text) == 0):
@@ -75,6 +73,7 @@ def without_times(text: str) -> str:
 
 def column_hours(cells: list[str], unit: str | None) -> list[float]:
     """A column of times. Empty cells are NaN; bare numbers are in `unit`, or else in hours."""
+    _refuse_thousands(cells)
     hours = {cell: to_hours(cell, unit or "h") for cell in cells if cell}
     if unreadable := [cell for cell, value in hours.items() if value is None]:
         raise InputError(
@@ -85,6 +84,18 @@ def column_hours(cells: list[str], unit: str | None) -> list[float]:
         raise InputError(f"The time {bare[0]!r} has no unit, but other times have one. Add it.")
     known = {cell: value for cell, value in hours.items() if value is not None}
     return [known.get(cell, math.nan) for cell in cells]
+
+
+def _refuse_thousands(cells: list[str]) -> None:
+    """1,440 and 1.440 are decimals only if another cell shows that their mark is a decimal one."""
+    for mark in ".,":
+        marked = [cell for cell in cells if re.search(rf"\d[{mark}]\d", cell)]
+        grouped = rf"(?<!\d)[1-9]\d{{0,2}}[{mark}]\d{{3}}(?!\d)"
+        if marked and all(re.search(grouped, cell) for cell in marked):
+            raise InputError(
+                f"In the time {marked[0]!r}, {mark!r} could mark thousands or decimals. Remove it, "
+                "or add a decimal place."
+            )
 
 
 def time_label(hours: float) -> str:
