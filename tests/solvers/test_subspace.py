@@ -9,6 +9,7 @@ from scipy import linalg, optimize
 from nca_core.errors import InputError
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.methods import METHODS
+from nca_core.solvers.ninca import error_weights
 from nca_core.solvers.options import Options
 from nca_core.solvers.subspace import leading_subspace
 from nca_core.studies.planted import Design, absolute_correlations, plant
@@ -89,11 +90,18 @@ def test_ninca_activities_are_total_least_squares():
     solution = solve("ninca", expression, pattern)
     strengths, size = pattern.matrix(solution.strengths).toarray(), pattern.n_regulators
     ordinary = np.linalg.lstsq(strengths, expression)[0]
-    weights = np.linalg.norm(ordinary, axis=1) * np.sqrt(pattern.n_genes / pattern.n_targets)
+    weights = error_weights(strengths, expression)
     right = np.linalg.svd(np.hstack([strengths * weights, expression])).Vh.T
     total = -right[:size, size:] @ np.linalg.inv(right[size:, size:])
     np.testing.assert_allclose(solution.activities, weights[:, None] * total, atol=1e-8)
     assert not np.allclose(solution.activities, ordinary, atol=1e-3)
+
+
+@pytest.mark.parametrize("flaw", [{"outliers": 2}, {"wrong_edges": 0.5}, {"noise": 5.0}])
+def test_total_least_squares_does_not_diverge_when_the_model_is_poor(flaw):
+    instance = draw(**flaw)
+    error = solve("ninca", instance.expression, instance.pattern).history[0]
+    assert error < np.sum(instance.expression**2)
 
 
 @pytest.mark.parametrize("column_sum", [0.0, 1e-9, 1e-3])

@@ -28,6 +28,8 @@ from nca_core.solvers.subspace import (
 
 BALANCED = 0.1
 """Strengths can count as summing to 0 only if their mean is below this share of their size."""
+MARGIN = 3.0
+"""Bounds how far total least squares can enlarge the least-squares activities: by about 1/8."""
 
 
 def solve(
@@ -51,16 +53,26 @@ def unit_sum_column(rows: Floats) -> Floats:
 
 
 def total_least_squares(strengths: Floats, expression: Floats) -> Floats:
-    """The P that solves (A + dA) P = E + dE with the least |dA D|^2 + |dE|^2.
-
-    The weights D give each column of A as much error as a sample of E has, whatever the units: a
-    strength is uncertain by the noise over |p|, and only the regulator's targets are uncertain.
-    """
-    n_genes, n_regulators = strengths.shape
-    n_targets = np.maximum(np.count_nonzero(strengths, axis=0), 1)
-    weights = np.linalg.norm(least_squares(strengths, expression), axis=1)
-    weights *= np.sqrt(n_genes / n_targets)
+    """The P that solves (A + dA) P = E + dE with the least |dA D|^2 + |dE|^2, for weights D."""
+    n_regulators, weights = strengths.shape[1], error_weights(strengths, expression)
     joint = np.hstack([strengths * weights, expression])
     reduced = leading_subspace(joint, n_regulators)[0].T @ joint
     scaled = np.linalg.lstsq(reduced[:, :n_regulators], reduced[:, n_regulators:])[0]
     return weights[:, None] * scaled
+
+
+def error_weights(strengths: Floats, expression: Floats) -> Floats:
+    """Weights that give each unit-length column of A as much error as a sample of E, in any units.
+
+    A strength is uncertain by the noise over |p|, and only a regulator's targets are uncertain.
+    Total least squares diverges as the residual nears the smallest singular value of A D, so the
+    weights also keep that value at MARGIN times the residual's largest.
+    """
+    activities = least_squares(strengths, expression)
+    n_targets = np.maximum(np.count_nonzero(strengths, axis=0), 1)
+    balanced = np.linalg.norm(activities, axis=1) * np.sqrt(len(strengths) / n_targets)
+    _, residual = leading_subspace(expression - strengths @ activities, 1)
+    gram = strengths.T @ strengths
+    np.fill_diagonal(gram, 1.0)  # A column of zeros takes no part.
+    weakest = np.sqrt(max(np.linalg.eigvalsh(gram)[0], NEGLIGIBLE))
+    return np.maximum(balanced, MARGIN * residual / weakest)

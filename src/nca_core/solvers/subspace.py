@@ -79,7 +79,7 @@ def narrow(rows: Floats) -> Floats:
     """A matrix with the same W W^T as the rows, and no more columns than rows."""
     if len(rows) >= rows.shape[1]:
         return rows
-    return np.linalg.qr(rows.T, mode="r").T
+    return rows @ np.linalg.qr(rows.T).Q
 
 
 def closest_column(rows: Floats) -> tuple[Floats, float]:
@@ -92,7 +92,8 @@ def closest_column(rows: Floats) -> tuple[Floats, float]:
 
 def least_squares(strengths: Floats, expression: Floats) -> Floats:
     """P = A^+ E, for a dense A whose columns are of like size."""
-    return np.linalg.lstsq(strengths.T @ strengths, strengths.T @ expression)[0]
+    activities, *_ = np.linalg.lstsq(strengths.T @ strengths, strengths.T @ expression)
+    return np.asarray(activities, float)
 
 
 def complete(
