@@ -16,7 +16,8 @@ _DATE = re.compile(
 
 def match_key(ids: Iterable[object]) -> pd.Index:
     """Keys under which ids match, whatever their letter case or stray spaces."""
-    keys = [unicodedata.normalize("NFKC", str(name)).strip().casefold() for name in ids]
+    names = ids.tolist() if isinstance(ids, pd.Index | pd.Series) else ids
+    keys = [unicodedata.normalize("NFKC", str(name)).strip().casefold() for name in names]
     return pd.Index(keys, dtype=object)
 
 

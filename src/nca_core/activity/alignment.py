@@ -41,12 +41,13 @@ class Aligned:
 
 def find_genes(measured: Measured, names: pd.Index) -> Ints:
     """Each name's row, or -1. Where genes differ only by case, the exact spelling decides."""
-    usable = np.flatnonzero(measured.has_values)
-    usable = usable[np.argsort(measured.genes[usable].to_numpy(str))[::-1]]
-    by_key = dict(zip(match_key(measured.genes[usable]), usable.tolist(), strict=True))
-    rows = np.array([by_key.get(key, -1) for key in match_key(names)], np.int64)
-    exact = measured.genes.get_indexer(names)
-    return np.where(exact < 0, rows, np.where(measured.has_values[exact], exact, -1))
+    rows = measured.genes.get_indexer(names)
+    if (inexact := rows < 0).any():
+        genes = measured.genes.tolist()
+        last_first = sorted(range(len(genes)), key=genes.__getitem__, reverse=True)
+        by_key = dict(zip(match_key(measured.genes[last_first]).tolist(), last_first, strict=True))
+        rows[inexact] = [by_key.get(key, -1) for key in match_key(names[inexact]).tolist()]
+    return np.where(measured.has_values[rows], rows, -1)
 
 
 def align(measured: Measured, prior: Prior, anchored: bool) -> Aligned:

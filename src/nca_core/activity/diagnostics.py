@@ -6,6 +6,7 @@ import pandas as pd
 from nca_core.activity.alignment import Aligned
 from nca_core.activity.explanations import look_alike_groups
 from nca_core.activity.orientation import sign_votes
+from nca_core.arrays import Bools
 from nca_core.network.check import confounding_notes
 from nca_core.network.criteria import check_criteria
 from nca_core.solvers.identifiability import Verdict, identify
@@ -13,6 +14,7 @@ from nca_core.solvers.solution import Solution
 
 FEW_TARGETS = 5
 LOW_AGREEMENT = 0.9
+INFLATED = 3
 
 
 def regulator_table(aligned: Aligned, solution: Solution, anchored: bool) -> pd.DataFrame:
@@ -30,6 +32,7 @@ def regulator_table(aligned: Aligned, solution: Solution, anchored: bool) -> pd.
         np.where(signed, "", "not oriented: no edge has a known sign"),
         np.where(signed & ~oriented, "not oriented: its strengths do not follow its signs", ""),
         np.where(pattern.n_targets < FEW_TARGETS, f"few targets (under {FEW_TARGETS})", ""),
+        np.where(_cancels(aligned, solution, anchored), "inflated: others cancel most of it", ""),
         np.where(agreement < LOW_AGREEMENT, "the starts disagree on it", ""),
     ]
     table = pd.DataFrame(
@@ -61,13 +64,23 @@ def regulator_table(aligned: Aligned, solution: Solution, anchored: bool) -> pd.
     return whole
 
 
+def _cancels(aligned: Aligned, solution: Solution, anchored: bool) -> Bools:
+    """The regulators whose own term in A P is far larger than their targets' expression."""
+    pattern = aligned.modelled.pattern
+    if anchored:
+        return np.zeros(pattern.n_regulators, bool)
+    available = pattern.regulator_sums(np.nansum(aligned.values**2, axis=1)[pattern.gene])
+    own = pattern.regulator_sums(solution.strengths**2) * (solution.activities**2).sum(axis=1)
+    return own > INFLATED**2 * available
+
+
 def _identifiability(
     aligned: Aligned, solution: Solution, anchored: bool
 ) -> tuple[np.ndarray, list[str]]:
     """A classical fit counts only as many samples as its activities have independent ones."""
     pattern, n_samples = aligned.modelled.pattern, len(aligned.samples)
     samples = f"{n_samples} sample{'s' if n_samples > 1 else ''}"
-    if not anchored and (rank := activity_rank(solution)) < min(solution.activities.shape):
+    if not anchored and (rank := _activity_rank(solution)) < min(solution.activities.shape):
         n_samples, samples = rank, f"activities of rank {rank}"
     criteria = check_criteria(pattern, n_samples)
     verdicts = identify(pattern, n_samples, criteria.confounded)
@@ -82,6 +95,6 @@ def _identifiability(
     return verdicts == Verdict.DETERMINED, [reason and lead + reason for reason in reasons]
 
 
-def activity_rank(solution: Solution) -> int:
+def _activity_rank(solution: Solution) -> int:
     lengths = np.linalg.norm(solution.activities, axis=1, keepdims=True)
     return int(np.linalg.matrix_rank(solution.activities / np.maximum(lengths, 1e-300), rtol=1e-7))

@@ -45,7 +45,7 @@ def as_measured(expression: Any, layer: str | None = None) -> Measured:
         )
     genes = pd.Index([str(gene).strip() for gene in genes.tolist()], dtype=object)
     warnings = []
-    if dates := spreadsheet_dates(gene for gene in genes if not gene.isalnum()):
+    if dates := spreadsheet_dates(gene for gene in genes.tolist() if not gene.isalnum()):
         warnings.append(f"These gene ids look like symbols turned into dates: {examples(dates)}.")
     if genes.has_duplicates:
         repeated = sorted(genes[genes.duplicated()].unique())

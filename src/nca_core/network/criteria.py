@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nca_core.arrays import Bools, Ints
-from nca_core.network.matching import NOBODY, make_scratch, rank_deficit, remove_each
+from nca_core.network.matching import NOBODY, make_matching, rank_faults
 from nca_core.network.pattern import Pattern
 
 
@@ -39,13 +39,7 @@ class Criteria:
 
 
 def check_criteria(pattern: Pattern, n_samples: int, subspace: bool = False) -> Criteria:
-    start, targets = pattern.regulator_start, pattern.gene[pattern.by_regulator]
-    members = np.arange(pattern.n_regulators)
-    scratch = make_scratch(pattern.n_genes, pattern.n_regulators)
-    rank_deficit(start, targets, members, NOBODY, scratch)
-    dependent = scratch.dependent.copy()
-    scratch.dependent[:] = False
-    hides_others, hidden_by = remove_each(start, targets, members, scratch)
+    dependent, hides_others, hidden_by = rank_faults(make_matching(pattern, everyone=True))
     if subspace:
         crowded = np.full(pattern.n_regulators, pattern.n_regulators > n_samples)
     else:

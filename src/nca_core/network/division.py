@@ -3,7 +3,7 @@
 import numpy as np
 
 from nca_core.arrays import Ints
-from nca_core.network.matching import fill_part, make_scratch
+from nca_core.network.matching import fill_part, make_matching
 from nca_core.network.pattern import Pattern
 
 
@@ -12,12 +12,11 @@ def divide(pattern: Pattern, n_samples: int, subspace: bool = False) -> list[Int
 
     One regulator alone is compliant, so this always succeeds. Each part is in ascending order.
     """
-    start, targets = pattern.regulator_start, pattern.gene[pattern.by_regulator]
-    scratch = make_scratch(pattern.n_genes, pattern.n_regulators)
     waiting = np.argsort(-pattern.n_targets, kind="stable")[: np.count_nonzero(pattern.n_targets)]
     most = n_samples if subspace else pattern.n_regulators
     parts = []
     while len(waiting):
-        parts.append(np.sort(fill_part(start, targets, waiting, n_samples, most, scratch)))
+        empty = make_matching(pattern, everyone=False)
+        parts.append(np.sort(fill_part(empty, waiting, n_samples, most)))
         waiting = waiting[~np.isin(waiting, parts[-1])]
     return parts

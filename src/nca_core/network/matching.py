@@ -1,7 +1,8 @@
 """Generic rank by bipartite matching of regulators to genes, and the tests built on it.
 
 A set of columns has full rank for almost all strengths if and only if each regulator can be matched
-to a target of its own. Regulator r has the targets `targets[start[r]:start[r + 1]]`.
+to a target of its own. The criteria ask this of thousands of nearly equal networks, so one matching
+is kept and repaired.
 """
 
 from typing import NamedTuple
@@ -10,119 +11,148 @@ import numpy as np
 
 from nca_core.arrays import Bools, Ints
 from nca_core.compiled import compiled
+from nca_core.network.pattern import Pattern
 
 NOBODY = -1
 
 
-class Scratch(NamedTuple):
-    """Work arrays. An entry counts only while its stamp is current, so none is ever cleared."""
+class Matching(NamedTuple):
+    """Regulator r has the targets `targets[start[r]:start[r + 1]]`."""
 
-    clock: Ints
+    start: Ints
+    targets: Ints
     owner: Ints
-    owner_stamp: Ints
-    match: Ints
-    parent: Ints
-    visit_stamp: Ints
-    queue: Ints
+    """Each gene's regulator."""
+    waiting: Ints
+    """The members without a gene; `counters[1]` says how many."""
+    counters: Ints
+    """A clock, and that number. A gene or regulator is marked while its stamp shows the clock."""
+    gene_stamp: Ints
+    search: Ints
+    """Four rows of work space: each regulator's gene, stamp and parent, and the queue."""
     dependent: Bools
 
 
-def make_scratch(n_genes: int, n_regulators: int) -> Scratch:
-    genes, regulators = np.zeros((2, n_genes), np.int64), np.zeros((4, n_regulators), np.int64)
-    return Scratch(
-        np.zeros(1, np.int64),
-        genes[0],
-        genes[1],
-        regulators[0],
-        regulators[1],
-        regulators[2],
-        regulators[3],
-        np.zeros(n_regulators, bool),
+def make_matching(pattern: Pattern, everyone: bool) -> Matching:
+    """A matching that has every regulator as a member, or none."""
+    count = pattern.n_regulators
+    return Matching(
+        pattern.regulator_start,
+        pattern.gene[pattern.by_regulator],
+        np.full(pattern.n_genes, NOBODY),
+        np.arange(count),
+        np.array([0, count * everyone]),
+        np.zeros(pattern.n_genes, np.int64),
+        np.zeros((4, count), np.int64),
+        np.zeros(count, bool),
     )
 
 
 @compiled
-def rank_deficit(start: Ints, targets: Ints, members: Ints, removed: int, scratch: Scratch) -> int:
-    """How far `members` fall short of full rank without regulator `removed` and its targets.
+def rank_deficit(matching: Matching, removed: int) -> int:
+    """How far the members fall short of full rank without regulator `removed` and its targets.
 
-    Marks in `scratch.dependent` every regulator that takes part in a dependency.
+    Marks in `matching.dependent` every regulator that takes part in a dependency.
     """
-    clock, owner, owner_stamp, match, parent, visit_stamp, queue, dependent = scratch
-    clock[0] += 1
-    epoch, deficit = clock[0], 0
+    start, targets, owner, waiting, counters, gene_stamp, search, dependent = matching
+    match, stamp, parent, queue = search[0], search[1], search[2], search[3]
+    banned = clock = counters[0] + 1
+    n_waiting, still_waiting, deficit = counters[1], 0, 0
     if removed != NOBODY:
         for e in range(start[removed], start[removed + 1]):
-            owner[targets[e]], owner_stamp[targets[e]] = NOBODY, epoch
-    for root in members:
-        if root == removed:
-            continue
+            gene = targets[e]
+            gene_stamp[gene] = banned
+            if owner[gene] != NOBODY:
+                waiting[n_waiting], owner[gene] = owner[gene], NOBODY
+                n_waiting += 1
+    for place in range(n_waiting):
         # Search breadth first for a free gene, through the regulators that hold the taken ones.
-        clock[0] += 1
-        queue[0], visit_stamp[root], parent[root] = root, clock[0], NOBODY
-        head, tail, free = 0, 1, NOBODY
+        root, clock = waiting[place], clock + 1
+        queue[0], stamp[root], parent[root] = root, clock, NOBODY
+        head, tail, free = 0, int(root != removed), NOBODY
         while head < tail and free == NOBODY:
             for e in range(start[queue[head]], start[queue[head] + 1]):
-                gene = targets[e]
-                if owner_stamp[gene] != epoch:
-                    free = gene
+                holder = owner[targets[e]]
+                if holder == NOBODY and gene_stamp[targets[e]] != banned:
+                    free = targets[e]
                     break
-                holder = owner[gene]
-                if holder != NOBODY and visit_stamp[holder] != clock[0]:
-                    queue[tail], visit_stamp[holder], parent[holder] = holder, clock[0], queue[head]
+                if holder != NOBODY and stamp[holder] != clock:
+                    queue[tail], stamp[holder], parent[holder] = holder, clock, queue[head]
                     tail += 1
             head += 1
         if free == NOBODY:
-            deficit += 1
-            for place in range(tail):
-                dependent[queue[place]] = True
+            waiting[still_waiting] = root
+            still_waiting += 1
+            deficit += root != removed
+            for visited in range(tail):
+                dependent[queue[visited]] = True
             continue
         regulator = queue[head - 1]
         while regulator != NOBODY:
-            owner[free], owner_stamp[free] = regulator, epoch
+            owner[free] = regulator
             match[regulator], free = free, match[regulator]
             regulator = parent[regulator]
+    counters[0], counters[1] = clock, still_waiting
     return deficit
 
 
 @compiled
-def remove_each(start: Ints, targets: Ints, members: Ints, scratch: Scratch) -> tuple[Bools, Ints]:
-    """Criterion 2: whose removal costs the others rank, and by whose removal each one loses it."""
-    breaks, hidden_by = np.zeros(len(start) - 1, np.bool_), np.full(len(start) - 1, NOBODY)
-    dependent = scratch.dependent
-    for removed in members:
-        if rank_deficit(start, targets, members, removed, scratch):
+def rank_faults(matching: Matching) -> tuple[Bools, Bools, Ints]:
+    """Who is dependent, whose removal costs the rest rank, and by whose removal each loses it."""
+    dependent, count = matching.dependent, len(matching.dependent)
+    rank_deficit(matching, NOBODY)
+    dependent_in_whole = dependent.copy()
+    breaks, hidden_by = np.zeros(count, np.bool_), np.full(count, NOBODY)
+    for removed in range(count):
+        dependent[:] = False
+        if rank_deficit(matching, removed):
             breaks[removed] = True
-            for regulator in members:
+            for regulator in range(count):
                 if dependent[regulator] and hidden_by[regulator] == NOBODY:
                     hidden_by[regulator] = removed
-                dependent[regulator] = False
-    return breaks, hidden_by
+    return dependent_in_whole, breaks, hidden_by
 
 
 @compiled
-def fill_part(
-    start: Ints, targets: Ints, candidates: Ints, per_gene: int, most: int, scratch: Scratch
-) -> Ints:
-    """Take, in order, each candidate that leaves the part compliant.
+def fill_part(matching: Matching, candidates: Ints, per_gene: int, most: int) -> Ints:
+    """Take into an empty matching, in order, each candidate that leaves it compliant.
 
     No gene gets more than `per_gene` regulators, and the part no more than `most`.
     """
-    load = np.zeros(len(scratch.owner), np.int64)
+    start, targets, owner, waiting, counters, _, _, _ = matching
+    load = np.zeros(len(owner), np.int64)
     members, size = np.empty_like(candidates), 0
     for candidate in candidates:
-        if size == most:
-            break
-        fits, has_own_gene = True, False
-        for e in range(start[candidate], start[candidate + 1]):
-            fits &= load[targets[e]] < per_gene
-            has_own_gene |= load[targets[e]] == 0
-        members[size] = candidate
-        trial = members[: size + 1]
+        own = targets[start[candidate] : start[candidate + 1]]
+        has_room, has_own_gene = size < most, False
+        for gene in own:
+            has_room &= load[gene] < per_gene
+            has_own_gene |= load[gene] == 0
+        if not has_room:
+            continue
+        members[size] = waiting[counters[1]] = candidate
+        counters[1] += 1
         # With a gene of its own, the candidate can be matched whoever else is removed.
-        for removed in trial[size:] if has_own_gene else trial:
-            fits = fits and rank_deficit(start, targets, trial, removed, scratch) == 0
+        fits = True
+        for place in range(size if has_own_gene else 0, size + 1):
+            fits = fits and rank_deficit(matching, members[place]) == 0
         if fits:
             size += 1
-            for e in range(start[candidate], start[candidate + 1]):
-                load[targets[e]] += 1
+            for gene in own:
+                load[gene] += 1
+        else:
+            _dismiss(matching, candidate)
     return members[:size]
+
+
+@compiled
+def _dismiss(matching: Matching, regulator: int) -> None:
+    start, targets, owner, waiting, counters, _, _, _ = matching
+    for e in range(start[regulator], start[regulator + 1]):
+        if owner[targets[e]] == regulator:
+            owner[targets[e]] = NOBODY
+    for place in range(counters[1]):
+        if waiting[place] == regulator:
+            counters[1] -= 1
+            waiting[place] = waiting[counters[1]]
+            return

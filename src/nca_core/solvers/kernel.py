@@ -6,7 +6,7 @@ over the strengths A (genes x regulators, on a fixed pattern) and the activities
 samples), within box bounds, where e_k is sample k's observed expression and huber(x) is x^2 up to
 the threshold t and 2 t x - t^2 beyond it.
 
-Every step solves its normal equations G x = b as (G + D) x = b + D x_old with a tiny diagonal D.
+Every step solves its normal equations G x = b as (G + D) x = b + D x_old with a small diagonal D.
 That cannot raise the objective, moves no minimum, and leaves undetermined directions as they were.
 """
 
@@ -17,7 +17,6 @@ import numpy as np
 from nca_core.arrays import Bools, Floats, Ints
 from nca_core.compiled import compiled
 
-DAMPING = 1e-12
 TINY = 1e-200
 EXACT = 1e-22
 """An objective below this share of |E|^2 is an exact fit."""
@@ -47,6 +46,8 @@ class Loss(NamedTuple):
     strength_high: Floats
     activity_low: float
     activity_high: float
+    damping: float = 1e-12
+    """D as a share of the diagonal of G."""
 
 
 @compiled
@@ -78,17 +79,19 @@ def solve_factored(factor: Floats, vector: Floats, size: int) -> None:
 
 
 @compiled
-def _descend_in_box(matrix: Floats, vector: Floats, x: Floats, low: Floats, high: Floats) -> None:
-    """Coordinate descent from x on x^T matrix x / 2 - vector^T x, for low <= x <= high."""
+def _descend_in_box(
+    matrix: Floats, vector: Floats, size: int, x: Floats, low: Floats, high: Floats, first: int
+) -> None:
+    """Coordinate descent on x^T matrix x / 2 - vector^T x, over x[first:first + size] in bounds."""
     for _ in range(50):
         moved = 0.0
-        for i in range(len(x)):
-            slope = vector[i]
-            for j in range(len(x)):
-                slope -= matrix[i, j] * x[j]
-            best = min(max(x[i] + slope / matrix[i, i], low[i]), high[i])
-            moved = max(moved, abs(best - x[i]) - 1e-12 * abs(best))
-            x[i] = best
+        for i in range(size):
+            slope, at = vector[i], first + i
+            for j in range(size):
+                slope -= matrix[i, j] * x[first + j]
+            best = min(max(x[at] + slope / matrix[i, i], low[at]), high[at])
+            moved = max(moved, abs(best - x[at]) - 1e-12 * abs(best))
+            x[at] = best
         if moved <= 0.0:
             return
 
@@ -110,6 +113,7 @@ def update_strengths(
     for g in range(n_genes):
         most = max(most, start[g + 1] - start[g])
     system, vector = np.empty((most, most)), np.empty(most)
+    low, high = loss.strength_low, loss.strength_high
     for g in range(n_genes):
         first, size = start[g], start[g + 1] - start[g]
         for i in range(size):
@@ -117,7 +121,7 @@ def update_strengths(
             total = 0.0
             for k in range(n_samples):
                 total += values[g, k] * weighted[r, k]
-            damping = DAMPING * gram[r, r] + TINY
+            damping = loss.damping * gram[r, r] + TINY
             vector[i] = total + damping * strengths[first + i]
             for j in range(size):
                 system[i, j] = gram[r, regulator[first + j]]
@@ -130,9 +134,7 @@ def update_strengths(
                         for j in range(size):
                             system[i, j] -= share * activities[regulator[first + j], k]
         if loss.bounded:
-            own = slice(first, first + size)
-            low, high = loss.strength_low[own], loss.strength_high[own]
-            _descend_in_box(system, vector, strengths[own], low, high)
+            _descend_in_box(system, vector, size, strengths, low, high, first)
         elif size == 1:
             strengths[first] = vector[0] / system[0, 0]
         else:
@@ -166,7 +168,7 @@ def update_activities(problem: Problem, loss: Loss, strengths: Floats, activitie
     gram, cross = normal_equations(problem, strengths)
     special = problem.sample_has_gaps.copy()
     for r in range(n_regulators):
-        damping = DAMPING * gram[r, r] + TINY
+        damping = loss.damping * gram[r, r] + TINY
         gram[r, r] += damping + loss.ridge * gram[r, r]
         for k in range(n_samples):
             cross[r, k] += damping * activities[r, k]
@@ -185,7 +187,7 @@ def update_activities(problem: Problem, loss: Loss, strengths: Floats, activitie
                 np.full_like(best, loss.activity_low),
                 np.full_like(best, loss.activity_high),
             )
-            _descend_in_box(system, vector, best, low, high)
+            _descend_in_box(system, vector, n_regulators, best, low, high, 0)
         else:
             cholesky(system, n_regulators)
             solve_factored(system, vector, n_regulators)

@@ -36,7 +36,7 @@ class Options:
 
     seed: int = 0
     max_iter: int = 2000
-    tol: float = 1e-8
+    tol: float = 1e-7
     """Stop when an iteration lowers the objective by less than this share. 0 never stops early."""
     restarts: int | None = None
     """The number of starts. None takes up to 20, and fewer for a large problem."""
@@ -90,7 +90,8 @@ class RobncaOptions(Options):
 
 @dataclass(frozen=True)
 class IsncaOptions(Options):
-    max_iter: int = 500
+    max_iter: int = 1000
+    tol: float = 1e-6
     inner: str = "nca"
     inner_options: Mapping[str, Any] = field(default_factory=dict)
     parts: Sequence[Sequence[Any]] | None = None

@@ -19,6 +19,7 @@ STAGE = 100
 """Sweeps between two reports of progress, and before the second-order steps."""
 SECOND_ORDER_UNKNOWNS = 150
 """The most activities for which a second-order step is worth its cubic cost."""
+DAMPING = 0.1
 MOST_STARTS = 20
 WORK_FOR_STARTS = 1e8
 """By default, the starts together cost about this many multiplications a sweep."""
@@ -50,7 +51,7 @@ class Search:
         return replace(self.descend(problem, loss, start), agreement=start.agreement)
 
     def _starts(self, problem: Problem, loss: Loss) -> Iterator[Solution]:
-        """The better of the prior's signs and FastNCA's answer, the other, then random strengths."""
+        """The prior's signs and FastNCA's answer, the better one first, then random strengths."""
         pattern, n_samples = self.pattern, problem.values.shape[1]
         sweep = 3 * pattern.n_edges * n_samples + pattern.n_regulators**3 / 3
         count = self.options.restarts or int(np.clip(WORK_FOR_STARTS / sweep, 1, MOST_STARTS))
@@ -85,7 +86,11 @@ def descend(
     tol: float,
     progress: Progress = None,
 ) -> Solution:
-    """Sweep to convergence. A small least-squares fit that is slow takes second-order steps."""
+    """Sweep to convergence. A small least-squares fit that is slow takes second-order steps.
+
+    Sweeps are damped in proportion to the unexplained share of the data. Undamped, look-alike
+    regulators chase the noise with huge activities that cancel, and end at a higher error.
+    """
     least_squares = not (loss.bounded or loss.ridge or loss.threshold < np.inf)
     second_order = least_squares and start.activities.size <= SECOND_ORDER_UNKNOWNS
     state = (start.strengths, start.activities, start.activities, 0)
@@ -93,7 +98,12 @@ def descend(
     converged = False
     while len(history) < max_iter and not converged:
         budget = min(STAGE, max_iter - len(history))
-        state, objectives, converged = kernel.alternate(problem, loss, state, budget, float(tol))
+        misfit = history[-1] if history else kernel.evaluate(problem, loss, *state[:2])[0]
+        damping = loss.damping + DAMPING * min(misfit / max(problem.total, kernel.TINY), 1.0)
+        cautious = loss._replace(damping=damping)
+        state, objectives, converged = kernel.alternate(
+            problem, cautious, state, budget, float(tol)
+        )
         history += objectives.tolist()
         if second_order and not converged:
             second_order = False

@@ -1,0 +1,54 @@
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nca_core import InputError
+from nca_core.network.prior import tidy_network
+
+
+def edges(*rows):
+    return pd.DataFrame(list(rows), columns=["source", "target", "weight"])
+
+
+def as_rows(network):
+    return network.fillna({"weight": 0, "target": "-"}).to_numpy().tolist()
+
+
+def test_repeats_merge_to_the_same_network_in_any_order():
+    rows = [("A", "X", 1), ("a ", "x", -2), ("A", "Y", np.nan), ("A", " y", -0.5), ("A", "X", 1)]
+    for order in permutations(rows):
+        assert as_rows(tidy_network(edges(*order))) == [["A", "X", 0], ["A", "Y", -1]]
+
+
+def test_a_matrix_of_zeros_and_ones_is_unsigned_and_any_other_is_signed():
+    matrix = pd.DataFrame({"A": [1, 0], "B": [1, 1]}, index=["X", "Y"])
+    assert tidy_network(matrix)["weight"].isna().all()
+    assert tidy_network(matrix * [1, -1])["weight"].tolist() == [1, -1, -1]
+
+
+def test_a_regulator_without_edges_survives_tidying_twice():
+    matrix = pd.DataFrame({"A": [1, -1], "B": [0, 0]}, index=["X", "Y"])
+    once = tidy_network(matrix)
+    assert as_rows(once) == [["A", "X", 1], ["A", "Y", -1], ["B", "-", 0]]
+    pd.testing.assert_frame_equal(tidy_network(once), once)
+
+
+def test_numeric_ids_become_text_and_regulators_sort_naturally():
+    network = pd.DataFrame({"Source": ["E2F10", "E2F2"], "TARGET": [7157.0, 1.0]})
+    assert as_rows(tidy_network(network)) == [["E2F2", "1", 0], ["E2F10", "7157", 0]]
+
+
+@pytest.mark.parametrize(
+    ("network", "cause"),
+    [
+        (edges(), "no edges"),
+        (edges(("A", "X", "strong")), "must be numbers"),
+        (pd.DataFrame({"tf": ["A"], "gene": ["X"]}), "source and target"),
+        (np.eye(2), "DataFrame"),
+    ],
+)
+def test_bad_networks_are_refused(network, cause):
+    with pytest.raises(InputError, match=cause):
+        tidy_network(network)
