@@ -56,7 +56,7 @@ def parse_series_matrix(data: bytes, path: str | Path) -> Series:
     start, end = table_span(data, "series_matrix", path)
     tags = _tags(data[:start])
     table = data[start:end]
-    if b"\n" not in table.strip():
+    if not re.search(rb"\n\s*\S", table):
         files = [v for tag, values in tags if tag == "series_supplementary_file" for v in values]
         raise InputError(
             f"{path} has an empty table, as sequencing series do: GEO keeps their values in "

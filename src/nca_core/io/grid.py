@@ -4,9 +4,9 @@ import csv
 import io
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
@@ -15,13 +15,13 @@ from nca_core import limits
 from nca_core.errors import InputError
 from nca_core.io import layout
 from nca_core.io.cells import clean
-from nca_core.io.numbers import MISSING
+from nca_core.io.numbers import MISSING, decimal_mark
 from nca_core.io.unpack import WORKBOOK, decode, plain_lines
 
 
 def block_size(width: int) -> int:
     """Arrow's blocks must hold whole rows, and it pays for each column in each block."""
-    return min(max(1 << 22, width << 12), 1 << 28)
+    return min(max(1 << 20, width << 12), 1 << 28)
 
 
 @dataclass(frozen=True)
@@ -45,32 +45,36 @@ class Grid:
         numbers = [str(number + 1) for number in range(len(self.header))]
         return replace(self, header=numbers, start=self.top)
 
-    def parse(self, types: Sequence[pa.DataType], limit: limits.Limit) -> pa.Table | None:
-        """The rows in one pass, or None unless they are all regular and of these types."""
-        lines = self.data.count(b"\n", self.start) + (not self.data.endswith(b"\n"))
-        limit.check(lines * len(types), self.name)
-        if f'{self.separator} "'.encode() in self.data[self.start : self.start + 10_000]:
-            return None
-        table = _read(pa.py_buffer(self.data)[self.start :], self.separator, types)
-        quoted = self.data.find(b'"', self.start) >= 0
-        # Arrow lets an unclosed quotation mark swallow the lines after it.
-        return None if table is None or (quoted and table.num_rows != lines) else table
+    def cells(self, limit: limits.Limit, pad: bool, numeric: Sequence[bool] = ()) -> pa.Table:
+        """The cells as clean text, without empty rows. With `pad`, a row may end early.
 
-    def cells(self, limit: limits.Limit, pad: bool) -> pa.Table:
-        """Every cell as text. With `pad`, a row may leave out its last cells."""
-        types = [pa.large_string()] * len(self.header)
-        table = self.parse(types, limit) if self.separator != " " else None
-        if table is None:
-            regular = self._regular_rows(pad)
-            table = _read(pa.py_buffer(regular), "\t", types, multiline=True) if regular else None
-        if table is None:
+        The `numeric` columns come as floats instead if they all hold nothing but plain numbers.
+        """
+        lines = self.data.count(b"\n", self.start) + (not self.data.endswith(b"\n"))
+        limit.check(lines * len(self.header), self.name)
+        texts = [False] * len(self.header)
+        table = self._as_it_is(numeric, lines) if any(numeric) else None
+        table = table or self._as_it_is(texts, lines)
+        table = table or _read(pa.py_buffer(self._regular_rows(pad)), "\t", texts, multiline=True)
+        columns = [
+            column if column.type == pa.float64() else clean(column.combine_chunks())
+            for column in (table.columns if table else [])
+        ]
+        table = _without_blank_rows(columns) if columns else None
+        if not table:
             raise InputError(f"{self.name} has no rows of data.")
-        table = pa.table([clean(c.combine_chunks()) for c in table.columns], table.column_names)
-        filled = sum(np.asarray(pc.not_equal(column, "")) for column in table.columns)
-        note = np.asarray(pc.starts_with(table[0], "#")) & (filled == 1)
-        if not (keep := (filled > 0) & ~note).any():
-            raise InputError(f"{self.name} has no rows of data.")
-        return table if keep.all() else table.filter(keep)
+        return table
+
+    def _as_it_is(self, numeric: Sequence[bool], lines: int) -> pa.Table | None:
+        """The rows in one pass, or None unless they are all regular."""
+        padded = f'{self.separator} "'.encode() in self.data[self.start : self.start + 10_000]
+        if padded or self.separator == " ":
+            return None
+        mark = decimal_mark([c for row in self.first_rows[:10] for c in compress(row, numeric)])
+        table = _read(pa.py_buffer(self.data)[self.start :], self.separator, numeric, mark)
+        # Arrow lets an unclosed quotation mark swallow the lines after it.
+        swallowed = table and table.num_rows != lines and self.data.find(b'"', self.start) >= 0
+        return None if swallowed else table
 
     def _regular_rows(self, pad: bool) -> bytes:
         width = len(self.header)
@@ -91,20 +95,36 @@ class Grid:
 
 
 def _read(
-    rows: pa.Buffer, separator: str, types: Sequence[pa.DataType], multiline: bool = False
+    rows: pa.Buffer,
+    separator: str,
+    numeric: Sequence[bool],
+    mark: str = ".",
+    multiline: bool = False,
 ) -> pa.Table | None:
-    names = [str(position) for position in range(len(types))]
+    types = {
+        str(at): pa.float64() if is_so else pa.large_string() for at, is_so in enumerate(numeric)
+    }
     try:
         return arrow_csv.read_csv(
             rows,
-            arrow_csv.ReadOptions(column_names=names, block_size=block_size(len(types))),
+            arrow_csv.ReadOptions(column_names=list(types), block_size=block_size(len(types))),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=multiline),
-            arrow_csv.ConvertOptions(
-                column_types=dict(zip(names, types, strict=True)), null_values=MISSING
-            ),
+            arrow_csv.ConvertOptions(column_types=types, null_values=MISSING, decimal_point=mark),
         )
     except pa.ArrowInvalid:
         return None
+
+
+def _without_blank_rows(columns: list[pa.Array]) -> pa.Table:
+    """Drop the rows that hold nothing, or only a comment in their first cell."""
+    table = pa.table(columns, [str(at) for at in range(len(columns))])
+    blank = pc.match_substring_regex(columns[0], "^(#|$)")
+    for column in columns[1:]:
+        if not pc.any(blank).as_py():
+            break
+        empty = column.is_null() if column.type == pa.float64() else pc.equal(column, "")
+        blank = pc.and_(blank, empty)
+    return table.filter(pc.invert(blank)) if pc.any(blank).as_py() else table
 
 
 def find_grid(

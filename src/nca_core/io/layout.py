@@ -80,7 +80,7 @@ def find_separator(data: bytes, name: str) -> str:
 
     A tab is rarely part of a text, so it wins outright. Spaces count only if nothing else does.
     """
-    agreeing = {}
+    agreeing: dict[str, int] = {}
     failure = None
     for separator in "\t;, ":
         if separator == " " and agreeing:

@@ -26,6 +26,12 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
+def decimal_mark(cells: list[str]) -> str:
+    """A comma, if one of these numbers has a comma that cannot mark thousands."""
+    grouped = re.compile(_GROUPED.format(",", "."))
+    return "," if any("," in cell and not grouped.match(cell) for cell in cells) else "."
+
+
 def plain_ids(ids: pa.Array) -> pa.Array:
     """Restore ids that are all whole numbers from a program's 7157.0 or 1e+05."""
     if not (len(ids) and is_numeral(ids[0].as_py())):

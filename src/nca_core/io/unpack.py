@@ -1,7 +1,7 @@
 """The content of a file, gzipped or not, within the size limits."""
 
+import gzip
 import io
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -35,7 +35,7 @@ def read_blocks(path: str | Path) -> Iterator[bytes]:
                 # An estimate, to stop early. The table's reader makes the exact count.
                 limits.MATRIX_CELLS.check(separators * (_BLOCK // _SAMPLE) * 9 // 10, path)
                 yield block
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error):
+    except (EOFError, gzip.BadGzipFile, isal_zlib.IsalError):
         raise InputError(f"{path} is a cut-off or damaged gzip file. Get it again.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
