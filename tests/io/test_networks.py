@@ -53,6 +53,8 @@ def test_unsigned_layouts(saved, form):
     [
         ("PAX8\tTG\tActivation\t1\nPAX8\tTPO\tUnknown\t2\n", ("PAX8", "TG", 1)),
         ("gene,ModE,Nac\nmoaA,-1,0\ngdhA,0,1\n", ("ModE", "moaA", -1)),
+        ("gene,TF,U\nx,1,0\ny,0,1\n", ("TF", "x", 0)),
+        ("source,target\nA,x,-1\nA,y,1\n", ("A", "x", -1)),
         ("7157,1026\n7157,4193\n", ("7157", "1026", 0)),
         ("7157,1026,-1\n7157,4193,1\n", ("7157", "1026", -1)),
         ("source,target\n7157.0,1026.0\n", ("7157", "1026", 0)),

@@ -25,6 +25,8 @@ SAME = {
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "title": "My data, 2020\t\t\n\t\t\n" + CLEAN,
+    "title with separators": "Genes, log2, batch 3\n" + CLEAN.replace("\t", ","),
+    "export details": "Exported:\t2020\nBy:\tme\n" + CLEAN,
     "comments": "# one\n# two, three\n" + CLEAN + "# end\n",
     "commented header": "#" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace("\t", ";"),
@@ -73,6 +75,8 @@ def test_a_matrix_reads_the_same_however_it_was_saved(saved, form):
         (CLEAN.replace("MYC", '"MYC'), "line 4: a quotation mark"),
         (CLEAN.replace("-2", "about 2"), "'about 2' in row 'TP53', column 'b'"),
         ("gene\ta\nx\t(1.5)\ny\t(2)\n", r"'\(1.5\)'"),
+        ("gene\ta\tb\nx\t1 mg\t2\n", "'1 mg'"),
+        (CLEAN + CLEAN, "'a' in row 'gene'"),
         ("gene\ta\nx\t1,500\ny\t7\n", "decimals or thousands"),
         ("gene;a\nx;1.500\ny;7\n", "decimals or thousands"),
         ("gene\ta\tb\nx\t1,5\t2.5\n", "'1,5'"),
@@ -104,6 +108,7 @@ def test_a_missing_file_is_refused(tmp_path):
         (workbook(s=[["gene", "a"], [7157, 1], [672, 2]]), ["7157", "672"]),
         ("gene,a\ne\u0301,1\n'=x,2\n", ["\u00e9", "=x"]),
         (",a,b\nx,NA,NA\ny,1,2\n", ["x", "y"]),
+        (",a,b\nIDS,1,2\ny,1,2\n", ["IDS", "y"]),
         (SERIES, ["007", "NA", "10"]),
     ],
 )
@@ -124,7 +129,7 @@ def test_bare_numbers_go_by_position(saved):
 
 
 def test_a_column_among_the_data_is_kept_whatever_its_name(saved):
-    assert list(read_expression(saved("id,a,IDS,target\nx,1,2,3\n"))) == ["a", "IDS", "target"]
+    assert list(read_expression(saved("id,target,IDS\nx,1,2\n"))) == ["target", "IDS"]
 
 
 def test_another_column_can_hold_the_ids(saved, caplog):

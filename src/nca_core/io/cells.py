@@ -9,6 +9,10 @@ import pyarrow.compute as pc
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 # Apostrophes already there count too, so that removing one always restores the text.
 _FORMULA = r"('*\s*(?:=|[+\-@][\s\S]))"
+_ID_HEADER = re.compile(
+    r"(ensembl|entrez|ncbi|hgnc)?((gene|probe|probeset|transcript|feature|target|orf|locus|row)s?)?"
+    r"((id|identifier|idref|name|symbol|tag)s?)?"
+)
 
 
 def escape(texts: pa.Array) -> pa.Array:
@@ -35,3 +39,8 @@ def clean(texts: pa.Array) -> pa.Array:
 def header_key(name: str) -> str:
     """A column name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def is_id_header(name: str) -> bool:
+    """Whether a column name is a usual one for ids: gene, Probe Set ID, ID_REF, or none at all."""
+    return _ID_HEADER.fullmatch(header_key(name)) is not None

@@ -128,7 +128,11 @@ def _without_blank_rows(columns: list[pa.Array]) -> pa.Table:
 
 
 def find_grid(
-    data: bytes, path: str | Path, sheet: str | None = None, columns: Collection[str] = ()
+    data: bytes,
+    path: str | Path,
+    sheet: str | None = None,
+    columns: Collection[str] = (),
+    matrix: bool = False,
 ) -> Grid:
     """Find the table in a file's content. `columns` are names that its header may hold."""
     name, separator = str(path), None
@@ -147,6 +151,8 @@ def find_grid(
     if not rows:
         raise InputError(f"{name} is empty.")
     first = layout.first_row(rows)
+    if matrix:
+        first = layout.matrix_header(rows, first)
     named = layout.named_header(rows, first, columns) if columns else None
     top, *below = rows[first if named is None else named :]
     header = clean(pa.array(top.cells)).to_pylist()

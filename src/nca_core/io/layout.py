@@ -9,7 +9,7 @@ from itertools import islice
 
 from nca_core import limits
 from nca_core.errors import InputError
-from nca_core.io.cells import header_key
+from nca_core.io.cells import header_key, is_id_header
 from nca_core.io.numbers import is_missing, is_numeral
 
 _SAMPLE_ROWS = 200
@@ -116,6 +116,19 @@ def named_header(rows: list[Row], first: int, names: Collection[str]) -> int | N
         return first
     # A lone match in a title or among the data is chance.
     return best if found[best] > (best != first) else None
+
+
+def matrix_header(rows: list[Row], first: int) -> int:
+    """The last row above the numbers that starts with "gene" or the like; otherwise `first`."""
+    fullest = max(row.filled for row in rows[first:])
+    header = first
+    for at, row in enumerate(rows[first:], first):
+        if row.filled >= fullest and header_key(row.cells[0]) and is_id_header(row.cells[0]):
+            # A header of times has numbers, but so has the row of a gene called IDS.
+            header = at if not row.has_numbers or rows[header].filled < fullest - 1 else header
+        if row.has_numbers and (row.filled >= fullest or row.filled > 2):
+            break
+    return header
 
 
 def first_row(rows: list[Row]) -> int:

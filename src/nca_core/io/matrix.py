@@ -23,6 +23,8 @@ from nca_core.io.numbers import check_points, is_numeral, parse_numbers, plain_i
 
 logger = logging.getLogger(__name__)
 
+# Text, as opposed to a misspelt number or one with a unit: "(1.5)", "2 mg".
+_WORD = r"^[^ ]*\pL|^[^0-9].*\pL|^\+$"
 # Rows that sum up a table: a spreadsheet's, and HTSeq's.
 SUMMARY_ROW = (
     r"^(?i:(grand )?totals?:?"
@@ -75,7 +77,7 @@ def _values(table: pa.Table, described: Bools, grid: Grid) -> tuple[Floats, Bool
         cells = pa.chunked_array([chunk for at in unparsed for chunk in columns[at].chunks])
         numbers, others = parse_numbers(cells, grid.name, grid.separator)
         words = others.copy()
-        words[others] = pc.match_substring_regex(cells.filter(others), r"\pL|^[+-]$")
+        words[others] = pc.match_substring_regex(cells.filter(others), _WORD)
         shape = (len(unparsed), table.num_rows)
         values[unparsed], text[unparsed] = numbers.reshape(shape), others.reshape(shape)
         n_numbers = (~np.isnan(values[unparsed])).sum(axis=1)

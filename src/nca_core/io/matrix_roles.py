@@ -1,27 +1,20 @@
 """What the first row and the columns of a matrix's file stand for."""
 
 import re
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
 from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, unknown
-from nca_core.io.cells import header_key
+from nca_core.io.cells import header_key, is_id_header
 from nca_core.io.grid import Grid
 from nca_core.io.numbers import is_missing, is_numeral, parse_numbers
 
-_ID_HEADER = re.compile(
-    r"(ensembl|entrez|ncbi|hgnc)?((gene|probe|probeset|transcript|feature|target|orf|locus|row)s?)?"
-    r"((id|identifier|idref|name|symbol|tag)s?)?"
-)
+_KEYED = re.compile("entrez|symbol|id$")
 _FEATURE_COUNTS = ["chr", "start", "end", "strand", "length"]
 _ANNOTATIONS = {"chr", "chrom", "chromosome", "description"}
-
-
-def _is_id_header(name: str) -> bool:
-    return _ID_HEADER.fullmatch(header_key(name)) is not None
 
 
 def has_header(grid: Grid) -> bool:
@@ -31,7 +24,7 @@ def has_header(grid: Grid) -> bool:
         return True
     if is_numeral(corner) or (corner and is_missing(corner)):
         return False
-    if _is_id_header(corner) or header_key(corner) in ("time", "hours", "sample"):
+    if is_id_header(corner) or header_key(corner) in ("time", "hours", "sample"):
         return True
     numbers, _ = parse_numbers(pa.array(names, pa.string()), grid.name, grid.separator)
     rising = all(0 <= a < b for a, b in pairwise(numbers))
@@ -43,12 +36,10 @@ def annotation_columns(header: list[str]) -> list[bool]:
     """Which columns describe the genes, going by their names alone."""
     keys = [header_key(name) for name in header]
     known = _ANNOTATIONS.union(_FEATURE_COUNTS if keys[1:6] == _FEATURE_COUNTS else [])
-    named = [bool(key) and (key in known or _is_id_header(key)) for key in keys]
-    # Among the data, "IDS" or "target" may well be a gene or a sample.
-    leading = 1 + len(list(takewhile(bool, named[1:])))
+    # Other columns of ids give themselves away by their text, but Entrez ids are numbers.
     return [
-        is_named and (at < leading or "entrez" in key or key == "geneid")
-        for at, (key, is_named) in enumerate(zip(keys, named, strict=True))
+        key in known or (bool(key) and is_id_header(key) and (at == 0 or bool(_KEYED.search(key))))
+        for at, key in enumerate(keys)
     ]
 
 
@@ -59,7 +50,7 @@ def expected_numbers(grid: Grid, described: Bools, id_column: str | None) -> lis
     return [
         at > 0
         and bool(name)
-        and not (described[at] or _is_id_header(name) or header_key(name) == ids)
+        and not (described[at] or is_id_header(name) or header_key(name) == ids)
         and all(is_numeral(row[at]) or is_missing(row[at]) for row in rows)
         # Beside an empty first column, the second holds the ids.
         and (at > 1 or any(row[0] for row in rows) or not rows)
@@ -98,7 +89,7 @@ def id_position(
     first = int(np.argmax(used))
     if textual[first] or text[first].any():
         return first
-    named = [at for at, key in enumerate(keys) if key and _is_id_header(key)]
+    named = [at for at, key in enumerate(keys) if key and is_id_header(key)]
     if named:
         return named[0]
     row_numbers = not keys[first] and np.all(np.diff(values[first]) == 1)

@@ -78,7 +78,7 @@ def read_edges(
     for role, name in (columns or {}).items():
         if found[role] is None:
             raise InputError(f"{grid.name}: {unknown('column', name, grid.header)}")
-    if found["source"] and found["target"]:
+    if found["source"] and found["target"] and (columns or not _has_regulator_tf(grid)):
         table = text_table(grid)
         table = table[~table.iloc[:, 0].str.startswith("#")]
         sources, targets = table[found["source"]], table[found["target"]]
@@ -108,7 +108,8 @@ def _find(header: list[str], names: list[str]) -> str | None:
 def _named_weights(table: pd.DataFrame, weight: str | None, chosen: bool, grid: Grid) -> Floats:
     """The signs under a header. `weight` is a likely column, or one the user has `chosen`."""
     if not chosen:
-        present = (_find(grid.header, [name]) for name in _SIGN_HEADERS)
+        present = [_find(grid.header, [name]) for name in _SIGN_HEADERS]
+        present += [name for name in table.columns[2:] if name not in grid.header and not weight]
         weight = next((name for name in present if name and _holds_signs(table[name])), weight)
     if weight:
         return _weights(table[weight], grid)
@@ -135,7 +136,8 @@ def _bare_edges(grid: Grid, named: bool) -> tuple[pd.Series, pd.Series, Floats]:
     if (named and not sign) or headed or len(ends) < 2:
         raise InputError(
             f"{grid.name}: cannot tell which columns hold the regulator and the target. Call them "
-            f"source and target, and the sign weight. The first row is: {examples(grid.header)}."
+            f"source and target, and the sign weight. A matrix must hold numbers. "
+            f"The first row is: {examples(grid.header)}."
         )
     if not sign:
         logger.warning("%s has no known header: taking regulator, then target.", grid.name)
@@ -182,6 +184,13 @@ def _weights(column: pd.Series, grid: Grid) -> Floats:
     if not header_key(column.name).startswith("weight"):
         values[values == 0] = np.nan  # A weight of 0 is no edge, but a sign of 0 is no sign.
     return values[codes]
+
+
+def _has_regulator_tf(grid: Grid) -> bool:
+    """Whether "gene, TF, ..." is the header of a matrix in which a regulator is called TF."""
+    values = {cell for row in grid.first_rows for cell in row[1:]}
+    named = not any(is_numeral(row[0]) for row in grid.first_rows)
+    return named and header_key(grid.header[0]) == "gene" and values <= {"", "0", "1", "-1"}
 
 
 def _is_matrix(grid: Grid) -> bool:

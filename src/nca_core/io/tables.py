@@ -30,7 +30,7 @@ def read_expression(
     data = read_bytes(path)
     if is_series_matrix(data):
         return parse_series_matrix(data, path).values
-    return read_matrix(find_grid(data, path, sheet), id_column)
+    return read_matrix(find_grid(data, path, sheet, matrix=True), id_column)
 
 
 def read_table(

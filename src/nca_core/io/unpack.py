@@ -35,7 +35,7 @@ def read_blocks(path: str | Path) -> Iterator[bytes]:
                 # An estimate, to stop early. The table's reader makes the exact count.
                 limits.MATRIX_CELLS.check(separators * (_BLOCK // _SAMPLE) * 9 // 10, path)
                 yield block
-    except (EOFError, gzip.BadGzipFile, isal_zlib.IsalError):
+    except (EOFError, gzip.BadGzipFile, isal_zlib.IsalError):  # type: ignore[misc]
         raise InputError(f"{path} is a cut-off or damaged gzip file. Get it again.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
