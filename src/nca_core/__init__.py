@@ -7,8 +7,12 @@ from nca_core.errors import InputError
 
 if TYPE_CHECKING:
     from nca_core.activity.fit import fit
+    from nca_core.activity.validation import validate_prior
     from nca_core.completion.model import fit_links
     from nca_core.io.geo import read_series_matrix
+    from nca_core.io.models import load_model, save_model
+    from nca_core.io.networks import read_network
+    from nca_core.io.tables import read_expression
     from nca_core.network.check import check_network, divide_network, prune_network
 
 # Resolved on first use, so that a job imports only the libraries that it needs.
@@ -17,8 +21,13 @@ _HOMES = {
     "divide_network": "network.check",
     "fit": "activity.fit",
     "fit_links": "completion.model",
+    "load_model": "io.models",
     "prune_network": "network.check",
+    "read_expression": "io.tables",
+    "read_network": "io.networks",
     "read_series_matrix": "io.geo",
+    "save_model": "io.models",
+    "validate_prior": "activity.validation",
 }
 
 __all__ = [
@@ -27,8 +36,13 @@ __all__ = [
     "divide_network",
     "fit",
     "fit_links",
+    "load_model",
     "prune_network",
+    "read_expression",
+    "read_network",
     "read_series_matrix",
+    "save_model",
+    "validate_prior",
 ]
 
 

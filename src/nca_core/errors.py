@@ -1,7 +1,8 @@
 """The error for bad input, and the phrases that its messages share."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
@@ -32,3 +33,12 @@ def require_number(name: str, value: Any, least: float, whole: bool = False) -> 
     if not (numeric and least <= value < math.inf):
         number = "a whole number" if whole else "a number"
         raise InputError(f"{name} must be {number} of at least {least}, not {value!r}.")
+
+
+@contextmanager
+def naming(*inputs: object) -> Iterator[None]:
+    """Begin the message of any InputError with the inputs that it concerns."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{' with '.join(map(str, inputs))}: {error}") from None

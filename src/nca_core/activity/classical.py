@@ -14,7 +14,8 @@ from nca_core.network.check import check_prior
 from nca_core.network.criteria import check_criteria
 from nca_core.network.prior import Prior
 from nca_core.solvers.methods import METHODS
-from nca_core.solvers.options import GncaOptions, IsncaOptions
+from nca_core.solvers.options import GncaOptions, IsncaOptions, is_divided
+from nca_core.solvers.parts import Division, leaves
 from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.threads import one_blas_thread
 
@@ -80,20 +81,30 @@ def _number_zeros(aligned: Aligned, order: Ints, pairs: Any) -> list[tuple[int, 
     return [(r, column[name]) for r, name in zip(regulators, wanted, strict=True) if r >= 0]
 
 
-def _number_parts(aligned: Aligned, options: IsncaOptions) -> list[Ints] | None:
+def _number_parts(aligned: Aligned, options: IsncaOptions) -> Any:
     if options.parts is None:
         return None
-    modelled, parts = aligned.modelled, []
-    for count, names in enumerate(options.parts, 1):
-        numbers = _number_regulators(aligned, names, "parts")
-        if len(part := np.unique(numbers[numbers >= 0])):
-            advice = "Divide that part further, or leave `parts` out for an automatic division."
-            where = f" of part {count}"
-            _require_compliant(
-                modelled.select(part), len(aligned.samples), options.inner, where, advice
-            )
-            parts.append(part)
-    left_out = modelled.regulators.delete([r for part in parts for r in part])
+    division = _number_division(aligned, options, options.parts, "")
+    left_out = aligned.modelled.regulators.delete([r for part in leaves(division) for r in part])
     if len(left_out):
         raise InputError(f"These regulators are in none of the parts: {examples(left_out)}.")
-    return parts
+    return division
+
+
+def _number_division(aligned: Aligned, options: IsncaOptions, parts: Any, parent: str) -> Division:
+    """Without the parts that hold no modelled regulator. Part 2.1 is the first within part 2."""
+    division: Division = []
+    for count, part in enumerate(parts, 1):
+        if is_divided(part):
+            division.append(_number_division(aligned, options, part, f"{parent}{count}."))
+            continue
+        numbers = _number_regulators(aligned, part, "parts")
+        division.append(regulators := np.unique(numbers[numbers >= 0]))
+        if len(regulators) and not options.recursive:
+            advice = (
+                "Divide that part further, set `recursive` to have it divided, or leave `parts` "
+                "out for an automatic division."
+            )
+            own, where = aligned.modelled.select(regulators), f" of part {parent}{count}"
+            _require_compliant(own, len(aligned.samples), options.inner, where, advice)
+    return [member for member in division if len(member)]

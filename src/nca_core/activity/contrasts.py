@@ -12,13 +12,18 @@ from scipy import special
 from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError, unknown
 from nca_core.expression.design import assign_controls, comparisons
-from nca_core.expression.sheet import label_key, match_samples, parse_sheet
+from nca_core.expression.sheet import ONLY_CONDITION, label_key, match_samples, parse_sheet
 from nca_core.expression.statistics import (
     benjamini_hochberg,
     group_moments,
     moderate_variances,
     t_test_p,
 )
+
+COLUMNS = [
+    *("contrast", "group", "versus", "time", "regulator", "difference", "standard_error"),
+    *("lower", "upper", "t", "p_value", "fdr"),
+]
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,8 @@ def plan_contrasts(
     """Turn named contrasts into weights on the group means, before any fitting.
 
     A group with a control stands for its difference from that control, so a control that both
-    sides share cancels, and separate controls add their variance. With nothing else asked for,
-    each group is compared with the first of the sheet.
+    sides share cancels, and separate controls add their variance. A sheet that the workflow
+    wrote names the controls itself. With nothing else to go by, the sheet's first group is the one.
     """
     if samples is None:
         if contrasts or control is not None:
@@ -55,13 +60,19 @@ def plan_contrasts(
             "No condition has replicates, so none can be tested against another. Without the "
             "sample sheet you still get each sample's activities, which you can subtract."
         )
-    if control is None and not contrasts:
-        control = parse_sheet(samples.head(1))["group"].iloc[0]
-    pairs = []
     if control is not None:
         sheet = assign_controls(sheet, control)
+    elif {"group", "reference"} <= set(samples.columns):
+        sheet["reference"] = sheet["group"].map(dict(samples[["group", "reference"]].to_numpy()))
+        if not sheet["reference"].isin(sheet["group"]).all():
+            raise InputError("The sheet's `reference` does not name its groups. Give a control.")
+    elif not contrasts:
+        sheet = assign_controls(sheet, parse_sheet(samples.head(1))["group"].iloc[0])
+    pairs = []
+    if "reference" in sheet:
         for group, (condition, _, reference) in comparisons(sheet).iterrows():
-            pairs.append((f"{condition}_vs_control", group, reference))
+            name = "vs_control" if condition == ONLY_CONDITION else f"{condition}_vs_control"
+            pairs.append((name, group, reference))
     groups = sheet.drop_duplicates("group").set_index("group")
     for name, sides in _named(contrasts).items():
         pairs += [(name, *pair) for pair in _pair_groups(name, sides, groups)]
@@ -101,7 +112,7 @@ def compare(activities: pd.DataFrame, errors: pd.DataFrame | None, plan: Plan) -
             "fdr": benjamini_hochberg(p),
         }
         tables.append(pd.DataFrame(label | columns).sort_values("p_value", kind="stable"))
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables, ignore_index=True)[COLUMNS]
 
 
 def _named(contrasts: Any) -> Mapping[str, Sequence[str]]:

@@ -1,18 +1,25 @@
 """The whole config, and its validation."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any, Self
 
-from pydantic import NonNegativeInt, ValidationError
+from pydantic import BeforeValidator, NonNegativeInt, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from nca_core.config.base import Name, Section
 from nca_core.config.datasets import Dataset
 from nca_core.config.links import LinkSet
+from nca_core.config.methods import MethodEntry, method_entries
 from nca_core.config.priors import PriorSource
 from nca_core.config.sources import LocalSources
 from nca_core.config.studies import Studies
 from nca_core.errors import InputError, unknown
+
+_RESERVED = {
+    "datasets": {"links", "logs", "priors", "studies"},
+    "priors": {"figures", "simulated"},
+    "methods": set(),
+}
 
 
 class Config(Section):
@@ -22,8 +29,71 @@ class Config(Section):
     sources: LocalSources = {}
     datasets: dict[Name, Dataset] = {}
     priors: dict[Name, PriorSource] = {}
+    methods: Annotated[dict[Name, MethodEntry], BeforeValidator(method_entries)] = {
+        "anchored": MethodEntry(method="anchored")
+    }
+    contrasts: dict[Name, tuple[str, str]] = {}
+    highlight: list[str] = []
     links: dict[Name, LinkSet] = {}
     studies: Studies = Studies()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_sections_take_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for section, reserved in _RESERVED.items():
+            _check_folders(section, list(getattr(self, section)), reserved)
+        for label, entry in self.methods.items():
+            for section in ("datasets", "priors"):
+                for name in set(getattr(entry, section) or ()) - set(getattr(self, section)):
+                    raise unknown(
+                        f"name in methods.{label}.{section}:", name, getattr(self, section)
+                    )
+        simulated = [name for name, dataset in self.datasets.items() if dataset.simulated]
+        for label, prior in self.priors.items():
+            if prior.simulated not in (None, *simulated):
+                raise unknown(f"simulated dataset in priors.{label}:", prior.simulated, simulated)
+        if self.contrasts and not self.contrast_fits():
+            raise InputError(
+                "Contrasts need a dataset with `samples` and `control`, a prior, and a method that "
+                "is fitted without the gene filter, such as anchored."
+            )
+        return self
+
+    def fits(self) -> list[tuple[str, str, str]]:
+        """Each dataset, prior and method label to fit. A simulated prior has only its dataset."""
+        return [
+            (dataset, prior, label)
+            for dataset in self.datasets
+            for prior, origin in self.priors.items()
+            for label, entry in self.methods.items()
+            if origin.simulated in (None, dataset)
+            and (entry.datasets is None or dataset in entry.datasets)
+            and (entry.priors is None or prior in entry.priors)
+        ]
+
+    def is_filtered(self, dataset: str, label: str) -> bool:
+        return self.datasets[dataset].filters(self.methods[label].method)
+
+    def contrast_fits(self) -> list[tuple[str, str, str]]:
+        """The fits that can be tested on replicates. Filtered genes were chosen for differing."""
+        return [
+            (dataset, prior, label)
+            for dataset, prior, label in self.fits()
+            if self.datasets[dataset].has_design and not self.is_filtered(dataset, label)
+        ]
+
+
+def _check_folders(section: str, names: list[str], reserved: set[str]) -> None:
+    """Names become folders, on file systems that may ignore letter case."""
+    taken = set(reserved)
+    for name in names:
+        if name.casefold() in taken:
+            raise InputError(f"{section}.{name}: another folder of the results has that name.")
+        taken.add(name.casefold())
 
 
 def load_config(given: Mapping[str, Any]) -> Config:

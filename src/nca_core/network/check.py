@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nca_core.errors import examples, require_number
+from nca_core.errors import examples
 from nca_core.network.criteria import Criteria, check_criteria, prune
 from nca_core.network.division import divide
 from nca_core.network.prior import Prior, as_prior
@@ -46,14 +46,14 @@ class NetworkCheck:
 
 def check_network(network: pd.DataFrame, n_samples: int, subspace: bool = False) -> NetworkCheck:
     """Test the NCA criteria. `subspace` asks for no more regulators than samples in all."""
-    return check_prior(_prepare(network, n_samples), n_samples, subspace)
+    return check_prior(as_prior(network), n_samples, subspace)
 
 
 def divide_network(
     network: pd.DataFrame, n_samples: int, subspace: bool = False
 ) -> list[list[str]]:
     """Divide the regulators into few parts that are each compliant."""
-    prior = _prepare(network, n_samples)
+    prior = as_prior(network)
     idle = prior.regulators[prior.pattern.n_targets == 0]
     if len(idle):
         logger.warning("These regulators have no target and are in no part: %s.", examples(idle))
@@ -64,10 +64,22 @@ def prune_network(
     network: pd.DataFrame, n_samples: int, subspace: bool = False, seed: int | None = None
 ) -> pd.DataFrame:
     """The edges that classical NCA would keep. `seed` breaks ties at random, not by name."""
-    prior = _prepare(network, n_samples)
+    prior = as_prior(network)
     rng = None if seed is None else np.random.default_rng(seed)
     kept = prune(prior.pattern, n_samples, subspace, rng)
     return prior.edges()[np.isin(prior.pattern.regulator, kept)].reset_index(drop=True)
+
+
+def division_table(prior: Prior, n_samples: int, subspace: bool = False) -> pd.DataFrame:
+    """A row a regulator: its part in the division, whether pruning keeps it, and the criteria."""
+    table = check_prior(prior, n_samples, subspace).regulators
+    part = np.zeros(len(table), np.int64)
+    for number, members in enumerate(divide(prior.pattern, n_samples, subspace), 1):
+        part[members] = number
+    kept = np.isin(np.arange(len(table)), prune(prior.pattern, n_samples, subspace))
+    table.insert(1, "part", pd.arrays.IntegerArray(part, mask=part == 0))
+    table.insert(2, "kept_by_pruning", kept)
+    return table
 
 
 def check_prior(prior: Prior, n_samples: int, subspace: bool = False) -> NetworkCheck:
@@ -111,8 +123,3 @@ def confounding_notes(prior: Prior, found: Criteria) -> list[str]:
         return f"too few targets outside those of {names[found.hidden_by[regulator]]}"
 
     return [reason(r) if confounded else "" for r, confounded in enumerate(found.confounded)]
-
-
-def _prepare(network: pd.DataFrame, n_samples: int) -> Prior:
-    require_number("The number of samples", n_samples, 1, whole=True)
-    return as_prior(network)

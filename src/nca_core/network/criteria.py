@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nca_core.arrays import Bools, Ints
+from nca_core.errors import require_number
 from nca_core.network.matching import NOBODY, make_matching, rank_faults
 from nca_core.network.pattern import Pattern
 
@@ -39,6 +40,7 @@ class Criteria:
 
 
 def check_criteria(pattern: Pattern, n_samples: int, subspace: bool = False) -> Criteria:
+    require_number("The number of samples", n_samples, 1, whole=True)
     dependent, hides_others, hidden_by = rank_faults(make_matching(pattern, everyone=True))
     if subspace:
         crowded = np.full(pattern.n_regulators, pattern.n_regulators > n_samples)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nca_core.arrays import Ints
+from nca_core.errors import require_number
 from nca_core.network.matching import fill_part, make_matching
 from nca_core.network.pattern import Pattern
 
@@ -12,6 +13,7 @@ def divide(pattern: Pattern, n_samples: int, subspace: bool = False) -> list[Int
 
     One regulator alone is compliant, so this always succeeds. Each part is in ascending order.
     """
+    require_number("The number of samples", n_samples, 1, whole=True)
     waiting = np.argsort(-pattern.n_targets, kind="stable")[: np.count_nonzero(pattern.n_targets)]
     most = n_samples if subspace else pattern.n_regulators
     parts = []

@@ -43,6 +43,12 @@ def label_log_axis(axis: Axis) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
+def shortened(label: object, most: int = 32) -> str:
+    """A user's label, cut in the middle if it would crowd out the figure."""
+    text = str(label)
+    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
+
+
 def save_figure(figure: Figure, table: pd.DataFrame, png: str | Path) -> None:
     """Write the PNG and, beside it, the PDF and the table that the figure was drawn from."""
     png = Path(png)

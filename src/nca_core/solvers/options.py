@@ -88,17 +88,37 @@ class RobncaOptions(Options):
             require_number("penalty", self.penalty, 1e-300)
 
 
+def is_divided(part: Any) -> bool:
+    """Whether a part lists parts rather than regulators."""
+    return any(map(_is_list, part))
+
+
+def _is_division(parts: Any) -> bool:
+    return _is_list(parts) and all(
+        _is_list(part) and (not is_divided(part) or _is_division(part)) for part in parts
+    )
+
+
 @dataclass(frozen=True)
 class IsncaOptions(Options):
-    max_iter: int = 1000
-    tol: float = 1e-6
+    max_iter: int = 500
+    tol: float = 1e-5
     inner: str = "nca"
     inner_options: Mapping[str, Any] = field(default_factory=dict)
     parts: Sequence[Sequence[Any]] | None = None
-    """Lists of regulators: names for `fit`, numbers for a solver. None divides automatically."""
+    """Lists of regulators: names for `fit`, numbers for a solver. None divides automatically.
+
+    A regulator may be in several parts, and a part may itself be a list of parts.
+    """
+    recursive: bool = False
+    """Divide the network, or each given part, in two and again until the pieces are compliant."""
+    nested_rounds: int = 4
+    """The rounds that a divided part takes within one round of its parent."""
     update: str = "sequential"
     delta: Sequence[float] = (0.5, 1.0)
     """The simultaneous update's attenuation in each round. The last value repeats."""
+    full_rounds: int = 3
+    """The simultaneous rounds that run the inner method afresh. Later ones resume its last fit."""
     refine: bool = True
     """End the sequential update with a joint refinement."""
 
@@ -110,10 +130,15 @@ class IsncaOptions(Options):
             raise InputError(f"delta must list the attenuation by round, not {self.delta!r}.")
         for value in self.delta:
             require_number("delta", value, 0)
-        parts = self.parts
-        if parts is not None and not (_is_list(parts) and all(map(_is_list, parts))):
-            raise InputError(f"parts must be a list of lists of regulators, not {parts!r}.")
-        if not isinstance(self.refine, bool):
-            raise InputError(f"refine must be true or false, not {self.refine!r}.")
+        if self.parts is not None and not _is_division(self.parts):
+            raise InputError(
+                "parts must be a list of parts, each a list of regulators or a list of parts, "
+                f"not {self.parts!r}."
+            )
+        for name in ("nested_rounds", "full_rounds"):
+            require_number(name, getattr(self, name), 1, whole=True)
+        for name in ("recursive", "refine"):
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, not {getattr(self, name)!r}.")
         if not isinstance(self.inner_options, Mapping):
             raise InputError(f"inner_options must be a mapping, not {self.inner_options!r}.")

@@ -1,0 +1,32 @@
+"""The `nca` command."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+
+from nca_core.commands import apply, check, fit
+from nca_core.errors import InputError
+
+COMMANDS = {"fit": fit, "apply": apply, "check": check}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="nca", description="Regulator activities from expression and a prior network."
+    )
+    subparsers = parser.add_subparsers(dest="command", required=True)
+    for name, module in COMMANDS.items():
+        summary = str(module.__doc__).splitlines()[0]
+        module.add_arguments(subparsers.add_parser(name, help=summary, description=summary))
+    args = parser.parse_args(argv)
+    logging.basicConfig(format="nca: %(message)s")
+    try:
+        return COMMANDS[args.command].run(args) or 0
+    except InputError as error:
+        print(f"nca: error: {error}", file=sys.stderr)
+    except OSError as error:
+        print(f"nca: error: {error.filename or ''}: {error.strerror or error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 2

@@ -1,0 +1,29 @@
+"""Apply the strengths of an earlier fit to new samples."""
+
+import argparse
+from pathlib import Path
+
+from nca_core.errors import naming
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, help="the model.npz of a fit")
+    add("expression", type=Path, help="log ratios, genes x samples, or an .h5ad file")
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
+    add("--layer", help="the layer of an .h5ad file, instead of X")
+
+
+def run(args: argparse.Namespace) -> None:
+    from nca_core.io.fit_folder import write_fit
+    from nca_core.io.h5ad import read_expression_or_h5ad
+    from nca_core.io.models import load_model
+    from nca_core.provenance import provenance
+
+    model, expression = load_model(args.model), read_expression_or_h5ad(args.expression)
+    inputs = [args.model, args.expression]
+    with naming(*inputs):
+        estimates = model.apply(expression, args.layer)
+    record = provenance({"method": model.method, "layer": args.layer}, inputs)
+    write_fit(estimates, args.output, record, expression, keep=inputs)
+    print(f"Results are in {args.output}.")

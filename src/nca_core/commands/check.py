@@ -1,0 +1,32 @@
+"""Test a network against the NCA criteria, and show what division and pruning make of it."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("network", type=Path, help="an edge list, a genes x regulators matrix, or a database file")
+    add("--samples", type=int, required=True, metavar="K", help="the number of samples")
+    add("--subspace", action="store_true", help="require no more regulators than samples")
+    add("-o", "--output", type=Path, metavar="TSV", help="write a row for each regulator")
+
+
+def run(args: argparse.Namespace) -> None:
+    from nca_core.io.networks import read_network
+    from nca_core.io.output import write_table
+    from nca_core.network.check import check_prior, division_table
+    from nca_core.network.prior import as_prior
+
+    prior = as_prior(read_network(args.network))
+    check = check_prior(prior, args.samples, args.subspace)
+    pattern = prior.pattern
+    print(f"{pattern.n_regulators} regulators, {pattern.n_genes} targets, {pattern.n_edges} edges.")
+    print(check, flush=True)
+    table = division_table(prior, args.samples, args.subspace)
+    if not check.compliant:
+        sizes = table["part"].value_counts().sort_index()
+        print(f"Division keeps {sizes.sum()} regulators, in parts of {', '.join(map(str, sizes))}.")
+        print(f"Pruning, as classical NCA does, keeps {table['kept_by_pruning'].sum()}.")
+    if args.output:
+        write_table(table, args.output)

@@ -1,0 +1,14 @@
+from nca_core.activity.alignment import align
+from nca_core.activity.measured import as_measured
+from nca_core.errors import naming
+from nca_core.io.output import read_result, write_table
+from nca_core.network.check import division_table
+from nca_core.network.prior import as_prior
+from nca_core.pipeline.job import job
+
+with job(snakemake):
+    expression = read_result(snakemake.input.expression, index=True)
+    network = read_result(snakemake.input.network, text=("source", "target"))
+    with naming(*snakemake.input):
+        aligned = align(as_measured(expression), as_prior(network), anchored=False)
+    write_table(division_table(aligned.modelled, len(aligned.samples)), snakemake.output[0])
