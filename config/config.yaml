@@ -1,2 +1,16 @@
+# The offline default: simulated data through every stage. config/README.md lists every key.
 name: simulated
 seed: 1
+
+datasets:
+  simulated_course: {simulate: {}}  # two treatments at six times, and one control
+
+priors:
+  planted: {simulated: simulated_course}
+
+methods:
+  anchored: {}
+  isnca: {}
+
+contrasts:
+  b_vs_a: [B, A]
