@@ -38,7 +38,7 @@ rule simulate_series:
         network=f"{DATASET}/simulated/network.tsv",
         activities=f"{DATASET}/simulated/activities.tsv",
     log:
-        f"{LOGS}/simulate_series/{{dataset}}.log",
+        f"{LOGS}/{{dataset}}/simulate_series.log",
     wildcard_constraints:
         dataset=one_of(SIMULATED),
     conda:
@@ -68,7 +68,7 @@ rule preprocess_levels:
         ma=f"{DATASET}/quality/tables/ma.tsv",
         components=f"{DATASET}/quality/tables/pca.tsv",
     log:
-        f"{LOGS}/preprocess_levels/{{dataset}}.log",
+        f"{LOGS}/{{dataset}}/preprocess_levels.log",
     wildcard_constraints:
         dataset=one_of(WITH_DESIGN),
     conda:
@@ -94,7 +94,7 @@ rule pass_ratios:
         filtered=f"{DATASET}/filtered.tsv",
         steps=f"{DATASET}/steps.tsv",
     log:
-        f"{LOGS}/pass_ratios/{{dataset}}.log",
+        f"{LOGS}/{{dataset}}/pass_ratios.log",
     wildcard_constraints:
         dataset=one_of(READY_RATIOS),
     conda:
@@ -124,7 +124,7 @@ rule filter_genes:
         steps=f"{DATASET}/steps.tsv",
         changes=f"{DATASET}/quality/tables/changed_genes.tsv",
     log:
-        f"{LOGS}/filter_genes/{{dataset}}.log",
+        f"{LOGS}/{{dataset}}/filter_genes.log",
     wildcard_constraints:
         dataset=one_of(WITH_DESIGN),
     conda:
@@ -147,7 +147,7 @@ rule plot_quality:
     output:
         [figure(f"{DATASET}/quality/{kind}") for kind in QUALITY_FIGURES],
     log:
-        f"{LOGS}/plot_quality/{{dataset}}.log",
+        f"{LOGS}/{{dataset}}/plot_quality.log",
     wildcard_constraints:
         dataset=one_of(WITH_DESIGN),
     conda:
@@ -162,6 +162,39 @@ rule plot_quality:
     script:
         "../scripts/plot_quality.py"
 
+
+rule score_recovery:
+    input:
+        planted=rules.simulate_series.output.activities,
+        fitted=fitted_activities,
+    output:
+        f"{DATASET}/simulated/recovery.tsv",
+    log:
+        f"{LOGS}/{{dataset}}/score_recovery.log",
+    wildcard_constraints:
+        dataset=one_of(SIMULATED),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=5,
+    params:
+        fits=lambda wildcards: fits_of(wildcards.dataset),
+        code=code("score_recovery.py"),
+    script:
+        "../scripts/score_recovery.py"
+
+
+for name in filter(fits_of, SIMULATED):
+    publish(
+        f"{RESULTS}/{name}/simulated/recovery.tsv",
+        "results",
+        dataset_title(name),
+        "Recovery of the planted activities",
+        "For each fit, the correlations between the simulated regulators' planted and fitted "
+        "activities. A flipped sign gives a negative correlation.",
+    )
 
 for name in CONFIG.datasets:
     publish(

@@ -42,5 +42,16 @@ def dataset_files(wildcards):
     }
 
 
+def fits_of(dataset):
+    """The prior and the method label of each of a dataset's fits."""
+    return [fit[1:] for fit in CONFIG.fits() if fit[0] == dataset]
+
+
 def filter_is_used(wildcards):
-    return any(map(dataset_of(wildcards).filters, getattr(CONFIG, "methods", {})))
+    name = wildcards.dataset
+    return any(CONFIG.is_filtered(name, method) for _, method in fits_of(name))
+
+
+def fitted_activities(wildcards):
+    folder = f"{RESULTS}/{wildcards.dataset}"
+    return [f"{folder}/{'/'.join(fit)}/activities.tsv" for fit in fits_of(wildcards.dataset)]

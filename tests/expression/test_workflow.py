@@ -1,0 +1,94 @@
+"""Datasets through the workflow, by config alone."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from pandas.testing import assert_frame_equal
+
+from nca_core.config.datasets import Dataset
+from nca_core.expression.preprocess import pass_ratios, preprocess
+from nca_core.io.output import read_result
+from nca_core.pipeline.dataset import read_dataset
+
+EXAMPLES = Path(__file__).parents[2] / "config/examples"
+
+
+@pytest.fixture
+def example(real_data, tmp_path, monkeypatch):
+    """Load an example config, with its data where it expects them."""
+    (tmp_path / "data").symlink_to(real_data / "tables")
+    monkeypatch.chdir(tmp_path)
+    mirror = {"mirror": str(real_data / "mirror")}
+    return lambda name: yaml.safe_load((EXAMPLES / f"{name}.yaml").read_text()) | mirror
+
+
+def test_planted_activities_are_recovered(run_workflow, tmp_path):
+    config = {
+        "datasets": {"toy": {"simulate": {}}},
+        "priors": {"planted": {"simulated": "toy"}},
+        "methods": {"anchored": {}},
+    }
+    folder = "results/analysis/toy"
+    run_workflow(config, f"{folder}/simulated/recovery.tsv", f"{folder}/quality/pca.png")
+    recovery = read_result(tmp_path / folder / "simulated/recovery.tsv").iloc[0]
+    assert recovery["fitted"] == 20
+    assert recovery["median_correlation"] > 0.95
+    steps = read_result(tmp_path / folder / "steps.tsv")
+    kept = len(read_result(tmp_path / folder / "filtered.tsv"))
+    assert steps["rows"].iloc[0] - steps["removed"].sum() == kept > 0
+
+
+@pytest.mark.parametrize("method", ["anchored", "nca"])
+def test_only_a_filtered_method_needs_replicates(run_workflow, tmp_path, method):
+    (tmp_path / "levels.csv").write_text("gene,wt,ko\nA,8.5,10.5\nB,9.5,9.5\n")
+    (tmp_path / "samples.csv").write_text("sample,condition\nwt,wt\nko,ko\n")
+    (tmp_path / "prior.csv").write_text("source,target\nT,A\nT,B\n")
+    config = {
+        "datasets": {"mine": {"table": "levels.csv", "samples": "samples.csv", "control": "wt"}},
+        "priors": {"own": {"table": "prior.csv"}},
+        "methods": {method: {}},
+    }
+    target = "results/analysis/mine/filtered.tsv"
+    process = run_workflow(config, target, check=method == "anchored")
+    if method == "anchored":
+        assert read_result(tmp_path / target).to_numpy().tolist() == [["A", 2]]
+    else:
+        assert process.returncode != 0
+        assert "No group has replicates" in process.stderr
+
+
+def test_gse55942_by_accession(example, run_workflow):
+    target = "results/kras_suppression/hct116/log_ratios.tsv"
+    run_workflow(example("gse55942"), target)
+    ratios = read_result(target, index=True)
+    # DUSP6 reports KRAS signalling: it falls with KRAS, unless a KRAS ORF rescues it.
+    assert ratios.at["DUSP6", "LacZ suppression"] < -1 < ratios.at["DUSP6", "KRAS suppression"]
+
+
+def test_tp53_ranks_first_four_hours_after_irradiation(example, run_workflow):
+    folders = [f"results/p53/molt4/{prior}/anchored" for prior in ("tfacts_signed", "collectri")]
+    run_workflow(example("p53"), *(f"{folder}/scores.tsv" for folder in folders))
+    for folder in folders:
+        n_targets = read_result(f"{folder}/regulators.tsv", index=True)["n_targets"]
+        scores = read_result(f"{folder}/scores.tsv", index=True)["4h"]
+        assert scores.reindex(n_targets.index[n_targets >= 5]).idxmax() == "TP53"
+
+
+def test_tgfb_log10_gives_the_published_ratios(example):
+    settings = Dataset(**example("tgfb")["datasets"]["a549"], normalise=False)
+    ratios = preprocess(*read_dataset(settings, settings.table, "."), None, settings).log_ratios
+    expected = read_result("data/tgfb_time_course/log2_ratios.tsv.gz", index=True)
+    assert_frame_equal(ratios, expected.loc[ratios.index], atol=1e-4, check_index_type=False)
+    assert len(ratios) == len(expected)
+
+
+def test_kao_ratios_with_their_sheet_of_times(real_data):
+    folder = real_data / "tables/ecoli_kao2004"
+    settings = Dataset(table=str(folder / "expression.tsv"), samples=str(folder / "samples.tsv"))
+    result = pass_ratios(*read_dataset(settings, settings.table, "."), None, settings)
+    assert result.columns["column"].tolist()[:4] == ["5min", "0.25h", "0.5h", "1h"]
+    raw = pd.read_csv(settings.table, sep="\t", index_col=0).sort_index()
+    assert np.allclose(result.log_ratios["5min"], raw[["t.5", "t.5.1"]].mean(axis=1))
