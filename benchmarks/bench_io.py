@@ -1,9 +1,10 @@
-"""Reading and writing, on simulated files. Each job is timed inside a process of its own."""
+"""Reading and writing, on simulated files. Each job is timed inside a process of its own.
+
+bench_expression.py has the comparison with GEOquery.
+"""
 
 import gzip
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,9 +15,9 @@ IMPORTS = """
 import sys, time
 import numpy as np, pandas as pd
 from nca_core import InputError
-from nca_core.io.geo import read_platform, read_series_matrix
+from nca_core.io.geo import read_series_matrix
 from nca_core.io.networks import read_network
-from nca_core.io.output import read_result, write_table
+from nca_core.io.output import write_table
 from nca_core.io.tables import read_expression
 path = sys.argv[1]
 
@@ -32,12 +33,6 @@ while len(times) < 5 and sum(times) < 2:
     {job}
     times.append(time.perf_counter() - start)
 open(path + ".seconds", "w").write(str(min(times)))
-"""
-GEOQUERY = """
-suppressMessages(library(GEOquery))
-path <- commandArgs(TRUE)[1]
-read <- function() system.time(suppressMessages(getGEO(filename = path, getGPL = FALSE)))[[3]]
-cat(min(read(), read()))
 """
 
 
@@ -68,26 +63,13 @@ def write_series(path, probes, samples):
         file.write(b"!series_matrix_table_end\n")
 
 
-def geoquery_seconds(path):
-    command = ["Rscript", "-e", GEOQUERY, path]
-    try:
-        environment = os.environ | {"OMP_NUM_THREADS": "1"}
-        return float(subprocess.check_output(command, env=environment, stderr=subprocess.DEVNULL))
-    except (OSError, subprocess.CalledProcessError):
-        print("Skipped GEOquery: it needs Rscript and Debian's r-bioc-geoquery.", file=sys.stderr)
-        return None
-
-
 def series(folder):
     path = folder / "GSE1_series_matrix.txt.gz"
     by_pandas = 'pd.read_csv(path, sep="\\t", comment="!", index_col=0)'
     for probes, samples in [(2000, 12), (55_000, 70), (550_000, 70)]:
         write_series(path, probes, samples)
         label = f"Read a series matrix, {probes:,} x {samples}"
-        ours = measure("read_series_matrix(path)", path)
-        report(label, *ours, "pandas, values only", measure(by_pandas, path)[0])
-        if probes == 55_000 and (seconds := geoquery_seconds(path)):
-            report(label, *ours, "GEOquery", seconds)
+        compare(label, "read_series_matrix(path)", path, "pandas, values only", by_pandas)
 
 
 def tables(folder):

@@ -55,7 +55,7 @@ def test_no_characteristic_overwrites_another(saved):
         ("gene\ta\nx\t1\n", "not a whole GEO series matrix"),
         (SERIES[: SERIES.index('"007"')] + "!series_matrix_table_end\n", "counts.csv.gz.*table:"),
         (SERIES.replace("1.5", "high"), "GSM1"),
-        (SERIES.replace("\t-2", ""), "2 fields"),
+        (SERIES.replace("\t-2", ""), "line 14: 2 fields"),
         (SERIES.replace('"GSM2"', '"GSM3"', 1), "disagree about GSM2, GSM3"),
     ],
 )

@@ -55,19 +55,18 @@ def parse_series_matrix(data: bytes, path: str | Path) -> Series:
     data = plain_lines(data)
     start, end = table_span(data, "series_matrix", path)
     tags = _tags(data[:start])
-    table = data[start:end]
-    if not re.search(rb"\n\s*\S", table):
+    first_row = data.find(b"\n", start) + 1
+    if not re.compile(rb"\S").search(data, first_row or end, end):
         files = [v for tag, values in tags if tag == "series_supplementary_file" for v in values]
         raise InputError(
             f"{path} has an empty table, as sequencing series do: GEO keeps their values in "
             f"supplementary files ({examples(files) or 'see the page of the series'}). Download "
             "the counts, and give that file as the dataset's `table:` in place of `geo:`."
         )
-    heading = table[: table.index(b"\n") + 1]
-    header = _fields(heading.decode(errors="replace"))
+    header = _fields(data[start:first_row].decode(errors="replace"))
     limits.COLUMNS.check(len(header), path)
     # The columns are known to be ids and samples, whatever the first one is called.
-    grid = Grid(f"The table in {path}", table, "\t", ["probe", *header[1:]], 0, len(heading))
+    grid = Grid(str(path), data, "\t", ["probe", *header[1:]], start, first_row, end)
     values = read_matrix(grid)
     samples = _samples(tags, header[1:], path)
     if differing := set(samples.index).symmetric_difference(values.columns):

@@ -26,7 +26,7 @@ def block_size(width: int) -> int:
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows in `data[start:]`, under `header`. `top` is where the header itself starts.
+    """The rows in `data[start:end]`, under `header`. `top` is where the header itself starts.
 
     `first_rows` is a sample of the rows. `named` says that the header holds an expected name.
     """
@@ -37,6 +37,7 @@ class Grid:
     header: list[str]
     top: int
     start: int
+    end: int
     first_rows: Sequence[list[str]] = ()
     named: bool = False
 
@@ -50,7 +51,7 @@ class Grid:
 
         The `numeric` columns come as floats instead if they all hold nothing but plain numbers.
         """
-        lines = self.data.count(b"\n", self.start) + (not self.data.endswith(b"\n"))
+        lines = self.data.count(b"\n", self.start, self.end - 1) + 1
         limit.check(lines * len(self.header), self.name)
         texts = [False] * len(self.header)
         table = self._as_it_is(numeric, lines) if any(numeric) else None
@@ -71,7 +72,7 @@ class Grid:
         if padded or self.separator == " ":
             return None
         mark = decimal_mark([c for row in self.first_rows[:10] for c in compress(row, numeric)])
-        table = _read(pa.py_buffer(self.data)[self.start :], self.separator, numeric, mark)
+        table = _read(pa.py_buffer(self.data)[self.start : self.end], self.separator, numeric, mark)
         # Arrow lets an unclosed quotation mark swallow the lines after it.
         swallowed = table and table.num_rows != lines and self.data.find(b'"', self.start) >= 0
         return None if swallowed else table
@@ -81,6 +82,8 @@ class Grid:
         text = io.StringIO()
         writer = csv.writer(text, delimiter="\t", lineterminator="\n")
         for row in layout.records(self.data, self.start, self.separator, self.name):
+            if row.start >= self.end:
+                break
             cells = row.cells
             if row.is_note and len(cells) != width:
                 continue
@@ -163,7 +166,9 @@ def find_grid(
         header.insert(0, "")
     header += [""] * (width - len(header))
     rows_below = [row.cells for row in below if len(row.cells) == len(header)]
-    return Grid(name, data, separator, header, top.start, top.end, rows_below, named is not None)
+    return Grid(
+        name, data, separator, header, top.start, top.end, len(data), rows_below, named is not None
+    )
 
 
 def _has_row_names(rows: list[layout.Row], width: int, unique: bool) -> bool:

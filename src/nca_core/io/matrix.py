@@ -39,6 +39,7 @@ def read_matrix(grid: Grid, id_column: str | None = None) -> pd.DataFrame:
     if not labelled:
         grid = grid.without_header()
     matrix = _read(grid, id_column, labelled)
+    pa.default_memory_pool().release_unused()  # Arrow would keep its copy's pages to itself.
     if "" in matrix.columns:
         raise InputError(f"{grid.name}: a column of numbers has no name in the header.")
     check_unique(list(matrix.columns), grid.name)
@@ -109,7 +110,7 @@ def _read(grid: Grid, id_column: str | None, labelled: bool) -> pd.DataFrame:
             f"{grid.name} has no columns of numbers. Its columns are: {examples(header)}."
         )
     text[~used] = False
-    text[:, _nameless(ids)] = False
+    text[:, np.flatnonzero(_nameless(ids))] = False
     if text.any():
         at, row = divmod(int(text.argmax()), table.num_rows)
         raise InputError(
@@ -138,7 +139,7 @@ def _labelled(
     summary = np.asarray(pc.match_substring_regex(ids, SUMMARY_ROW))
     if (nameless | summary).all():
         raise InputError(f"{name}: the column of ids, {id_name!r}, is empty.")
-    if lost := int((~np.isnan(values[:, nameless])).any(axis=0).sum()):
+    if lost := int((~np.isnan(values[:, np.flatnonzero(nameless)])).any(axis=0).sum()):
         logger.warning("%s: left out %d rows that have no id.", name, lost)
     if summary.any():
         logger.warning("%s: left out the summary rows %s.", name, examples(index[summary]))
