@@ -9,6 +9,7 @@ from nca_core.activity.orientation import sign_votes
 from nca_core.arrays import Bools
 from nca_core.network.check import confounding_notes
 from nca_core.network.criteria import check_criteria
+from nca_core.solvers.anchored.solve import AnchoredSolution
 from nca_core.solvers.identifiability import Verdict, identify
 from nca_core.solvers.solution import Solution
 
@@ -17,10 +18,10 @@ LOW_AGREEMENT = 0.9
 INFLATED = 3
 
 
-def regulator_table(aligned: Aligned, solution: Solution, anchored: bool) -> pd.DataFrame:
+def regulator_table(aligned: Aligned, solution: Solution) -> pd.DataFrame:
     modelled = aligned.modelled
     pattern = modelled.pattern
-    identifiable, why_not = _identifiability(aligned, solution, anchored)
+    identifiable, why_not = _identifiability(aligned, solution)
     signed = pattern.regulator_sums(np.abs(pattern.sign)) > 0
     oriented = sign_votes(pattern, solution.strengths) > 0
     agreement = np.full(len(signed), np.nan) if solution.agreement is None else solution.agreement
@@ -32,7 +33,7 @@ def regulator_table(aligned: Aligned, solution: Solution, anchored: bool) -> pd.
         np.where(signed, "", "not oriented: no edge has a known sign"),
         np.where(signed & ~oriented, "not oriented: its strengths do not follow its signs", ""),
         np.where(pattern.n_targets < FEW_TARGETS, f"few targets (under {FEW_TARGETS})", ""),
-        np.where(_cancels(aligned, solution, anchored), "inflated: others cancel most of it", ""),
+        np.where(inflated(aligned, solution), "inflated: others cancel most of it", ""),
         np.where(agreement < LOW_AGREEMENT, "the starts disagree on it", ""),
     ]
     table = pd.DataFrame(
@@ -64,21 +65,20 @@ def regulator_table(aligned: Aligned, solution: Solution, anchored: bool) -> pd.
     return whole
 
 
-def _cancels(aligned: Aligned, solution: Solution, anchored: bool) -> Bools:
+def inflated(aligned: Aligned, solution: Solution) -> Bools:
     """The regulators whose own term in A P is far larger than their targets' expression."""
     pattern = aligned.modelled.pattern
-    if anchored:
+    if isinstance(solution, AnchoredSolution):
         return np.zeros(pattern.n_regulators, bool)
     available = pattern.regulator_sums(np.nansum(aligned.values**2, axis=1)[pattern.gene])
     own = pattern.regulator_sums(solution.strengths**2) * (solution.activities**2).sum(axis=1)
     return own > INFLATED**2 * available
 
 
-def _identifiability(
-    aligned: Aligned, solution: Solution, anchored: bool
-) -> tuple[np.ndarray, list[str]]:
+def _identifiability(aligned: Aligned, solution: Solution) -> tuple[np.ndarray, list[str]]:
     """A classical fit counts only as many samples as its activities have independent ones."""
     pattern, n_samples = aligned.modelled.pattern, len(aligned.samples)
+    anchored = isinstance(solution, AnchoredSolution)
     samples = f"{n_samples} sample{'s' if n_samples > 1 else ''}"
     if not anchored and (rank := _activity_rank(solution)) < min(solution.activities.shape):
         n_samples, samples = rank, f"activities of rank {rank}"

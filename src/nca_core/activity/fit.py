@@ -1,6 +1,5 @@
 """The labelled fit: from expression and a prior network to regulator activities."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,15 +12,16 @@ from nca_core.activity.contrasts import compare, plan_contrasts
 from nca_core.activity.estimates import labelled
 from nca_core.activity.measured import as_measured
 from nca_core.activity.model import ClassicalModel, Model, classical_estimates
+from nca_core.activity.notes import fit_notes
 from nca_core.activity.result import Fit
-from nca_core.errors import InputError, examples
+from nca_core.errors import InputError
 from nca_core.network.prior import as_prior
-from nca_core.solvers.anchored.solve import AnchoredSolution
 from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.options import interval
 from nca_core.solvers.solution import Progress, Solution
 
-logger = logging.getLogger(__name__)
+_Solved = tuple[Solution, tuple[Any, ...], float, Any]
+"""The solution, the matrices of `Estimates`, the relative error and the model's parameters."""
 
 
 def fit(
@@ -55,58 +55,38 @@ def fit(
         aligned = pruned(aligned, subspace=family == "subspace")
     plan = plan_contrasts(aligned.samples, samples, contrasts, control)
 
-    pattern = aligned.modelled.pattern
-    if method == "anchored":
-        solution = METHODS[method].solver.solve(aligned.values, pattern, settings, progress)
-    else:
-        solution = solve_classical(aligned, method, settings, progress)
-
-    if isinstance(solution, AnchoredSolution):
-        matrices = (
-            solution.activities,
-            solution.scores,
-            solution.standard_errors,
-            solution.p_values,
-        )
-        error, model = solution.relative_error, Model(method, aligned.modelled, solution.model)
-    else:
-        matrices = classical_estimates(
-            aligned.values, pattern, solution.strengths, solution.activities
-        )
-        residual = aligned.values - pattern.matrix(solution.strengths) @ solution.activities
-        error = float(np.sqrt(np.nansum(residual**2) / np.nansum(aligned.values**2)))
-        ridge, bounds = solution.settings.get("ridge", 0.0), interval(bounds_of(settings)[1])
-        model = Model(method, aligned.modelled, ClassicalModel(solution.strengths, ridge, bounds))
-
-    activities, *others = labelled(aligned.modelled.regulators, aligned.samples, *matrices)
-    differences = None if plan is None else compare(activities, others[1], plan)
-    notes = _notes(aligned, solution, stopped_early=settings.tol > 0, replicated=plan is not None)
-    return Fit(activities, *others, error, model, differences, notes, aligned, solution)
+    solve = _solve_anchored if method == "anchored" else _solve_classical
+    solution, matrices, error, parameters = solve(aligned, method, settings, progress)
+    activities, scores, errors, p_values = labelled(
+        aligned.modelled.regulators, aligned.samples, *matrices
+    )
+    return Fit(
+        activities,
+        scores,
+        errors,
+        p_values,
+        relative_error=error,
+        model=Model(method, aligned.modelled, parameters),
+        contrasts=None if plan is None else compare(activities, errors, plan),
+        notes=fit_notes(aligned, solution, may_stop=settings.tol > 0, replicated=plan is not None),
+        _aligned=aligned,
+        _solution=solution,
+    )
 
 
-def _notes(
-    aligned: Aligned, solution: Solution, stopped_early: bool, replicated: bool
-) -> list[str]:
-    """Everything that the user should know; what may be a mistake is also logged."""
-    warnings, notes = list(aligned.warnings), []
-    rounds = len(solution.history)
-    if solution.diverged:
-        best = solution.history.argmin() + 1
-        warnings.append(f"The simultaneous update diverged. This is round {best}, its best.")
-    elif stopped_early and not solution.converged:
-        warnings.append(
-            f"The fit had not converged at its limit of {rounds} iterations (max_iter)."
-        )
-    for warning in warnings:
-        logger.warning("%s", warning)
-    for reason in np.unique(aligned.why_unfitted[~aligned.fitted]):
-        names = aligned.prior.regulators[aligned.why_unfitted == reason]
-        notes.append(f"Not fitted, {reason}: {examples(names)}.")
-    if len(solution.outliers):
-        notes.append(f"Outlying samples: {examples(aligned.samples[solution.outliers], 20)}.")
-    scatter = "The uncertainty of single activities reflects only scatter between genes"
-    if replicated:
-        notes.append(f"{scatter}; that of the contrasts comes from the replicates.")
-    else:
-        notes.append(f"{scatter}. For evidence from replicates, give a sample sheet.")
-    return warnings + notes
+def _solve_anchored(aligned: Aligned, method: str, options: Any, progress: Progress) -> _Solved:
+    found = METHODS[method].solver.solve(
+        aligned.values, aligned.modelled.pattern, options, progress
+    )
+    matrices = (found.activities, found.scores, found.standard_errors, found.p_values)
+    return found, matrices, found.relative_error, found.model
+
+
+def _solve_classical(aligned: Aligned, method: str, options: Any, progress: Progress) -> _Solved:
+    values, pattern = aligned.values, aligned.modelled.pattern
+    found = solve_classical(aligned, method, options, progress)
+    matrices = classical_estimates(values, pattern, found.strengths, found.activities)
+    residual = values - pattern.matrix(found.strengths) @ found.activities
+    error = float(np.sqrt(np.nansum(residual**2) / np.nansum(values**2)))
+    ridge, bounds = found.settings.get("ridge", 0.0), interval(bounds_of(options)[1])
+    return found, matrices, error, ClassicalModel(found.strengths, ridge, bounds)

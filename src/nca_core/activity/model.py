@@ -15,7 +15,6 @@ from nca_core.network.pattern import Pattern
 from nca_core.network.prior import Prior
 from nca_core.solvers import kernel
 from nca_core.solvers.anchored.model import AnchoredModel, project
-from nca_core.solvers.options import Bounds
 from nca_core.solvers.problem import make_loss, make_problem
 from nca_core.solvers.regression import activity_scores
 
@@ -29,7 +28,7 @@ BLOCK_VALUES = 20_000_000
 class ClassicalModel:
     strengths: Floats
     ridge: float
-    activity_bounds: Bounds
+    activity_bounds: tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)

@@ -65,7 +65,7 @@ class Fit(Estimates):
     @cached_property
     def regulators(self) -> pd.DataFrame:
         """A row for every regulator of the input, fitted or not."""
-        return regulator_table(self._aligned, self._solution, self.model.method == "anchored")
+        return regulator_table(self._aligned, self._solution)
 
     @cached_property
     def strengths(self) -> pd.DataFrame:

@@ -64,7 +64,8 @@ def activity_table(
     table = table.merge(columns.rename(columns={"column": "sample"}), how="left", on="sample")
     marks = np.where(regulators["oriented"], "", " ±").astype(object)
     if uncertainty is None:
-        marks += np.where(regulators["identifiable"], "", " ?").astype(object)
+        doubted = regulators["note"].astype(str).str.contains("not identifiable|inflated|disagree")
+        marks += np.where(doubted, " ?", "").astype(object)
     else:
         bands = uncertainty[["regulator", "sample", "lower", "upper", "fdr"]]
         table = table.merge(bands, how="left", on=["regulator", "sample"])
@@ -187,5 +188,5 @@ def _label_samples(axis: Axis, samples: np.ndarray, most: int = MOST_LABELS) -> 
 
 
 def _legend(labels: np.ndarray) -> list[str]:
-    meanings = {" ±": "± sign unknown", " ?": "? not identifiable"}
+    meanings = {" ±": "± sign unknown", " ?": "? unreliable: see regulators.tsv"}
     return [text for mark, text in meanings.items() if any(mark in label for label in labels)]

@@ -102,7 +102,7 @@ def _is_division(parts: Any) -> bool:
 @dataclass(frozen=True)
 class IsncaOptions(Options):
     max_iter: int = 500
-    tol: float = 1e-5
+    tol: float = 1e-4
     inner: str = "nca"
     inner_options: Mapping[str, Any] = field(default_factory=dict)
     parts: Sequence[Sequence[Any]] | None = None

@@ -1,0 +1,40 @@
+"""What a reader of a fit's results should know."""
+
+import logging
+
+import numpy as np
+
+from nca_core.activity.alignment import Aligned
+from nca_core.activity.diagnostics import inflated
+from nca_core.errors import examples
+from nca_core.solvers.solution import Solution
+
+logger = logging.getLogger(__name__)
+
+
+def fit_notes(aligned: Aligned, solution: Solution, may_stop: bool, replicated: bool) -> list[str]:
+    """The warnings, which are also logged, and then the plain remarks."""
+    warnings, notes = list(aligned.warnings), []
+    if solution.diverged:
+        best = solution.history.argmin() + 1
+        warnings.append(f"The simultaneous update diverged. This is round {best}, its best.")
+    elif may_stop and not solution.converged:
+        warnings.append(f"Not converged at the limit of {len(solution.history)} iterations.")
+    if len(swollen := aligned.modelled.regulators[inflated(aligned, solution)]):
+        warnings.append(
+            f"The activities of {examples(swollen)} are inflated and largely cancel each other. "
+            "The methods anchored and gnca_r (also as the inner method of isnca) prevent that."
+        )
+    for warning in warnings:
+        logger.warning("%s", warning)
+    for reason in np.unique(aligned.why_unfitted[~aligned.fitted]):
+        names = aligned.prior.regulators[aligned.why_unfitted == reason]
+        notes.append(f"Not fitted, {reason}: {examples(names)}.")
+    if len(solution.outliers):
+        notes.append(f"Outlying samples: {examples(aligned.samples[solution.outliers], 20)}.")
+    scatter = "The uncertainty of single activities reflects only scatter between genes"
+    if replicated:
+        notes.append(f"{scatter}; that of the contrasts comes from the replicates.")
+    else:
+        notes.append(f"{scatter}. For evidence from replicates, use contrasts with a sample sheet.")
+    return warnings + notes

@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+from networks import planted
+from scipy import stats
+
+import nca_core
+from nca_core.activity.contrasts import compare, plan_contrasts
+
+
+def sheet(*groups):
+    rows = [(condition, time) for condition, time, count in groups for _ in range(count)]
+    table = pd.DataFrame(rows, columns=["condition", "time"])
+    return table.assign(sample=[f"s{k + 1}" for k in range(len(rows))])
+
+
+def contrast_of(values, samples, contrasts=None, control=None):
+    activities = pd.DataFrame(values, columns=samples["sample"])
+    return compare(
+        activities, None, plan_contrasts(activities.columns, samples, contrasts, control)
+    )
+
+
+def test_one_regulator_gives_students_t_test():
+    values = np.random.default_rng(0).normal(size=(1, 7))
+    row = contrast_of(values, sheet(("A", "", 3), ("B", "", 4)), {"ab": ["a", "B"]}).iloc[0]
+    expected = stats.ttest_ind(values[0, :3], values[0, 3:])
+    assert row["p_value"] == pytest.approx(expected.pvalue)
+    assert (row["lower"], row["upper"]) == pytest.approx(tuple(expected.confidence_interval()))
+
+
+def test_a_shared_control_cancels_and_separate_controls_add_variance():
+    values = np.random.default_rng(0).normal(size=(1, 8))
+    shared = sheet(("A", "1h", 2), ("B", "1h", 2), ("C", "0h", 4))
+    separate = sheet(("A", "1h", 2), ("B", "1h", 2), ("A", "0h", 2), ("B", "0h", 2))
+    pair = {"ab": ["A_1h", "B_1h"]}
+    errors = contrast_of(values, shared, pair, "C").set_index("contrast")["standard_error"]
+    assert errors["ab"] / errors["A_vs_control"] == pytest.approx(np.sqrt(1 / 0.75))
+    table = contrast_of(values, separate, pair, "0h").set_index("contrast")
+    assert table.at["ab", "standard_error"] == pytest.approx(
+        np.sqrt(2) * table.at["A_vs_control", "standard_error"]
+    )
+    means = values.reshape(4, 2).mean(axis=1)
+    assert table.at["ab", "difference"] == pytest.approx(means @ [1, -1, -1, 1])
+
+
+def test_conditions_are_compared_at_each_time_that_they_share():
+    samples = sheet(("A", "1h", 2), ("A", "2h", 2), ("B", "120 min", 2), ("B", "3h", 2))
+    table = contrast_of(np.arange(8.0)[None], samples, {"ab": ["A", "B"]})
+    assert table[["group", "versus", "time", "difference"]].to_numpy().tolist() == [
+        ["A_2h", "B_2h", 2, -2]
+    ]
+
+
+def test_null_contrasts_are_calibrated_and_a_planted_one_is_found():
+    samples, p_values = sheet(("A", "", 4), ("B", "", 4)), []
+    for seed in range(40):
+        expression, network, _ = planted(seed, genes=300, regulators=25, samples=8, noise=0.5)
+        fit = nca_core.fit(expression, network, samples=samples, contrasts={"ab": ["A", "B"]})
+        p_values += fit.contrasts["p_value"].tolist()
+    assert 0.03 <= np.mean(np.array(p_values) < 0.05) <= 0.07
+    own = network[network["source"] == "TF7"]
+    expression.loc[own["target"], ["s1", "s2", "s3", "s4"]] += 6 * own[["weight"]].to_numpy()
+    first = nca_core.fit(expression, network, samples=samples, control="B").contrasts.iloc[0]
+    assert (first["regulator"], first["fdr"] < 0.001, first["lower"] > 0) == ("TF7", True, True)
+
+
+@pytest.mark.parametrize(
+    ("samples", "contrasts", "cause"),
+    [
+        (None, {"ab": ["A", "B"]}, "need a sample sheet"),
+        (sheet(("A", "", 1), ("B", "", 1)), {"ab": ["A", "B"]}, "No condition has replicates"),
+        (sheet(("EGF", "", 2), ("HRG", "", 2)), {"ab": ["EGF", "HGR"]}, "mean 'HRG'"),
+        (sheet(("A", "", 2), ("B", "", 2)), {"ab": ["A"]}, "pair"),
+        (sheet(("A", "", 2), ("B", "", 20)), None, "lacks these samples"),
+    ],
+)
+def test_bad_designs_are_refused(samples, contrasts, cause):
+    with pytest.raises(nca_core.InputError, match=cause):
+        nca_core.fit(*planted()[:2], samples=samples, contrasts=contrasts)
