@@ -8,14 +8,14 @@ datasets:
     annotation: GPL96
     samples:
       # Titles read "YAP1 ORF, KRAS suppression, rep1". The captured parts name the condition.
-      condition: '(\w+) ORF, KRAS (suppression|not suppressed)'
+      condition: '(\w+ ORF), (KRAS suppression|KRAS not suppressed)'
     control:
-      LacZ suppression: LacZ not suppressed
-      KRAS suppression: KRAS not suppressed
-      YAP1 suppression: YAP1 not suppressed
+      LacZ ORF KRAS suppression: LacZ ORF KRAS not suppressed
+      KRAS ORF KRAS suppression: KRAS ORF KRAS not suppressed
+      YAP1 ORF KRAS suppression: YAP1 ORF KRAS not suppressed
 priors:
   collectri: {source: collectri}
 methods:
   anchored: {}
 contrasts:
-  yap1_vs_lacz: [YAP1 suppression, LacZ suppression]
+  yap1_vs_lacz: [YAP1 ORF KRAS suppression, LacZ ORF KRAS suppression]

@@ -65,7 +65,8 @@ def test_gse55942_by_accession(example, run_workflow):
     run_workflow(example("gse55942"), target)
     ratios = read_result(target, index=True)
     # DUSP6 reports KRAS signalling: it falls with KRAS, unless a KRAS ORF rescues it.
-    assert ratios.at["DUSP6", "LacZ suppression"] < -1 < ratios.at["DUSP6", "KRAS suppression"]
+    dusp6 = ratios.loc["DUSP6"]
+    assert dusp6["LacZ ORF KRAS suppression"] < -1 < dusp6["KRAS ORF KRAS suppression"]
 
 
 def test_tp53_ranks_first_four_hours_after_irradiation(example, run_workflow):

@@ -1,4 +1,4 @@
-"""From each dataset's values to log2 ratios, the genes that respond, and quality figures."""
+# From each dataset's values to log2 ratios, the genes that respond, and quality figures.
 
 
 include: "lookups/preprocess.smk"

@@ -1,4 +1,4 @@
-"""The files that a dataset is made from."""
+# The files that a dataset is made from.
 
 from nca_core.config.datasets import is_accession
 
