@@ -2,7 +2,10 @@
 
 import os
 import subprocess
+import sys
+import tempfile
 import time
+from pathlib import Path
 
 
 def best_time(action, repeats=5):
@@ -16,16 +19,35 @@ def best_time(action, repeats=5):
     return min(times)
 
 
+# A process inherits the memory peak of the one that starts it, so a small one starts the command.
+LAUNCHER = """
+import os, resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[2:])
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+os.write(int(sys.argv[1]), f"{time.perf_counter() - start} {peak}".encode())
+sys.exit(status)
+"""
+
+
 def run_process(command, threads=1, **options):
     """Run a command. Returns its wall time in seconds and its largest process's peak in MB."""
     names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
     environment = os.environ | dict.fromkeys(names, str(threads))
-    start = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], env=environment, **options)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    with tempfile.TemporaryFile() as answer:
+        launch = [sys.executable, "-c", LAUNCHER, str(answer.fileno()), *map(str, command)]
+        subprocess.run(launch, env=environment, pass_fds=[answer.fileno()], check=True, **options)
+        answer.seek(0)
+        seconds, peak = map(float, answer.read().split())
+    return seconds, peak
+
+
+def real_data():
+    """The folder of real data, or None after saying that its rows are skipped."""
+    if folder := os.environ.get("NCA_TEST_DATA"):
+        return Path(folder)
+    print("Skipping the rows on real data: NCA_TEST_DATA is not set.")
+    return None
 
 
 def report(job, seconds, peak_mb=None, baseline=None, baseline_seconds=None):

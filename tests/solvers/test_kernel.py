@@ -17,7 +17,7 @@ def instance(seed, missing=0.0):
 
 
 def regress(design, response, ridge=0.0, bounds=None):
-    """One least-squares solve over the observed rows, with a ridge on each column's whole length."""
+    """Least squares over the observed rows, with a ridge on each column's whole length."""
     seen = ~np.isnan(response)
     rows = np.vstack([design[seen], np.diag(np.sqrt(ridge) * np.linalg.norm(design, axis=0))])
     values = np.concatenate([response[seen], np.zeros(design.shape[1])])
