@@ -1,4 +1,4 @@
-"""Figures of each fit."""
+# Figures of each fit.
 
 for dataset, prior, method in CONFIG.fits():
     folder = f"{RESULTS}/{dataset}/{prior}/{method}"

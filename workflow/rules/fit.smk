@@ -1,4 +1,4 @@
-"""The network against the NCA criteria, the fits, and the tests of what they found."""
+# The network against the NCA criteria, the fits, and the tests of what they found.
 
 
 include: "lookups/fit.smk"

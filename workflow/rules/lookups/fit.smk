@@ -1,4 +1,4 @@
-"""Where a fit's inputs and results are."""
+# Where a fit's inputs and results are.
 
 FIT = f"{RESULTS}/{{dataset}}/{{prior}}/{{method}}"
 FIT_LOG = f"{LOGS}/{{dataset}}/{{prior}}/{{method}}"
