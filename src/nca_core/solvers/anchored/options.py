@@ -1,11 +1,13 @@
-"""The options of the anchored method."""
+"""The options of the anchored method. It has no weights to tune: the data sets them."""
 
 from dataclasses import dataclass
 
+from nca_core.solvers.options import Options
+
 
 @dataclass(frozen=True)
-class AnchoredOptions:
-    seed: int = 0
-    max_iter: int = 30
-    tol: float = 1e-3
-    restarts: int = 1
+class AnchoredOptions(Options):
+    max_iter: int = 500
+    tol: float = 2e-3
+    restarts: int | None = 1
+    """The first start is the prior itself; any others are random draws from it."""

@@ -1,20 +1,29 @@
-"""Fit the anchored model."""
+"""Fit the anchored model: scale, learn the strengths, temper them, and estimate every sample."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.anchored.model import AnchoredModel, filled, project
+from nca_core.solvers.anchored.blocks import target_values, with_offset
+from nca_core.solvers.anchored.learning import Learner, strength_prior
+from nca_core.solvers.anchored.model import AnchoredModel, project, project_with_error
 from nca_core.solvers.anchored.options import AnchoredOptions
-from nca_core.solvers.solution import Solution
+from nca_core.solvers.anchored.scaling import learning_samples, standardise
+from nca_core.solvers.anchored.tempering import signal_to_noise, temper, trust_in
+from nca_core.solvers.search import similarity
+from nca_core.solvers.solution import Progress, Solution
+from nca_core.solvers.threads import one_blas_thread
 
 
 @dataclass(kw_only=True)
 class AnchoredSolution(Solution):
+    """Each regulator's strengths have unit root mean square, and are oriented by the prior."""
+
     scores: Floats
     standard_errors: Floats
     p_values: Floats
@@ -24,28 +33,58 @@ class AnchoredSolution(Solution):
 
 
 def solve(
-    expression: Any,
-    pattern: Pattern,
-    options: AnchoredOptions,
-    progress: Callable[[], object] | None = None,
+    expression: Any, pattern: Pattern, options: AnchoredOptions, progress: Progress = None
 ) -> AnchoredSolution:
-    """Ridge activities on the prior's signs."""
-    model = AnchoredModel(np.where(pattern.sign == 0, 1.0, pattern.sign))
-    activities, scores, errors, p_values = project(model, pattern, expression)
-    genes = np.unique(pattern.gene)
-    values, matrix = filled(expression)[genes], pattern.matrix(model.strengths)[genes]
-    total = (values * values).sum()
-    fitted = (activities * ((matrix.T @ matrix) @ activities - 2 * (matrix.T @ values))).sum()
-    if progress:
-        progress()
+    """`expression` is genes x samples, sparse or with NaN for missing values.
+
+    Genes without an edge set each sample's baseline. Every regulator must have an edge.
+    """
+    if sparse.issparse(expression):
+        expression = expression.tocsc()
+    extended, targets = with_offset(pattern)
+    sampled = expression[:, learning_samples(expression)]
+    with one_blas_thread():
+        values, baseline = target_values(sampled, targets)
+        values -= baseline
+        values, gene_scale = standardise(values, np.diff(extended.gene_start) - 1)
+        runs = []
+        for start in _starts(extended, options):
+            learner = Learner(values, extended)
+            state, history, converged = learner.descend(start, options, progress)
+            runs.append((history, converged, state, temper(pattern, learner, state, gene_scale)))
+    runs.sort(key=lambda run: run[0][-1])
+    history, converged, state, model = runs[0]
+    estimates, relative_error = project_with_error(model, pattern, expression)
     return AnchoredSolution(
         model.strengths,
-        activities,
-        np.array([total + fitted]),
-        scores=scores,
-        standard_errors=errors,
-        p_values=p_values,
-        strength_errors=np.ones(pattern.n_edges),
-        relative_error=float(np.sqrt(max(total + fitted, 0) / max(total, 1e-300))),
+        history=history,
+        converged=converged,
+        settings={
+            "signal_to_noise": signal_to_noise(extended, state),
+            "trust": trust_in(extended, state),
+        },
+        agreement=_agreement([run[-1] for run in runs], pattern, sampled),
+        strength_errors=model.strength_errors,
+        relative_error=relative_error,
         model=model,
+        **estimates._asdict(),
     )
+
+
+def _starts(extended: Pattern, options: AnchoredOptions) -> Iterator[Floats]:
+    mean, variance = strength_prior(extended)
+    yield mean
+    rng = np.random.default_rng(options.seed)
+    for _ in range(1, options.restarts or 1):
+        yield rng.normal(mean, np.sqrt(variance))
+
+
+def _agreement(models: list[AnchoredModel], pattern: Pattern, expression: Any) -> Floats | None:
+    """Each regulator's median similarity between the first model's activities and the others'."""
+    if len(models) == 1:
+        return None
+    best, *others = (
+        Solution(model.strengths, project(model, pattern, expression).activities, np.empty(0))
+        for model in models
+    )
+    return np.median([similarity(best, other) for other in others], axis=0)

@@ -1,0 +1,136 @@
+"""Variational Bayes for the strengths, on scaled expression Z (n genes x S samples).
+
+    Z = A P + noise,    A_e ~ N(m_e, w_e),    row r of P ~ N(0, t_r C),    rows of noise ~ N(0, C)
+
+C is the covariance between samples, so that replicates, time points and hidden responses common to
+many samples count once. With P integrated out, the objective is the negative evidence bound
+
+    F = n/2 log|K| + S/2 log|I + T E[A^T A]| + KL(q(A) | prior),
+    K = Z^T Z - B^T (E[A^T A] + T^-1)^-1 B,    B = E[A]^T Z,    T = diag(t),
+
+where K, which estimates n C, is shrunk towards a multiple of I. The history holds exp(2 F / (n S)),
+a variance, so that its relative decrease has a meaning.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from nca_core.arrays import Floats
+from nca_core.network.pattern import Pattern
+from nca_core.solvers.anchored.blocks import OFFSET_VARIANCE
+from nca_core.solvers.anchored.options import AnchoredOptions
+from nca_core.solvers.anchored.strengths import Strengths, update_strengths
+from nca_core.solvers.solution import Progress
+
+SPREAD = 1.0
+"""The prior variance of a signed edge's strength, around +1 or -1."""
+LEAN = 0.5
+"""The prior mean of an edge of unknown sign. Its mean square is that of a signed edge."""
+LEAST_NOISE = 1e-10
+LEAST_ACTIVITY = 1e-6
+
+
+@dataclass(frozen=True)
+class State:
+    """The strengths and the activities' prior variance, and what follows from them."""
+
+    strengths: Strengths
+    variance: float
+    activities: Floats
+    covariance: Floats
+    """Of a sample's activities, in units of its noise."""
+    weighted: Floats
+    """The activities times the samples' precision."""
+    noise: Floats
+    """Each sample's variance."""
+    sphericity: float
+    """1 if the residuals of the samples are uncorrelated, and towards 0 as they share responses."""
+    objective: float
+
+
+def strength_prior(pattern: Pattern) -> tuple[Floats, Floats]:
+    """Each edge's prior mean and variance. The offset's edges are held at 1."""
+    mean = np.where(pattern.sign == 0, LEAN, pattern.sign)
+    free = pattern.regulator < pattern.n_regulators - 1
+    return mean, np.where(free, SPREAD + 1 - mean**2, 1e-12)
+
+
+def invert(matrix: Floats) -> tuple[Floats, float]:
+    """The inverse and log determinant of a positive definite matrix, from its lower triangle."""
+    factor, failed = lapack.dpotrf(matrix.T, lower=False)
+    if failed:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
+    log_determinant = 2 * np.log(np.diag(factor)).sum()
+    half = lapack.dpotri(factor, overwrite_c=True)[0]
+    inverse = np.add(half, half.T, order="C")
+    np.fill_diagonal(inverse, np.diag(half))
+    return inverse, log_determinant
+
+
+class Learner:
+    """Descends on the objective. `pattern` ends with the offset, and `values` may hold NaN."""
+
+    def __init__(self, values: Floats, pattern: Pattern) -> None:
+        self.pattern, self.prior = pattern, strength_prior(pattern)
+        self.gaps = np.isnan(values)
+        self.seen = len(values) - self.gaps.sum(axis=0)
+        self.has_gaps = bool(self.gaps.any())
+        self.values = np.where(self.gaps, 0.0, values) if self.has_gaps else values
+        self.products = self.values.T @ self.values
+
+    def descend(
+        self, start: Floats, options: AnchoredOptions, progress: Progress
+    ) -> tuple[State, Floats, bool]:
+        """From these strengths, the last state, the history, and whether it converged."""
+        matrix = self.pattern.matrix(start)
+        gram, cross = (matrix.T @ matrix).toarray(), matrix.T @ self.values
+        exact = Strengths(start, np.zeros_like(start), gram, cross, np.inf)
+        state = self._evaluate(exact, len(self.values) / (2 * self.pattern.n_edges))
+        history = []
+        for _ in range(options.max_iter):
+            before, state = state.objective, self._iterate(state)
+            history.append(state.objective)
+            if progress:
+                progress()
+            if options.tol > 0 and state.objective >= before * (1 - options.tol):
+                return state, np.array(history), True
+        return state, np.array(history), False
+
+    def _iterate(self, state: State) -> State:
+        """One sweep. MacKay's update of the variance is fast; if it overshoots, EM's descends."""
+        if self.has_gaps:
+            fitted = self.pattern.matrix(state.strengths.mean) @ state.activities
+            np.copyto(self.values, fitted, where=self.gaps)
+            self.products = self.values.T @ self.values
+        n_samples = self.values.shape[1]
+        moment = state.weighted @ state.activities.T
+        signal = np.diag(moment)[:-1].mean() / n_samples
+        doubt = np.diag(state.covariance)[:-1].mean()
+        moment += n_samples * state.covariance
+        strengths = update_strengths(self.pattern, self.values, self.prior, state.weighted, moment)
+        for variance in (signal / max(1 - doubt / state.variance, 1e-12), signal + doubt):
+            new = self._evaluate(strengths, max(variance, LEAST_ACTIVITY))
+            if new.objective <= state.objective:
+                return new
+        return state
+
+    def _evaluate(self, strengths: Strengths, variance: float) -> State:
+        n_genes, n_samples = self.values.shape
+        variances = np.append(np.full(self.pattern.n_regulators - 1, variance), OFFSET_VARIANCE)
+        covariance, log_precision = invert(strengths.gram + np.diag(1 / variances))
+        activities = covariance @ strengths.cross
+        scatter = (self.products - strengths.cross.T @ activities) / n_genes
+        # A filled gap has no residual, which must not make its sample look precise.
+        noise = np.diag(scatter) * n_genes / self.seen
+        np.fill_diagonal(scatter, noise + noise.mean() * n_samples / n_genes + LEAST_NOISE)
+        precision, log_scatter = invert(scatter)
+        precision[np.diag_indices(n_samples)] += np.trace(precision) / n_genes
+        bound = log_scatter / n_samples + (log_precision + np.log(variances).sum()) / n_genes
+        objective = np.exp(bound + 2 * strengths.divergence / self.values.size)
+        weighted = activities @ precision
+        sphericity = np.exp(log_scatter / n_samples - np.log(np.diag(scatter)).mean())
+        return State(
+            strengths, variance, activities, covariance, weighted, noise, sphericity, objective
+        )

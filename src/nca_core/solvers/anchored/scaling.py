@@ -1,0 +1,68 @@
+"""Which samples the strengths are learned from, and the scale of each gene and sample."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from nca_core.arrays import Floats, Ints
+
+MOST_SAMPLES = 1000
+PRIOR_SAMPLES = 4
+"""A gene's variance is shrunk to the usual one as if that had been seen in this many samples."""
+
+
+def learning_samples(expression: Any) -> Ints | slice:
+    """All samples or, of very many, a spread from the smallest sum of values to the largest.
+
+    Genes count by their own totals, so that ties are rare and no order of rows or columns matters.
+    """
+    n_genes, n_samples = expression.shape
+    if n_samples <= MOST_SAMPLES:
+        return slice(None)
+    step = max(20_000_000 // n_genes, 1)
+
+    def blocks() -> Any:
+        for start in range(0, n_samples, step):
+            block = expression[:, start : start + step]
+            yield block if sparse.issparse(block) else np.nan_to_num(block)
+
+    totals = sum(block @ np.ones(block.shape[1]) for block in blocks())
+    keys = np.concatenate([block.T @ np.sqrt(np.abs(totals) + 1) for block in blocks()])
+    ranks = ((np.arange(MOST_SAMPLES) + 0.5) * n_samples / MOST_SAMPLES).astype(np.int64)
+    return np.sort(np.argsort(keys, kind="stable")[ranks])
+
+
+def standardise(values: Floats, n_regulators: Ints) -> tuple[Floats, Floats]:
+    """Divide by a scale for each gene and for each sample. Samples of zeros are left out.
+
+    A gene's variance counts only as far as its number of regulators does not explain it, and is
+    averaged with the median gene's, so that a silent or zero-filled gene gains little weight.
+    Returns the scaled values, with NaN where they were missing, and the genes' scales.
+    """
+    seen = ~np.isnan(values)
+    sizes = np.where(seen, np.abs(values), 0.0)
+    if not (varies := sizes.any(axis=0)).all():
+        values, seen, sizes = values[:, varies], seen[:, varies], sizes[:, varies]
+    if not varies.any():
+        return np.zeros((len(values), 1)), np.ones(len(values))
+    per_gene, per_sample = seen.sum(axis=1), seen.sum(axis=0)
+    variance = expected = np.ones(len(values))
+    for _ in range(2):
+        sample_scale = (variance * expected) ** -0.5 @ sizes / per_sample
+        variance = (sizes @ (1 / sample_scale) / np.maximum(per_gene, 1)) ** 2
+        expected = _trend(variance, n_regulators, per_gene)
+        variance = (per_gene * variance / expected + PRIOR_SAMPLES) / (per_gene + PRIOR_SAMPLES)
+    gene_scale = np.sqrt((variance / np.median(variance) + 1) / 2)
+    scaled = values / gene_scale[:, None]
+    scaled /= sample_scale
+    scaled /= np.sqrt(np.einsum("gs,gs->s", *[np.where(seen, scaled, 0.0)] * 2) / per_sample)
+    return scaled, gene_scale
+
+
+def _trend(variance: Floats, n_regulators: Ints, counts: Ints) -> Floats:
+    """The line through the genes' variances that rises with their number of regulators."""
+    mean, usual = np.average(variance, weights=counts), np.average(n_regulators, weights=counts)
+    excess = n_regulators - usual
+    slope = (counts * excess) @ variance / max((counts * excess) @ excess, 1e-9)
+    return mean + np.clip(slope, 0, mean / usual) * excess

@@ -1,0 +1,108 @@
+"""From the posterior to the model that is used: the fit counts only as far as it can be trusted.
+
+A real prior explains a few percent of real data, and the rest is not the independent noise that
+the likelihood assumes. Taken at its word, the likelihood then moves strengths towards whatever is
+co-expressed, and divides credit between overlapping regulators by their least reliable targets.
+"""
+
+import numpy as np
+from scipy import linalg
+
+from nca_core.arrays import Floats
+from nca_core.network.pattern import Pattern
+from nca_core.solvers.anchored.learning import Learner, State
+from nca_core.solvers.anchored.model import AnchoredModel, ridge_of
+from nca_core.solvers.anchored.regression import Ridge
+from nca_core.solvers.anchored.uncertainty import Evidence, error_factors, strength_variances
+
+LEAST_TRUST = 1e-3
+ENOUGH_TRUST = 0.03
+"""From here on, the data alone sets unknown signs, and errors follow the whole model."""
+MOST_FACTORS = 10
+SAMPLES_PER_FACTOR = 10
+LEAST_KEPT = 1 / 3
+"""Scores keep at least this share of a hidden response, which may be the biology of interest."""
+
+
+def signal_to_noise(pattern: Pattern, state: State) -> float:
+    """The variance that the regulators give the average target, over that of its noise."""
+    squares = pattern.regulator_sums(state.strengths.mean**2 + state.strengths.variance)
+    return float(state.variance * squares[:-1].sum() / pattern.n_genes)
+
+
+def trust_in(pattern: Pattern, state: State) -> float:
+    """Near 1 if the network explains more than the noise and leaves little structure behind."""
+    odds = (signal_to_noise(pattern, state) * float(state.sphericity) ** 2) ** 3
+    return max(odds / (1 + odds), LEAST_TRUST)
+
+
+def temper(pattern: Pattern, learner: Learner, state: State, gene_scale: Floats) -> AnchoredModel:
+    """The model in the units of the data, each regulator's strengths at unit root mean square."""
+    trust = trust_in(learner.pattern, state)
+    belief = min(trust / ENOUGH_TRUST, 1.0)
+    edges = learner.pattern.regulator < pattern.n_regulators
+    gene, regulator = learner.pattern.gene[edges], pattern.regulator
+    prior_mean, prior_variance = (part[edges] for part in learner.prior)
+
+    # The data's weight against the prior. An edge of unknown sign has little else to go by.
+    weight = np.where(pattern.sign == 0, belief, trust)
+    data_share = weight / state.strengths.variance[edges]
+    prior_share = (1 - weight) / prior_variance
+    variance = 1 / (data_share + prior_share)
+    learned = _oriented(pattern, state.strengths.mean[edges])
+    strengths = gene_scale[gene] * variance * (data_share * learned + prior_share * prior_mean)
+    unit = np.sqrt(pattern.regulator_sums(strengths**2) / pattern.n_targets) + 1e-150
+    strengths /= unit[regulator]
+
+    # With little trust, the more targets a prior lists, the less is expected of each.
+    sizes = pattern.n_targets / pattern.n_targets.mean()
+    variances = trust * state.variance * sizes ** ((trust - 1) / 2)
+    # What is unknown of a gene's strengths adds to its noise.
+    quiet = (1 + np.bincount(gene, variance * variances[regulator])) ** -0.5
+    weights, variances = quiet / gene_scale, variances * unit**2
+
+    ridge = ridge_of(pattern, strengths, weights, variances)
+    values = learner.values * quiet[:, None]
+    values[learner.gaps] = 0.0
+    coefficients, noise = ridge.regress(values, learner.gaps)
+    coefficients = coefficients[:-1] / np.sqrt(noise)
+    doubt = np.diag(state.covariance)[:-1]
+    evidence = Evidence(
+        belief=belief,
+        gain=_gain(ridge, coefficients),
+        optimism=max(float(np.median(state.noise / noise)), 1.0),
+        reliability=1 - doubt / state.variance,
+        echo=doubt * pattern.regulator_sums(weight * variance),
+    )
+    errors = np.sqrt(strength_variances(pattern, evidence, variance, prior_variance))
+    errors *= gene_scale[gene] / unit[regulator]
+    spreads = error_factors(pattern, evidence, ridge, coefficients, unit, strengths, errors)
+    factors = _hidden_responses(learner, trust)
+    return AnchoredModel(strengths, errors, weights, variances, evidence.gain, *spreads, factors)
+
+
+def _oriented(pattern: Pattern, strengths: Floats) -> Floats:
+    """Each regulator turned to agree with its prior signs or, without any, to activate."""
+    votes = pattern.regulator_sums(pattern.sign * strengths)
+    votes = np.where(votes == 0, pattern.regulator_sums(strengths), votes)
+    return np.where(votes[pattern.regulator] < 0, -strengths, strengths)
+
+
+def _hidden_responses(learner: Learner, trust: float) -> Floats:
+    """The leading components of the data, each scaled by how far it stands above the next one."""
+    n_genes, n_samples = learner.values.shape
+    count = min(min(n_genes, n_samples) // SAMPLES_PER_FACTOR, MOST_FACTORS)
+    leading = (n_samples - count - 1, n_samples - 1)
+    sizes, directions = linalg.eigh(learner.products, subset_by_index=leading)
+    sizes = np.maximum(sizes, 1e-9 * n_genes)
+    removed = (1 - trust) * (1 - np.maximum(sizes[0] / sizes[1:], LEAST_KEPT))
+    return learner.values @ (directions[:, 1:] * np.sqrt(removed / sizes[1:]))
+
+
+def _gain(ridge: Ridge, coefficients: Floats) -> float:
+    """The multiple of the regulators' coefficients that fits the data best, and at least 1."""
+    shared = ridge.gram[-1, :-1] @ coefficients
+    offset = ridge.gram[-1, -1] + 1 / ridge.variances[-1]
+    fitted = np.vdot(coefficients, ridge.gram[:-1, :-1] @ coefficients) - shared @ shared / offset
+    penalty = (coefficients**2).sum(axis=1) @ (1 / ridge.variances[:-1])
+    return float(1 + penalty / fitted) if fitted > 0 else 1.0
