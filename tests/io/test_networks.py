@@ -89,11 +89,12 @@ def test_unusual_headers_can_be_named(saved):
         read_network(path, columns={"source": "rigth"})
 
 
-def test_the_summary_accounts_for_every_row(saved):
+def test_the_summary_accounts_for_every_row(saved, caplog):
     path = saved("source,target,weight\nA,x,1\na,X,-1\nA,1-Mar,1\nA,,1\nB,y,0\n")
     summary = summarise_prior(read_edges(path), read_network(path)).set_index("item")
     assert list(summary["count"]) == [5, 1, 1, 1, 2, 1, 0, 1, 1, 2, 1, 2, 1]
     assert [text for text in summary["examples"] if text] == ["A > X", "B", "1-Mar"]
+    assert "restore them: 1-Mar" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
-"""Public files, from the mirror or the network into resources/, which all runs share.
-
-These rules have no `code` param: a new version of the library is no reason to download again.
-They run where Snakemake does, because cluster nodes are often offline.
-"""
+# Public files, from the mirror or the network into resources/, which all runs share.
+#
+# These rules have no `code` param: a new version of the library is no reason to download again.
+# They run where Snakemake does, because cluster nodes are often offline.
 
 
 include: "lookups/download.smk"

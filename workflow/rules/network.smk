@@ -1,4 +1,4 @@
-"""Each prior, from its own format to one tidy edge list."""
+# Each prior, from its own format to one tidy edge list.
 
 
 include: "lookups/network.smk"

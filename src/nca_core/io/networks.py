@@ -17,6 +17,7 @@ from nca_core.io.matrix import read_matrix
 from nca_core.io.numbers import is_missing, is_numeral, parse_numbers, plain_ids
 from nca_core.io.tables import text_table
 from nca_core.io.unpack import read_bytes
+from nca_core.names import spreadsheet_dates
 from nca_core.network.prior import tidy_network
 
 logger = logging.getLogger(__name__)
@@ -84,7 +85,7 @@ def read_edges(
         sources, targets = table[found["source"]], table[found["target"]]
         weights = _named_weights(table, found["weight"], "weight" in (columns or {}), grid)
     elif _is_matrix(grid):
-        return _matrix_edges(grid)
+        return _warn_of_dates(_matrix_edges(grid), grid)
     else:
         sources, targets, weights = _bare_edges(grid, named=any(found.values()))
     edges = pd.DataFrame({"source": _ids(sources), "target": _ids(targets), "weight": weights})
@@ -93,6 +94,17 @@ def read_edges(
         raise InputError(f"{grid.name} has no edges: no row has a regulator and a target.")
     if lost := (~kept).sum():
         logger.warning("%s: left out %d rows with a blank name or a weight of 0.", grid.name, lost)
+    return _warn_of_dates(edges, grid)
+
+
+def _warn_of_dates(edges: pd.DataFrame, grid: Grid) -> pd.DataFrame:
+    if dates := spreadsheet_dates([*edges["source"].unique(), *edges["target"].unique()]):
+        logger.warning(
+            "%s: these look like symbols that a spreadsheet turned into dates, and will match no "
+            "gene until you restore them: %s.",
+            grid.name,
+            examples(dates),
+        )
     return edges
 
 

@@ -1,4 +1,4 @@
-"""Where the other stages find public files. A path under `sources:` replaces a download."""
+# Where the other stages find public files. A path under `sources:` replaces a download.
 
 import os
 

@@ -1,4 +1,4 @@
-"""Where the priors come from, and where the other stages find them."""
+# Where the priors come from, and where the other stages find them.
 
 
 def prior_file(prior):
