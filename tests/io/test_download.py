@@ -6,6 +6,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from input_files import PLATFORM, SERIES
@@ -113,7 +114,8 @@ def test_a_lasting_fault_is_named_and_nothing_is_kept(server, target, answer, me
 
 def test_throttling_is_honoured(server, target, monkeypatch):
     waits = []
-    monkeypatch.setattr(time, "sleep", waits.append)
+    clock = SimpleNamespace(sleep=waits.append, monotonic=time.monotonic)
+    monkeypatch.setattr("nca_core.io.transfer.time", clock)
     server.answers["/net.csv"] = [reply(status=429, Retry_After=7), reply(EDGES)]
     Downloader().source(ROW, target)
     assert waits == [0.35, 7, 0.35]
