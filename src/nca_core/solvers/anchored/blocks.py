@@ -1,7 +1,7 @@
 """Dense blocks of expression that may be sparse, and the threads that work on them."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from nca_core.network.pattern import Pattern
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+LEAST_SHARED_COST = 1e7
 OFFSET_VARIANCE = 0.01
 """The prior variance of a shift common to a sample's genes, in units of the noise's variance."""
 
@@ -25,9 +26,25 @@ def thread_count() -> int:
     return max(min([cores or 1, *(int(limit) for limit in limits if limit.isdigit())]), 1)
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    if len(items) == 1 or thread_count() == 1:
+        return [work(item) for item in items]
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(work, items))
+
+
+def shares(size: int, cost: float) -> list[slice]:
+    """A range in one slice a thread, or whole if its cost in multiplications is small."""
+    step = -(-size // (thread_count() if cost > LEAST_SHARED_COST else 1))
+    return [slice(start, start + step) for start in range(0, size, step)]
+
+
+def product(left: Floats, right: Floats) -> Floats:
+    """left @ right, in this module's threads. BLAS's own would spin while the kernels work."""
+    result = np.empty((len(left), right.shape[1]))
+    rows = shares(len(left), left.size * right.shape[1])
+    in_threads(lambda part: np.matmul(left[part], right, out=result[part]), rows)
+    return result
 
 
 def target_values(block: Any, targets: Ints) -> tuple[Floats, Floats]:

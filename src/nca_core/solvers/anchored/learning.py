@@ -15,12 +15,12 @@ a variance, so that its relative decrease has a meaning.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.anchored.blocks import OFFSET_VARIANCE
+from nca_core.solvers.anchored.blocks import OFFSET_VARIANCE, product
 from nca_core.solvers.anchored.options import AnchoredOptions
+from nca_core.solvers.anchored.regression import invert
 from nca_core.solvers.anchored.strengths import Strengths, update_strengths
 from nca_core.solvers.solution import Progress
 
@@ -28,6 +28,10 @@ SPREAD = 1.0
 """The prior variance of a signed edge's strength, around +1 or -1."""
 LEAN = 0.5
 """The prior mean of an edge of unknown sign. Its mean square is that of a signed edge."""
+PRIOR_GENES = 20
+"""The samples' covariance is shrunk as if this many genes, and one a sample, showed none."""
+FEW_GENES = 500
+MOMENTUM = 0.5
 LEAST_NOISE = 1e-10
 LEAST_ACTIVITY = 1e-6
 
@@ -41,10 +45,10 @@ class State:
     activities: Floats
     covariance: Floats
     """Of a sample's activities, in units of its noise."""
-    weighted: Floats
-    """The activities times the samples' precision."""
     noise: Floats
     """Each sample's variance."""
+    precision: Floats
+    """Of the samples."""
     sphericity: float
     """1 if the residuals of the samples are uncorrelated, and towards 0 as they share responses."""
     objective: float
@@ -57,18 +61,6 @@ def strength_prior(pattern: Pattern) -> tuple[Floats, Floats]:
     return mean, np.where(free, SPREAD + 1 - mean**2, 1e-12)
 
 
-def invert(matrix: Floats) -> tuple[Floats, float]:
-    """The inverse and log determinant of a positive definite matrix, from its lower triangle."""
-    factor, failed = lapack.dpotrf(matrix.T, lower=False)
-    if failed:
-        raise np.linalg.LinAlgError("The matrix is not positive definite.")
-    log_determinant = 2 * np.log(np.diag(factor)).sum()
-    half = lapack.dpotri(factor, overwrite_c=True)[0]
-    inverse = np.add(half, half.T, order="C")
-    np.fill_diagonal(inverse, np.diag(half))
-    return inverse, log_determinant
-
-
 class Learner:
     """Descends on the objective. `pattern` ends with the offset, and `values` may hold NaN."""
 
@@ -76,61 +68,76 @@ class Learner:
         self.pattern, self.prior = pattern, strength_prior(pattern)
         self.gaps = np.isnan(values)
         self.seen = len(values) - self.gaps.sum(axis=0)
-        self.has_gaps = bool(self.gaps.any())
-        self.values = np.where(self.gaps, 0.0, values) if self.has_gaps else values
+        self.values = np.where(self.gaps, 0.0, values)
         self.products = self.values.T @ self.values
 
     def descend(
         self, start: Floats, options: AnchoredOptions, progress: Progress
     ) -> tuple[State, Floats, bool]:
-        """From these strengths, the last state, the history, and whether it converged."""
+        """From these strengths, the last state, the history, and whether it converged.
+
+        Each sweep starts from activities carried further along their last step, if that descends.
+        """
         matrix = self.pattern.matrix(start)
         gram, cross = (matrix.T @ matrix).toarray(), matrix.T @ self.values
         exact = Strengths(start, np.zeros_like(start), gram, cross, np.inf)
-        state = self._evaluate(exact, len(self.values) / (2 * self.pattern.n_edges))
+        # Start with as much signal as noise, and more where few genes could all pass for noise.
+        variance = (self.pattern.n_genes + FEW_GENES) / (2 * self.pattern.n_edges)
+        state = before = self._evaluate(exact, variance)
         history = []
         for _ in range(options.max_iter):
-            before, state = state.objective, self._iterate(state)
+            self._fill_gaps(state)
+            ahead = state.activities + MOMENTUM * (state.activities - before.activities)
+            new = self._sweep(state, ahead) or self._sweep(state, state.activities) or state
+            before, state = state, new
             history.append(state.objective)
             if progress:
                 progress()
-            if options.tol > 0 and state.objective >= before * (1 - options.tol):
+            if options.tol > 0 and state.objective >= before.objective * (1 - options.tol):
                 return state, np.array(history), True
         return state, np.array(history), False
 
-    def _iterate(self, state: State) -> State:
-        """One sweep. MacKay's update of the variance is fast; if it overshoots, EM's descends."""
-        if self.has_gaps:
+    def _fill_gaps(self, state: State) -> None:
+        if self.gaps.any():
             fitted = self.pattern.matrix(state.strengths.mean) @ state.activities
             np.copyto(self.values, fitted, where=self.gaps)
             self.products = self.values.T @ self.values
+
+    def _sweep(self, state: State, activities: Floats) -> State | None:
+        """Update the strengths from these activities, then the rest. None if that is no descent.
+
+        MacKay's update of the activities' variance is fast; where it overshoots, EM's is taken.
+        """
         n_samples = self.values.shape[1]
-        moment = state.weighted @ state.activities.T
-        signal = np.diag(moment)[:-1].mean() / n_samples
+        weighted = product(activities, state.precision)
+        moment = product(weighted, activities.T)
+        current = state.activities[:-1]
+        signal = np.vdot(product(current, state.precision), current) / current.size
         doubt = np.diag(state.covariance)[:-1].mean()
         moment += n_samples * state.covariance
-        strengths = update_strengths(self.pattern, self.values, self.prior, state.weighted, moment)
+        strengths = update_strengths(self.pattern, self.values, self.prior, weighted, moment)
         for variance in (signal / max(1 - doubt / state.variance, 1e-12), signal + doubt):
             new = self._evaluate(strengths, max(variance, LEAST_ACTIVITY))
             if new.objective <= state.objective:
                 return new
-        return state
+        return None
 
     def _evaluate(self, strengths: Strengths, variance: float) -> State:
         n_genes, n_samples = self.values.shape
         variances = np.append(np.full(self.pattern.n_regulators - 1, variance), OFFSET_VARIANCE)
-        covariance, log_precision = invert(strengths.gram + np.diag(1 / variances))
-        activities = covariance @ strengths.cross
-        scatter = (self.products - strengths.cross.T @ activities) / n_genes
+        covariance, log_precision = invert(strengths.gram, 1 / variances)
+        activities = product(covariance, strengths.cross)
+        scatter = (self.products - product(strengths.cross.T, activities)) / n_genes
         # A filled gap has no residual, which must not make its sample look precise.
         noise = np.diag(scatter) * n_genes / self.seen
-        np.fill_diagonal(scatter, noise + noise.mean() * n_samples / n_genes + LEAST_NOISE)
-        precision, log_scatter = invert(scatter)
-        precision[np.diag_indices(n_samples)] += np.trace(precision) / n_genes
+        np.fill_diagonal(scatter, noise)
+        shrinkage = (n_samples + PRIOR_GENES) / n_genes
+        floor = shrinkage * noise.mean() + LEAST_NOISE
+        precision, log_scatter = invert(scatter, floor)
+        precision[np.diag_indices(n_samples)] += shrinkage * np.diag(precision).mean()
+        sphericity = np.exp(log_scatter / n_samples - np.log(noise + floor).mean())
         bound = log_scatter / n_samples + (log_precision + np.log(variances).sum()) / n_genes
         objective = np.exp(bound + 2 * strengths.divergence / self.values.size)
-        weighted = activities @ precision
-        sphericity = np.exp(log_scatter / n_samples - np.log(np.diag(scatter)).mean())
         return State(
-            strengths, variance, activities, covariance, weighted, noise, sphericity, objective
+            strengths, variance, activities, covariance, noise, precision, sphericity, objective
         )

@@ -62,16 +62,19 @@ def ridge_of(pattern: Pattern, strengths: Floats, weights: Floats, variances: Fl
 
 def project(model: AnchoredModel, pattern: Pattern, expression: Any) -> Projection:
     """Estimate each sample by itself. `expression` is genes x samples, dense or sparse."""
-    return project_with_error(model, pattern, expression)[0]
+    with one_blas_thread():
+        ridge = ridge_of(pattern, model.strengths, model.weights, model.variances)
+        return project_with_error(model, ridge, pattern, expression)[0]
 
 
 def project_with_error(
-    model: AnchoredModel, pattern: Pattern, expression: Any
+    model: AnchoredModel, ridge: Ridge, pattern: Pattern, expression: Any
 ) -> tuple[Projection, float]:
     """The estimates, and |E - AP|_F / |E|_F over the targets' observed values."""
     shape, kind = (pattern.n_regulators, expression.shape[1]), expression.dtype
     result = Projection(*(np.empty(shape, np.result_type(kind, np.float32)) for _ in range(4)))
     network, targets, _ = pattern.select(np.arange(pattern.n_regulators))
+    hidden = (ridge.covariance @ (ridge.matrix.T @ model.factors))[:-1]
 
     def fill(start: int) -> tuple[float, float]:
         samples = slice(start, start + BLOCK_SAMPLES)
@@ -86,10 +89,7 @@ def project_with_error(
         squares = kernel.residual_squares(problem, model.strengths, block.activities)
         return squares.sum(), problem.total
 
-    with one_blas_thread():
-        ridge = ridge_of(pattern, model.strengths, model.weights, model.variances)
-        hidden = (ridge.covariance @ (ridge.matrix.T @ model.factors))[:-1]
-        left, total = np.sum(in_threads(fill, range(0, shape[1], BLOCK_SAMPLES)), axis=0)
+    left, total = np.sum(in_threads(fill, range(0, shape[1], BLOCK_SAMPLES)), axis=0)
     return result, float(np.sqrt(left / total)) if total else 0.0
 
 

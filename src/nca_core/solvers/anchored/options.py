@@ -8,6 +8,6 @@ from nca_core.solvers.options import Options
 @dataclass(frozen=True)
 class AnchoredOptions(Options):
     max_iter: int = 500
-    tol: float = 2e-3
+    tol: float = 4e-3
     restarts: int | None = 1
     """The first start is the prior itself; any others are random draws from it."""

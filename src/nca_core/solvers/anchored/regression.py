@@ -1,14 +1,27 @@
 """Ridge regression of each sample's weighted values on fixed loadings, with gaps masked."""
 
 import numpy as np
+from scipy.linalg import lapack
 
 from nca_core.arrays import Bools, Floats, Ints
 from nca_core.compiled import compiled
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.anchored.learning import invert
 
 MOST_STEPS = 300
 TOLERANCE = 1e-9
+
+
+def invert(matrix: Floats, diagonal: Floats | float) -> tuple[Floats, float]:
+    """The inverse and log determinant of a symmetric matrix (its lower triangle) plus a diagonal."""
+    system = matrix.copy()
+    system[np.diag_indices_from(system)] += diagonal
+    factor, failed = lapack.dpotrf(system.T, clean=False, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
+    log_determinant = 2 * np.log(np.diag(factor)).sum()
+    inverse = lapack.dpotri(factor, overwrite_c=True)[0].T
+    _mirror(inverse)
+    return inverse, log_determinant
 
 
 class Ridge:
@@ -18,7 +31,7 @@ class Ridge:
         self.pattern, self.loadings, self.variances = pattern, loadings, variances
         self.matrix = pattern.matrix(loadings)
         self.gram = (self.matrix.T @ self.matrix).toarray()
-        self.covariance = invert(self.gram + np.diag(1 / variances))[0]
+        self.covariance = invert(self.gram, 1 / variances)[0]
 
     def cross(self, values: Floats) -> Floats:
         """A^T Z."""
@@ -79,3 +92,10 @@ def _cross(gene: Ints, regulator: Ints, loadings: Floats, values: Floats, size: 
         for k in range(values.shape[1]):
             cross[r, k] += loading * values[g, k]
     return cross
+
+
+@compiled
+def _mirror(matrix: Floats) -> None:
+    for i in range(len(matrix)):
+        for j in range(i):
+            matrix[j, i] = matrix[i, j]

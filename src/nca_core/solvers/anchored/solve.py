@@ -51,19 +51,21 @@ def solve(
         for start in _starts(extended, options):
             learner = Learner(values, extended)
             state, history, converged = learner.descend(start, options, progress)
-            runs.append((history, converged, state, temper(pattern, learner, state, gene_scale)))
-    runs.sort(key=lambda run: run[0][-1])
-    history, converged, state, model = runs[0]
-    estimates, relative_error = project_with_error(model, pattern, expression)
+            runs.append((history, converged, state, *temper(pattern, learner, state, gene_scale)))
+        runs.sort(key=lambda run: run[0][-1])
+        history, converged, state, model, ridge = runs[0]
+        estimates, relative_error = project_with_error(model, ridge, pattern, expression)
+    trust, belief = trust_in(extended, state)
     return AnchoredSolution(
         model.strengths,
         history=history,
         converged=converged,
         settings={
             "signal_to_noise": signal_to_noise(extended, state),
-            "trust": trust_in(extended, state),
+            "trust": trust,
+            "belief": belief,
         },
-        agreement=_agreement([run[-1] for run in runs], pattern, sampled),
+        agreement=_agreement([run[3] for run in runs], pattern, sampled),
         strength_errors=model.strength_errors,
         relative_error=relative_error,
         model=model,

@@ -7,7 +7,7 @@ import numpy as np
 from nca_core.arrays import Floats, Ints
 from nca_core.compiled import compiled
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.anchored.blocks import in_threads, thread_count
+from nca_core.solvers.anchored.blocks import in_threads, shares
 from nca_core.solvers.kernel import cholesky, solve_factored
 
 
@@ -17,7 +17,7 @@ class Strengths(NamedTuple):
     mean: Floats
     variance: Floats
     gram: Floats
-    """The expectation of A^T A."""
+    """The expectation of A^T A; only its lower triangle is used."""
     cross: Floats
     """The expectation of A^T Z."""
     divergence: float
@@ -32,9 +32,9 @@ def update_strengths(
     With the samples' precision W, `weighted` is E[P] W and `moment` is E[P W P^T].
     """
     mean, variance = np.empty(pattern.n_edges), np.empty(pattern.n_edges)
-    shares = thread_count()
+    count = len(shares(pattern.n_genes, pattern.n_edges * (values.shape[1] + len(moment))))
     shared = (pattern.gene_start, pattern.regulator, values, *prior, weighted, moment)
-    parts = in_threads(lambda i: _solve_genes(i, shares, *shared, mean, variance), range(shares))
+    parts = in_threads(lambda i: _solve_genes(i, count, *shared, mean, variance), range(count))
     gram, cross, divergence = (sum(rest, first) for first, *rest in zip(*parts, strict=True))
     return Strengths(mean, variance, gram, cross, divergence)
 

@@ -16,11 +16,10 @@ from nca_core.solvers.anchored.regression import Ridge
 from nca_core.solvers.anchored.uncertainty import Evidence, error_factors, strength_variances
 
 LEAST_TRUST = 1e-3
-ENOUGH_TRUST = 0.03
-"""From here on, the data alone sets unknown signs, and errors follow the whole model."""
+BELIEF_RANGE = (0.15, 0.35)
 MOST_FACTORS = 10
 SAMPLES_PER_FACTOR = 10
-LEAST_KEPT = 1 / 3
+LEAST_KEPT = 0.25
 """Scores keep at least this share of a hidden response, which may be the biology of interest."""
 
 
@@ -30,22 +29,27 @@ def signal_to_noise(pattern: Pattern, state: State) -> float:
     return float(state.variance * squares[:-1].sum() / pattern.n_genes)
 
 
-def trust_in(pattern: Pattern, state: State) -> float:
-    """Near 1 if the network explains more than the noise and leaves little structure behind."""
-    odds = (signal_to_noise(pattern, state) * float(state.sphericity) ** 2) ** 3
-    return max(odds / (1 + odds), LEAST_TRUST)
+def trust_in(pattern: Pattern, state: State) -> tuple[float, float]:
+    """Trust and belief, both from 0 to 1 as the network explains more and leaves less structure.
+
+    Trust is a half where signal equals noise. Belief rises sooner, but stays at 0 for a fit that a
+    shuffled network could reach.
+    """
+    quality = signal_to_noise(pattern, state) * float(state.sphericity) ** 2
+    return quality**3 / (1 + quality**3), float(np.interp(quality, BELIEF_RANGE, (0, 1)))
 
 
-def temper(pattern: Pattern, learner: Learner, state: State, gene_scale: Floats) -> AnchoredModel:
-    """The model in the units of the data, each regulator's strengths at unit root mean square."""
-    trust = trust_in(learner.pattern, state)
-    belief = min(trust / ENOUGH_TRUST, 1.0)
+def temper(
+    pattern: Pattern, learner: Learner, state: State, gene_scale: Floats
+) -> tuple[AnchoredModel, Ridge]:
+    """The model in the units of the data, and its regression."""
+    trust, belief = trust_in(learner.pattern, state)
     edges = learner.pattern.regulator < pattern.n_regulators
     gene, regulator = learner.pattern.gene[edges], pattern.regulator
     prior_mean, prior_variance = (part[edges] for part in learner.prior)
 
     # The data's weight against the prior. An edge of unknown sign has little else to go by.
-    weight = np.where(pattern.sign == 0, belief, trust)
+    weight = np.where(pattern.sign == 0, max(belief, trust), trust)
     data_share = weight / state.strengths.variance[edges]
     prior_share = (1 - weight) / prior_variance
     variance = 1 / (data_share + prior_share)
@@ -56,7 +60,7 @@ def temper(pattern: Pattern, learner: Learner, state: State, gene_scale: Floats)
 
     # With little trust, the more targets a prior lists, the less is expected of each.
     sizes = pattern.n_targets / pattern.n_targets.mean()
-    variances = trust * state.variance * sizes ** ((trust - 1) / 2)
+    variances = max(trust, LEAST_TRUST) * state.variance * sizes ** ((trust - 1) / 2)
     # What is unknown of a gene's strengths adds to its noise.
     quiet = (1 + np.bincount(gene, variance * variances[regulator])) ** -0.5
     weights, variances = quiet / gene_scale, variances * unit**2
@@ -73,12 +77,15 @@ def temper(pattern: Pattern, learner: Learner, state: State, gene_scale: Floats)
         optimism=max(float(np.median(state.noise / noise)), 1.0),
         reliability=1 - doubt / state.variance,
         echo=doubt * pattern.regulator_sums(weight * variance),
+        learned=pattern.regulator_sums(1 - variance / prior_variance) / pattern.n_targets,
     )
     errors = np.sqrt(strength_variances(pattern, evidence, variance, prior_variance))
     errors *= gene_scale[gene] / unit[regulator]
     spreads = error_factors(pattern, evidence, ridge, coefficients, unit, strengths, errors)
     factors = _hidden_responses(learner, trust)
-    return AnchoredModel(strengths, errors, weights, variances, evidence.gain, *spreads, factors)
+    return AnchoredModel(
+        strengths, errors, weights, variances, evidence.gain, *spreads, factors
+    ), ridge
 
 
 def _oriented(pattern: Pattern, strengths: Floats) -> Floats:

@@ -23,6 +23,8 @@ class Evidence(NamedTuple):
     """The share of an activity's prior variance that one sample removes."""
     echo: Floats
     """The share of an estimate that returns through strengths which lean towards its noise."""
+    learned: Floats
+    """The share of the strengths' prior variance that the data removed."""
 
 
 def strength_variances(
@@ -49,7 +51,10 @@ def error_factors(
     """
     belief, echo = evidence.belief, np.minimum(evidence.echo, 0.9)
     noise, overlap = _null_variances(ridge, coefficients, unit**2)
-    null = (noise + belief * overlap) / (1 - echo) ** 2
+    # Learned strengths also pick out the largest component of an inactive regulator's noise,
+    # which stands at the edge of Marchenko and Pastur's law.
+    selection = (1 + evidence.learned * np.sqrt(echo)) ** 2
+    null = (noise + belief * overlap) * selection / (1 - echo)
     doubt = np.diag(ridge.covariance)[:-1]
     inflation = null / (doubt * np.maximum(1 - doubt / ridge.variances[:-1], 1e-13))
 
