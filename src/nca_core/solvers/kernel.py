@@ -32,7 +32,9 @@ class Problem(NamedTuple):
     gene_start: Ints
     regulator: Ints
     n_targets: Ints
+    sample_totals: Floats
     total: float
+    """The sums of squares of each sample, and of all."""
 
 
 class Loss(NamedTuple):
@@ -161,45 +163,91 @@ def normal_equations(problem: Problem, strengths: Floats) -> tuple[Floats, Float
 
 
 @compiled
-def update_activities(problem: Problem, loss: Loss, strengths: Floats, activities: Floats) -> None:
-    """Minimise over P in place. Samples without gaps or constraints share one system."""
-    start, regulator = problem.gene_start, problem.regulator
+def update_activities(
+    problem: Problem, loss: Loss, strengths: Floats, activities: Floats
+) -> Floats:
+    """Minimise over P in place. Samples without gaps or constraints share one system.
+
+    Returns by how much each sample's squared residual is below |e_k|^2, which the shared system
+    gives for free; it is NaN for the other samples.
+    """
     n_regulators, n_samples = activities.shape
     gram, cross = normal_equations(problem, strengths)
+    best, added = cross.copy(), np.empty(n_regulators)
     special = problem.sample_has_gaps.copy()
     for r in range(n_regulators):
         damping = loss.damping * gram[r, r] + TINY
-        gram[r, r] += damping + loss.ridge * gram[r, r]
+        added[r] = damping + loss.ridge * gram[r, r]
+        gram[r, r] += added[r]
         for k in range(n_samples):
-            cross[r, k] += damping * activities[r, k]
+            best[r, k] += damping * activities[r, k]
             special[k] |= loss.fixed_zeros[r, k] | loss.bounded
-    for k in np.flatnonzero(special):
-        system, vector, best = gram.copy(), cross[:, k].copy(), activities[:, k].copy()
-        for g in np.flatnonzero(problem.missing[:, k]):
+    right = best.copy()
+    if not special.all():
+        _solve_columns(gram.copy(), best)
+    explained = np.zeros(n_samples)
+    for k in range(n_samples):
+        if special[k]:
+            vector, own = right[:, k].copy(), activities[:, k].copy()
+            own = _solve_sample(problem, loss, strengths, k, gram.copy(), vector, own)
+            explained[k] = np.nan
+            for r in range(n_regulators):
+                best[r, k] = own[r]
+    for r in range(n_regulators):
+        for k in range(n_samples):
+            activities[r, k] = best[r, k]
+            explained[k] += best[r, k] * (2 * cross[r, k] - right[r, k] + added[r] * best[r, k])
+    return explained
+
+
+@compiled
+def _solve_columns(matrix: Floats, columns: Floats) -> None:
+    """Overwrite `matrix` with its factor, and `columns` with the solution of matrix X = columns."""
+    size, width = columns.shape
+    cholesky(matrix, size)
+    row = np.empty(width)
+    for step in range(2 * size):
+        forward = step < size
+        i = step if forward else 2 * size - 1 - step
+        for k in range(width):
+            row[k] = columns[i, k]
+        for j in range(i) if forward else range(i + 1, size):
+            entry = matrix[i, j] if forward else matrix[j, i]
+            if entry != 0.0:
+                for k in range(width):
+                    row[k] -= entry * columns[j, k]
+        for k in range(width):
+            columns[i, k] = row[k] / matrix[i, i]
+
+
+@compiled
+def _solve_sample(
+    problem: Problem,
+    loss: Loss,
+    strengths: Floats,
+    sample: int,
+    system: Floats,
+    vector: Floats,
+    current: Floats,
+) -> Floats:
+    """One sample's activities, once its gaps and constraints have changed the shared system."""
+    start, regulator, size = problem.gene_start, problem.regulator, len(vector)
+    for g in range(len(problem.values)):
+        if problem.missing[g, sample]:
             for e in range(start[g], start[g + 1]):
                 for f in range(start[g], start[g + 1]):
                     system[regulator[e], regulator[f]] -= strengths[e] * strengths[f]
-        for r in np.flatnonzero(loss.fixed_zeros[:, k]):
+    for r in range(size):
+        if loss.fixed_zeros[r, sample]:
             system[r, :], system[:, r] = 0.0, 0.0
             system[r, r], vector[r] = 1.0, 0.0
-        if loss.bounded:
-            low, high = (
-                np.full_like(best, loss.activity_low),
-                np.full_like(best, loss.activity_high),
-            )
-            _descend_in_box(system, vector, n_regulators, best, low, high, 0)
-        else:
-            cholesky(system, n_regulators)
-            solve_factored(system, vector, n_regulators)
-            best = vector
-        for r in range(n_regulators):
-            activities[r, k] = best[r]
-    if not special.all():
-        shared = np.linalg.solve(gram, cross)
-        for r in range(n_regulators):
-            for k in range(n_samples):
-                if not special[k]:
-                    activities[r, k] = shared[r, k]
+    if loss.bounded:
+        low, high = np.full(size, loss.activity_low), np.full(size, loss.activity_high)
+        _descend_in_box(system, vector, size, current, low, high, 0)
+        return current
+    cholesky(system, size)
+    solve_factored(system, vector, size)
+    return vector
 
 
 @compiled
@@ -231,6 +279,13 @@ def evaluate(
 ) -> tuple[float, Floats]:
     """The objective, and the sample weights whose squared loss majorises it at this point."""
     squares = residual_squares(problem, strengths, activities)
+    return _objective(problem, loss, strengths, activities, squares)
+
+
+@compiled
+def _objective(
+    problem: Problem, loss: Loss, strengths: Floats, activities: Floats, squares: Floats
+) -> tuple[float, Floats]:
     weights, objective = np.ones_like(squares), 0.0
     for k in range(len(squares)):
         norm = np.sqrt(squares[k])
@@ -294,8 +349,16 @@ def alternate(
         update_strengths(problem, loss, new_activities, weights, new_strengths)
         if not loss.bounded:
             normalise(problem, new_strengths, new_activities)
-        update_activities(problem, loss, new_strengths, new_activities)
-        new_objective, new_weights = evaluate(problem, loss, new_strengths, new_activities)
+        squares = update_activities(problem, loss, new_strengths, new_activities)
+        accurate = True
+        for k in range(len(squares)):
+            squares[k] = problem.sample_totals[k] - squares[k]
+            accurate &= squares[k] >= 1e-4 * problem.sample_totals[k]
+        if not accurate:
+            squares = residual_squares(problem, new_strengths, new_activities)
+        new_objective, new_weights = _objective(
+            problem, loss, new_strengths, new_activities, squares
+        )
         stalled = not new_objective < objective * (1 - tol)
         if new_objective <= objective:
             before, strengths, activities = activities, new_strengths, new_activities

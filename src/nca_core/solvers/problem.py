@@ -15,6 +15,7 @@ def make_problem(expression: Floats, pattern: Pattern) -> Problem:
     values = np.array(expression, dtype=float, order="C")
     missing = np.isnan(values)
     values[missing] = 0.0
+    totals = np.einsum("gk,gk->k", values, values)
     return Problem(
         values,
         missing,
@@ -23,7 +24,8 @@ def make_problem(expression: Floats, pattern: Pattern) -> Problem:
         pattern.gene_start,
         pattern.regulator,
         pattern.n_targets,
-        float(np.vdot(values, values)),
+        totals,
+        float(totals.sum()),
     )
 
 
