@@ -78,3 +78,19 @@ def test_null_contrasts_are_calibrated_and_a_planted_one_is_found():
 def test_bad_designs_are_refused(samples, contrasts, cause):
     with pytest.raises(nca_core.InputError, match=cause):
         nca_core.fit(*planted()[:2], samples=samples, contrasts=contrasts)
+
+
+def test_real_replicates_of_one_condition_rarely_differ(real_data):
+    """Each TGF-beta array against the other replicates of its time, with CollecTRI."""
+    folder = real_data / "tables/tgfb_time_course"
+    levels = nca_core.read_expression(folder / "expression_log10.tsv.gz") * np.log2(10)
+    levels -= levels.median()
+    network = nca_core.read_network(real_data / "mirror/collectri.csv")
+    fit = nca_core.fit(levels.sub(levels.mean(axis=1), axis=0), network)
+    times = pd.read_csv(folder / "samples.tsv", sep="\t", index_col=0)["time_h"].map("at {}".format)
+    shares = []
+    for sample, time in times.items():
+        samples = times.mask(times.index == sample, "alone").to_frame("condition")
+        plan = plan_contrasts(levels.columns, samples, {"null": ["alone", time]}, None)
+        shares.append((compare(fit.activities, fit.standard_errors, plan)["p_value"] < 0.05).mean())
+    assert 0.03 <= np.mean(shares) <= 0.07, np.quantile(shares, [0, 0.5, 1])
