@@ -1,6 +1,7 @@
 """ISNCA (Jayavelu, Aasgaard and Bar 2015): any network, fitted through its compliant parts.
 
-Each part is fitted to its genes' expression less what the other parts contribute.
+Each part is fitted to its genes' expression less what the regulators outside it contribute. Parts
+may share regulators, and a part may itself be divided.
 """
 
 from dataclasses import dataclass, replace
@@ -8,38 +9,36 @@ from typing import Any
 
 import numpy as np
 
-from nca_core.arrays import Floats
+from nca_core.arrays import Floats, Ints
 from nca_core.network.division import divide
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
 from nca_core.solvers.kernel import Loss, Problem
 from nca_core.solvers.methods import METHODS, resolve_options
-from nca_core.solvers.options import IsncaOptions
-from nca_core.solvers.parts import Part, make_parts
+from nca_core.solvers.options import IsncaOptions, is_divided
+from nca_core.solvers.parts import Division, Part, divide_recursively, leaves, make_part
 from nca_core.solvers.problem import make_loss, make_problem
 from nca_core.solvers.search import Search, descend
-from nca_core.solvers.simultaneous import update_simultaneously
+from nca_core.solvers.simultaneous import SWEEPS_A_VISIT, Linked
 from nca_core.solvers.solution import Progress, Solution
 
 ROUNDS_BEFORE_REFINEMENT = 10
-SWEEPS_A_VISIT = 5
 
 
 def solve(
     expression: Floats, pattern: Pattern, options: IsncaOptions, progress: Progress = None
 ) -> Solution:
     inner, n_samples = METHODS[options.inner], expression.shape[1]
-    division = options.parts or divide(pattern, n_samples, inner.family == "subspace")
-    parts = make_parts(pattern, division)
+    division = _division(pattern, n_samples, options)
     inner_options = resolve_options(options.inner, {"seed": options.seed, **options.inner_options})
     if options.update == "simultaneous":
-        solution = update_simultaneously(
-            expression, pattern, parts, options, inner_options, progress
-        )
+        solution = Linked(pattern, division, options, inner_options).solve(expression, progress)
     elif inner.family == "alternating":
+        parts = _visits(pattern, division, options.nested_rounds)
         search = InTurn(pattern, options, progress, parts, inner_options)
         solution = inner.solver.minimise(expression, search, inner_options)
     else:
+        parts = _visits(pattern, division, options.nested_rounds)
         search = InTurn(pattern, options, progress, parts, inner_options)
         loss = make_loss(pattern, n_samples)
         if inner.keeps_signs:
@@ -48,8 +47,33 @@ def solve(
             loss = loss._replace(bounded=True, strength_low=low, strength_high=high)
         nothing = Solution(np.zeros(pattern.n_edges), np.zeros(loss.fixed_zeros.shape), np.empty(0))
         solution = search.descend(make_problem(expression, pattern), loss, nothing)
-    solution.parts = [part.regulators for part in parts]
+    solution.parts = leaves(division)
     return solution
+
+
+def _division(pattern: Pattern, n_samples: int, options: IsncaOptions) -> Division:
+    subspace = METHODS[options.inner].family == "subspace"
+    if options.parts is None and not options.recursive:
+        return [*divide(pattern, n_samples, subspace)]
+    division = _as_arrays(options.parts or np.flatnonzero(pattern.n_targets))
+    if options.recursive:
+        division = divide_recursively(division, pattern, n_samples, subspace)
+    return division if isinstance(division, list) else [division]
+
+
+def _as_arrays(member: Any) -> "Ints | Division":
+    return [_as_arrays(inner) for inner in member] if is_divided(member) else np.unique(member)
+
+
+def _visits(pattern: Pattern, division: Division, nested_rounds: int) -> list[Part]:
+    """The parts in the order of one round, in which a divided part takes several of its own."""
+    visits: list[Part] = []
+    for member in division:
+        if isinstance(member, list):
+            visits += _visits(pattern, member, nested_rounds) * nested_rounds
+        else:
+            visits.append(make_part(pattern, member))
+    return visits
 
 
 @dataclass(frozen=True)
@@ -67,7 +91,8 @@ class InTurn(Search):
     def descend(self, problem: Problem, loss: Loss, start: Solution) -> Solution:
         max_iter, tol, refine = self.options.max_iter, self.options.tol, self.options.refine
         rounds = min(ROUNDS_BEFORE_REFINEMENT, (max_iter + 1) // 2) if refine else max_iter
-        current, history, converged = start, [], False
+        history: list[float] = []
+        current, converged = start, False
         objective, _ = kernel.evaluate(problem, loss, start.strengths, start.activities)
         while len(history) < rounds and not converged:
             before = objective
@@ -87,7 +112,7 @@ class InTurn(Search):
         return replace(current, history=np.array(history), converged=converged)
 
     def _update(self, part: Part, problem: Problem, loss: Loss, current: Solution) -> Solution:
-        remainder = problem.values[part.genes] - part.others(current)
+        remainder = part.remainder(problem.values, current)
         remainder[problem.missing[part.genes]] = np.nan
         inner = METHODS[self.options.inner]
         if inner.family == "subspace":

@@ -1,14 +1,19 @@
-"""A part of a divided network, and its place in the whole."""
+"""A part of a divided network, its place in the whole, and divisions within divisions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
 from nca_core.arrays import Floats, Ints
+from nca_core.compiled import compiled
+from nca_core.network.division import divide
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.kernel import Loss
 from nca_core.solvers.solution import Solution
+
+Division: TypeAlias = "list[Ints | Division]"
+"""Each member is a part's regulators, in ascending order, or a division of that part."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,13 +24,14 @@ class Part:
     regulators: Ints
     genes: Ints
     edges: Ints
-    outside: Pattern
-    """The edges from the other regulators to this part's genes."""
-    outside_edges: Ints
+    foreign: Ints
+    """The edges from other regulators to its genes. Its rows: edge, regulator, gene in the part."""
 
-    def others(self, whole: Solution) -> Floats:
-        """What the regulators outside the part contribute to its genes."""
-        return self.outside.matrix(whole.strengths[self.outside_edges]) @ whole.activities
+    def remainder(self, expression: Floats, whole: Solution, delta: float = 1.0) -> Floats:
+        """Its genes' expression, less `delta` times what the regulators outside it contribute."""
+        values = expression.take(self.genes, axis=0)
+        _subtract(values, self.foreign, whole.strengths, whole.activities, float(delta))
+        return values
 
     def share(self, whole: Solution) -> Solution:
         return Solution(whole.strengths[self.edges], whole.activities[self.regulators], np.empty(0))
@@ -44,20 +50,57 @@ class Part:
         )
 
 
-def make_parts(pattern: Pattern, division: Sequence[Sequence[int]] | list[Ints]) -> list[Part]:
-    return [_make_part(pattern, np.unique(regulators)) for regulators in division]
+@compiled
+def _subtract(
+    values: Floats, foreign: Ints, strengths: Floats, activities: Floats, delta: float
+) -> None:
+    for at in range(foreign.shape[1]):
+        weight, regulator, gene = delta * strengths[foreign[0, at]], foreign[1, at], foreign[2, at]
+        for k in range(values.shape[1]):
+            values[gene, k] -= weight * activities[regulator, k]
 
 
-def _make_part(pattern: Pattern, regulators: Ints) -> Part:
+def make_part(pattern: Pattern, regulators: Ints) -> Part:
     own, genes, edges = pattern.select(regulators)
-    reaches_in = np.isin(pattern.gene, genes)
+    inside = np.zeros(pattern.n_genes, bool)
+    inside[genes] = True
+    reaches_in = inside[pattern.gene]
     reaches_in[edges] = False
     foreign = np.flatnonzero(reaches_in)
-    outside = Pattern(
-        np.searchsorted(genes, pattern.gene[foreign]),
-        pattern.regulator[foreign],
-        pattern.sign[foreign],
-        len(genes),
-        pattern.n_regulators,
-    )
-    return Part(own, regulators, genes, edges, outside, foreign)
+    rows = [foreign, pattern.regulator[foreign], np.searchsorted(genes, pattern.gene[foreign])]
+    return Part(own, regulators, genes, edges, np.array(rows))
+
+
+def leaves(member: "Ints | Division") -> list[Ints]:
+    """The parts that are divided no further."""
+    if isinstance(member, np.ndarray):
+        return [member]
+    return [leaf for inner in member for leaf in leaves(inner)]
+
+
+def regulators_of(member: "Ints | Division") -> Ints:
+    return np.unique(np.concatenate(leaves(member)))
+
+
+def renumbered(member: "Ints | Division", regulators: Ints) -> "Ints | Division":
+    """The same member, with each regulator numbered by its place among `regulators`."""
+    if isinstance(member, np.ndarray):
+        return np.searchsorted(regulators, member)
+    return [renumbered(inner, regulators) for inner in member]
+
+
+def divide_recursively(
+    member: "Ints | Division", pattern: Pattern, n_samples: int, subspace: bool
+) -> "Ints | Division":
+    """Divide each part that is not compliant in two, and those again, until all are compliant."""
+    if not isinstance(member, np.ndarray):
+        return [divide_recursively(inner, pattern, n_samples, subspace) for inner in member]
+    compliant = divide(pattern.select(member)[0], n_samples, subspace)
+    return _in_halves([member[part] for part in compliant])
+
+
+def _in_halves(parts: list[Ints]) -> "Ints | Division":
+    if len(parts) == 1:
+        return parts[0]
+    middle = len(parts) // 2
+    return [_in_halves(parts[:middle]), _in_halves(parts[middle:])]

@@ -1,65 +1,160 @@
-"""ISNCA's update as published: all parts at once, against attenuated contributions of the others."""
+"""ISNCA's update as published: all parts at once, against attenuated contributions of the others.
 
-from dataclasses import replace
+In round k + 1, part i is fitted to E - delta_k * sum of a_r p_r over the regulators r outside it. A
+part that is itself divided is fitted by the same rounds, one level down.
+"""
+
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from nca_core.arrays import Floats
+from nca_core.arrays import Floats, Ints
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.kernel import residual_squares
+from nca_core.solvers.kernel import Loss, Problem, residual_squares
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.options import GncaOptions, IsncaOptions
-from nca_core.solvers.parts import Part
+from nca_core.solvers.parts import Division, make_part, regulators_of, renumbered
 from nca_core.solvers.problem import make_problem
+from nca_core.solvers.search import Search, descend
 from nca_core.solvers.solution import Progress, Solution
 
 HOPELESS = 1e12
 """Give up when the squared error is this many times |E|^2."""
+SWEEPS_A_VISIT = 5
 
 
-def update_simultaneously(
-    expression: Floats,
-    pattern: Pattern,
-    parts: list[Part],
-    options: IsncaOptions,
-    inner_options: Any,
-    progress: Progress = None,
-) -> Solution:
-    """Iterate until the error |E - AP|_F changes by less than `tol`, and return the best round.
+@dataclass(frozen=True)
+class _Recording(Search):
+    """A search that keeps each objective it descends on. The last is the method's own."""
 
-    The history holds each round's squared error. The run has diverged if it ends on an error above
-    that of no model at all.
+    objectives: list[tuple[Problem, Loss]] = field(default_factory=list)
+
+    def descend(self, problem: Problem, loss: Loss, start: Solution) -> Solution:
+        self.objectives.append((problem, loss))
+        return super().descend(problem, loss, start)
+
+
+class Compliant:
+    """A part that the inner method fits."""
+
+    def __init__(self, pattern: Pattern, inner: str, options: Any) -> None:
+        self.method, self.options = METHODS[inner], options
+        self.search = _Recording(pattern, options, None)
+        self.current: Solution
+
+    def fit(self, expression: Floats, afresh: bool) -> Solution:
+        """Run the method in full, or resume its last fit with the weights that it chose then."""
+        if self.method.family == "subspace":
+            self.current = self.method.solver.solve(expression, self.search.pattern, self.options)
+        elif afresh:
+            self.search.objectives.clear()
+            self.current = self.method.solver.minimise(expression, self.search, self.options)
+        else:
+            problem, loss = self.search.objectives[-1]
+            np.copyto(problem.values, expression, where=~problem.missing)
+            self.current = descend(problem, loss, self.current, SWEEPS_A_VISIT, self.options.tol)
+        return self.current
+
+
+class Linked:
+    """A divided network. `current` is its latest round, and `members` hold their own fits."""
+
+    def __init__(
+        self, pattern: Pattern, division: Division, options: IsncaOptions, inner_options: Any
+    ) -> None:
+        self.pattern, self.options, self.rounds = pattern, options, 0
+        self.parts = [make_part(pattern, regulators_of(member)) for member in division]
+        self.members: list[Linked | Compliant] = []
+        for part, member in zip(self.parts, division, strict=True):
+            own = _options_for(part.regulators, inner_options)
+            if isinstance(inner := renumbered(member, part.regulators), list):
+                self.members.append(Linked(part.pattern, inner, options, own))
+            else:
+                self.members.append(Compliant(part.pattern, options.inner, own))
+        copies = np.bincount(np.concatenate([part.regulators for part in self.parts]))
+        self.shared = {r: self._places(r) for r in np.flatnonzero(copies > 1).tolist()}
+        # Rescaling could break bounds, so under them the last part's fit stands for all.
+        limits = (vars(inner_options).get(f"{kind}_bounds") for kind in ("strength", "activity"))
+        self.averaged = list(self.shared) if all(limit is None for limit in limits) else []
+        self.current: Solution
+
+    def solve(self, expression: Floats, progress: Progress = None) -> Solution:
+        """Iterate until the error |E - AP|_F changes by less than `tol`, and return the best round.
+
+        The history holds each round's squared error. The run has diverged if it ends on an error
+        above that of no model at all.
+        """
+        problem, options = make_problem(expression, self.pattern), self.options
+        history: list[float] = []
+        converged, lowest = False, np.inf
+        while len(history) < options.max_iter and not converged:
+            current = self._round(expression, afresh=len(history) < options.full_rounds)
+            error = float(residual_squares(problem, current.strengths, current.activities).sum())
+            if error <= lowest or not history:
+                best, lowest = current, error
+            converged = bool(history) and abs(error**0.5 - history[-1] ** 0.5) < options.tol
+            history.append(error)
+            if progress:
+                progress()
+            if not error < HOPELESS * problem.total:
+                break
+        diverged = not converged and len(history) > 1 and not history[-1] <= problem.total
+        return replace(best, history=np.array(history), converged=converged, diverged=diverged)
+
+    def fit(self, expression: Floats, afresh: bool) -> Solution:
+        """The rounds that a divided part takes within one round of its parent."""
+        for count in range(self.options.nested_rounds):
+            self._round(expression, afresh and count == 0)
+        return self.current
+
+    def copies(self, regulator: int) -> tuple[Floats, Floats]:
+        """A shared regulator's strengths and its activities, with a row for each part's fit."""
+        places = self.shared[regulator]
+        return (
+            np.array([member.current.strengths[edges] for member, edges, _ in places]),
+            np.array([member.current.activities[row] for member, _, row in places]),
+        )
+
+    def _round(self, expression: Floats, afresh: bool) -> Solution:
+        delta = self.options.delta[min(self.rounds, len(self.options.delta)) - 1]
+        strengths = np.zeros(self.pattern.n_edges)
+        activities = np.zeros((self.pattern.n_regulators, expression.shape[1]))
+        for part, member in zip(self.parts, self.members, strict=True):
+            if self.rounds:
+                own = member.fit(part.remainder(expression, self.current, delta), afresh)
+            else:
+                own = member.fit(expression[part.genes], afresh)
+            strengths[part.edges], activities[part.regulators] = own.strengths, own.activities
+        for r in self.averaged:
+            strengths[self.pattern.edges_of(r)], activities[r] = consensus(*self.copies(r))
+        self.current, self.rounds = Solution(strengths, activities, np.empty(0)), self.rounds + 1
+        return self.current
+
+    def _places(self, regulator: int) -> "list[tuple[Linked | Compliant, Ints, int]]":
+        """Each member that fits this regulator, with its edges and its row there."""
+        return [
+            (member, part.pattern.edges_of(row), row)
+            for part, member in zip(self.parts, self.members, strict=True)
+            for row in np.flatnonzero(part.regulators == regulator).tolist()
+        ]
+
+
+def consensus(strengths: Floats, activities: Floats) -> tuple[Floats, Floats]:
+    """The mean of several fits of one regulator, each first put in the first one's scale and sign.
+
+    With a_i = c_i a + d_i, this a p is the mean of the products a_i p_i up to terms of second order
+    in their disagreement.
     """
-    problem, solver = make_problem(expression, pattern), METHODS[options.inner].solver
-    activities = np.zeros((pattern.n_regulators, expression.shape[1]))
-    best = current = Solution(np.zeros(pattern.n_edges), activities, np.empty(0))
-    history: list[float] = []
-    converged = False
-    while len(history) < options.max_iter and not converged:
-        delta = options.delta[min(len(history), len(options.delta)) - 1]
-        previous = current
-        for part in parts:
-            remainder = expression[part.genes] - delta * part.others(previous)
-            own = solver.solve(remainder, part.pattern, _options_for(part, inner_options))
-            current = part.merged(current, own)
-        error = float(residual_squares(problem, current.strengths, current.activities).sum())
-        if error <= min(history, default=np.inf):
-            best = current
-        converged = bool(history) and abs(error**0.5 - history[-1] ** 0.5) < options.tol
-        history.append(error)
-        if progress:
-            progress()
-        if not error < HOPELESS * problem.total:
-            break
-    diverged = not converged and len(history) > 1 and not history[-1] <= problem.total
-    return replace(best, history=np.array(history), converged=converged, diverged=diverged)
+    lengths = np.sqrt(np.einsum("ij,ij->i", strengths, strengths)).clip(1e-100)
+    scales = np.copysign(lengths / lengths[0], strengths @ strengths[0])
+    return (1 / scales) @ strengths / len(scales), scales @ activities / len(scales)
 
 
-def _options_for(part: Part, options: Any) -> Any:
+def _options_for(regulators: Ints, options: Any) -> Any:
     options = replace(options, restarts=options.restarts or 1)
     if not isinstance(options, GncaOptions):
         return options
-    number = {regulator: own for own, regulator in enumerate(part.regulators.tolist())}
+    number = {regulator: own for own, regulator in enumerate(regulators.tolist())}
     zeros = [(number[r], sample) for r, sample in options.fixed_zeros if r in number]
     return replace(options, fixed_zeros=zeros)

@@ -1,0 +1,50 @@
+"""Every claim of the paper, judged on each system that can test it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from nca_core.studies.claims import Claim, claims_table
+from nca_core.studies.isnca_paper import claims_gse13009, claims_measured, claims_simulated
+from nca_core.studies.isnca_paper.tables import system_name
+
+PAPER = "ISNCA (Jayavelu et al. 2015)"
+CHECKS = [*claims_simulated.CHECKS, *claims_measured.CHECKS, *claims_gse13009.CHECKS]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A study's table, under the name that its checks give it.
+
+    With a `prior`, it has a row for each condition. `original` marks GSE13009 with TFactS.
+    """
+
+    rows: pd.DataFrame
+    table: str
+    data: str
+    prior: str = ""
+    original: bool = False
+
+
+def judge(evidence: Iterable[Evidence]) -> pd.DataFrame:
+    """A row for each claim and system. A claim that nothing tests has one row, as not run."""
+    available = defaultdict(list)
+    for item in evidence:
+        if not item.prior:
+            available[item.table].append((item.data, item.rows))
+            continue
+        for condition, rows in item.rows.groupby("condition"):
+            system = (system_name(item.data, str(condition), item.prior), rows)
+            available[item.table].append(system)
+            if item.original:
+                available[f"{str(condition).upper()} {item.table}"].append(system)
+    claims = []
+    for check in CHECKS:
+        outcomes = [(data, *check.judge(rows)) for data, rows in available[check.table]]
+        claims += [
+            Claim(PAPER, check.claim, check.paper_value, value, data, check.criterion, holds)
+            for data, value, holds in outcomes or [("", "", None)]
+        ]
+    return claims_table(claims)

@@ -1,0 +1,165 @@
+"""ISNCA's published update, regulators shared between parts, and recursive division."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nca_core
+from nca_core.config.settings import load_config
+from nca_core.network.criteria import check_criteria
+from nca_core.network.pattern import Pattern
+from nca_core.solvers import isnca
+from nca_core.solvers.methods import METHODS, resolve_options
+from nca_core.solvers.options import IsncaOptions
+from nca_core.solvers.parts import divide_recursively, leaves
+from nca_core.solvers.simultaneous import consensus
+
+UPDATES = ["sequential", "simultaneous"]
+SHARED = [["A", "B", "C", "D"], ["C", "D", "E", "F"]]
+NESTED = [[["A", "B"], ["C"]], [["D"], [["E"], ["F"]]]]
+
+
+def planted(seed=0, noise=0.0):
+    """Six regulators with five targets of their own, and thirty genes that two of them share."""
+    rng = np.random.default_rng(seed)
+    pairs = [np.isin(range(6), rng.choice(6, 2, replace=False)) for _ in range(30)]
+    edges = np.vstack([np.repeat(np.eye(6), 5, axis=0), pairs])
+    strengths = edges * rng.uniform(0.5, 1.5, edges.shape)
+    activities = rng.standard_normal((6, 8))
+    values = strengths @ activities + noise * rng.standard_normal((60, 8))
+    genes = [f"g{number:02}" for number in range(60)]
+    network = pd.DataFrame(edges, genes, list("ABCDEF"))
+    return pd.DataFrame(values, genes), network, activities
+
+
+def crowded(seed=0):
+    """Far more regulators a gene than samples, so that the division has many parts."""
+    rng = np.random.default_rng(seed)
+    pattern = Pattern.from_matrix(rng.random((60, 24)) < 0.3)
+    values = pattern.matrix(rng.standard_normal(pattern.n_edges)) @ rng.standard_normal((24, 3))
+    return values, pattern
+
+
+def assert_recovers(fit, activities):
+    assert fit.relative_error < 1e-3
+    assert np.abs(np.diag(np.corrcoef(fit.activities, activities)[:6, 6:])).min() > 0.9999
+
+
+@pytest.mark.parametrize("inner", ["nca", "gnca_r", "robnca", "fastnca"])
+def test_the_simultaneous_update_follows_equation_11(inner):
+    expression, network, _ = planted(noise=0.2)
+    values, edges, parts = expression.to_numpy(), network.to_numpy(), [[0, 1, 2], [3, 4, 5]]
+    contributions, expected = [np.zeros_like(values)] * 2, []
+    for delta in (0.0, 0.5, 1.0, 1.0, 1.0):
+        previous, contributions = contributions, []
+        for part, other in zip(parts, previous[::-1], strict=True):
+            genes = edges[:, part].any(axis=1)
+            own = Pattern.from_matrix(edges[genes][:, part])
+            remainder, options = values - delta * other, resolve_options(inner, {"restarts": 1})
+            fit = METHODS[inner].solver.solve(remainder[genes], own, options)
+            contributions.append(np.zeros_like(values))
+            contributions[-1][genes] = own.matrix(fit.strengths) @ fit.activities
+        expected.append(((values - sum(contributions)) ** 2).sum())
+
+    def history(full_rounds):
+        given = {"parts": parts, "max_iter": 5, "tol": 0, "full_rounds": full_rounds}
+        options = IsncaOptions(inner=inner, update="simultaneous", **given)
+        return isnca.solve(values, Pattern.from_matrix(edges), options).history
+
+    assert history(5) == pytest.approx(expected, rel=1e-4)
+    assert history(3) == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize("update", UPDATES)
+@pytest.mark.parametrize("inner", ["nca", "robnca", "fastnca"])
+@pytest.mark.parametrize("parts", [SHARED, NESTED, [SHARED, ["A", "F"]]])
+def test_shared_and_nested_parts_recover_planted_activities(update, inner, parts):
+    expression, network, activities = planted()
+    options = {"inner": inner, "parts": parts, "update": update, "refine": False, "restarts": 1}
+    assert_recovers(nca_core.fit(expression, network, "isnca", **options), activities)
+
+
+@pytest.mark.parametrize("update", UPDATES)
+def test_missing_values_are_not_read_as_zero(update):
+    expression, network, activities = planted()
+    gaps = expression.mask(np.random.default_rng(1).random(expression.shape) < 0.05)
+    fit = nca_core.fit(gaps, network, "isnca", parts=[SHARED, ["A", "F"]], update=update)
+    assert_recovers(fit, activities)
+
+
+def test_the_consensus_ignores_scale_and_sign():
+    rng = np.random.default_rng(0)
+    strengths = rng.standard_normal(7) + 1e-3 * rng.standard_normal((3, 7))
+    activities = rng.standard_normal(5) + 1e-3 * rng.standard_normal((3, 5))
+    scales = np.array([[2.0], [-30.0], [0.1]])
+    product = np.outer(*consensus(strengths * scales, activities / scales))
+    assert product == pytest.approx(strengths.T @ activities / 3, abs=2e-5)
+
+
+def test_shared_regulators_keep_the_inner_methods_constraints():
+    expression, network, _ = planted(noise=0.5)
+    options = {"parts": SHARED, "update": "simultaneous", "max_iter": 6}
+    bounds = {"strength_bounds": (0.8, 1.0)}
+    fit = nca_core.fit(expression, network, "isnca", inner_options=bounds, **options)
+    assert fit.strengths["strength"].between(0.8, 1.0).all()
+    zeros = {"inner": "gnca_r", "inner_options": {"fixed_zeros": [("D", 2)]}}
+    for parts in (SHARED, NESTED):
+        fit = nca_core.fit(expression, network, "isnca", **zeros, **options | {"parts": parts})
+        assert np.argwhere(fit.activities == 0).tolist() == [[3, 2]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_recursive_division_ends_in_compliant_halves(seed):
+    _, pattern = crowded(seed)
+    division = divide_recursively(np.arange(24), pattern, 3, subspace=False)
+    assert sorted(np.concatenate(leaves(division))) == list(range(24))
+    assert len(division) == 2 < len(leaves(division))
+    assert all(check_criteria(pattern.select(part)[0], 3).compliant for part in leaves(division))
+
+
+def test_recursion_converges_where_the_flat_update_diverges():
+    values, pattern = crowded()
+    given = {"update": "simultaneous", "max_iter": 12}
+    assert isnca.solve(values, pattern, IsncaOptions(**given)).diverged
+    nested = isnca.solve(values, pattern, IsncaOptions(recursive=True, **given))
+    assert not nested.diverged
+    assert nested.history[-1] < 0.01 * (values**2).sum()
+
+
+def test_the_nested_sequential_update_never_raises_the_error():
+    values, pattern = crowded()
+    options = IsncaOptions(recursive=True, refine=False, restarts=1, max_iter=5, tol=0)
+    assert (np.diff(isnca.solve(values, pattern, options).history) <= 0).all()
+
+
+def test_a_part_that_is_not_compliant_is_refused_unless_it_may_be_divided():
+    expression, network, _ = planted()
+    network["G"] = network["F"]
+    parts = [["A", "B"], [["C"], ["D", "E", "F", "G"]]]
+    with pytest.raises(nca_core.InputError, match=r"(?s)part 2\.2.*recursive"):
+        nca_core.fit(expression, network, "isnca", parts=parts)
+    fit = nca_core.fit(expression, network, "isnca", parts=parts, recursive=True, restarts=1)
+    assert fit.regulators["subnetwork"].tolist() == [1, 1, 2, 3, 3, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"parts": [["A", ["B"]], list("CDEF")]}, "list of parts"),
+        ({"parts": [[["A"], ["B"]], list("CDE")]}, "none of the parts: F"),
+        ({"parts": [[["A"], ["Z"]], list("BCDEF")]}, "lacks: Z"),
+        ({"parts": []}, "none of the parts"),
+        ({"recursive": "yes"}, "true or false"),
+        ({"nested_rounds": 0}, "at least 1"),
+    ],
+)
+def test_bad_divisions(options, message):
+    with pytest.raises(nca_core.InputError, match=message):
+        nca_core.fit(*planted()[:2], "isnca", **options)
+
+
+def test_the_config_reaches_both_extensions():
+    expression, network, activities = planted()
+    keys = {"parts": [SHARED, ["A", "F"]], "recursive": True, "update": "simultaneous"}
+    entry = load_config({"methods": {"isnca": keys}}).methods["isnca"]
+    assert_recovers(nca_core.fit(expression, network, **entry.arguments(1)), activities)

@@ -1,0 +1,252 @@
+"""The ISNCA paper's studies, and that each verdict follows from the numbers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from scipy import stats
+
+import nca_core
+from nca_core.config.settings import load_config
+from nca_core.network.criteria import check_criteria
+from nca_core.studies.isnca_paper import claims_gse13009, toy
+from nca_core.studies.isnca_paper.checks import settles
+from nca_core.studies.isnca_paper.enrichment import enrich_removed
+from nca_core.studies.isnca_paper.experiments import run_study
+from nca_core.studies.isnca_paper.pruning import prune_configurations, removal_rates, size_ranges
+from nca_core.studies.isnca_paper.runs import run_published
+from nca_core.studies.isnca_paper.systems import make_systems
+from nca_core.studies.isnca_paper.tables import DEFAULT, GNCA_R, WHOLE, controls, joined
+from nca_core.studies.isnca_paper.verdicts import CHECKS, Evidence, judge
+
+SIZE, SEED = 16, 1
+
+
+@pytest.fixture(scope="module")
+def inputs():
+    """Two conditions of five times, from a network whose small regulons lie inside large ones."""
+    rng = np.random.default_rng(0)
+    edges = rng.random((150, 12)) < 0.15
+    edges = np.hstack([edges, edges & (rng.random(edges.shape) < 0.4)])
+    values = edges * rng.standard_normal(edges.shape) @ rng.standard_normal((24, 10))
+    genes = [f"G{number}" for number in range(150)]
+    columns = pd.DataFrame({"column": list("abcdefghij"), "condition": np.repeat(["X", "Y"], 5)})
+    return {
+        "log_ratios": pd.DataFrame(
+            values + 0.05 * rng.standard_normal(values.shape), genes, columns["column"]
+        ),
+        "columns": columns,
+        "passes": pd.DataFrame({"X": True, "Y": np.arange(150) < 120}, genes),
+        "network": pd.DataFrame(edges.astype(int), genes).add_prefix("R"),
+    }
+
+
+@pytest.fixture(scope="module")
+def systems(inputs):
+    return make_systems(**inputs)
+
+
+def verdicts(*evidence):
+    return judge(evidence).query("data != ''").set_index("claim")["verdict"]
+
+
+def verdict_on(words, *evidence):
+    return verdicts(*evidence).filter(like=words).item()
+
+
+def test_the_toy_networks_are_the_papers():
+    first, second = (net.instance(SEED, 0, 3) for net in (toy.COMPLIANT, toy.EXAMPLE_1))
+    assert (first.values.shape, first.pattern.n_edges) == ((4, 3), 6)
+    assert check_criteria(first.pattern, 3, subspace=True).compliant
+    assert not check_criteria(second.pattern, 3, subspace=True).compliant
+    blocks = [second.pattern.select(part)[0] for part in second.parts]
+    assert [block.matrix(np.ones(block.n_edges)).toarray().tolist() for block in blocks] == [
+        [[1, 1], [1, 0], [0, 1], [1, 0], [0, 1], [0, 1]],
+        [[1, 0], [1, 1], [1, 0], [0, 1]],
+    ]
+
+
+def test_a_toy_instance_does_not_depend_on_their_number():
+    few, more = toy.run_toys(SEED, 2, 3), toy.run_toys(SEED, 3, 3)
+    for part, whole in zip(few, more, strict=True):
+        assert_frame_equal(part, whole[whole["instance"] < 2], check_exact=True)
+    assert all((fits["error"][fits["method"] == DEFAULT] < 1e-5).all() for fits in more[:2])
+
+
+def test_the_first_round_is_the_fit_of_independent_parts(systems):
+    case = next(systems[0].configurations(SIZE, SEED, [0])).case
+    linked, independent = (run_published(case, "gnca_r", d)[0] for d in ((0.5, 1), (0, 0)))
+    assert independent["error"] == pytest.approx(linked["round_1"], rel=1e-3)
+    assert linked["error"] < linked["round_1"] / 2
+
+
+def test_each_condition_has_its_own_genes_and_times(systems):
+    assert [system.values.shape[1] for system in systems] == [5, 5]
+    assert [max(int(g[1:]) for g in s.prior.targets) >= 120 for s in systems] == [True, False]
+
+
+@pytest.mark.parametrize("size", [3, SIZE, 64])
+def test_configurations_differ_and_have_two_compliant_parts(systems, size):
+    drawn = list(systems[0].configurations(size, SEED, range(20)))
+    assert len({tuple(configuration.regulators) for configuration in drawn}) > 15
+    most = int(0.8 * sum(map(len, systems[0].parts)))
+    for case in (configuration.case for configuration in drawn):
+        assert sorted(np.concatenate(case.parts)) == list(range(min(size, most)))
+        for part in case.parts:
+            assert len(part)
+            assert check_criteria(case.pattern.select(part)[0], 5).compliant
+
+
+def test_a_compliant_network_is_halved(inputs):
+    system, _ = make_systems(**inputs | {"network": inputs["network"].iloc[:, :6]})
+    assert [len(part) for part in system.parts] == [3, 3]
+
+
+def test_what_cannot_be_studied_is_refused_by_name(inputs):
+    for change, message in [
+        ({"conditions": ["Z"]}, "conditions: 'Z'"),
+        ({"columns": inputs["columns"].assign(condition=list("abcdefghij"))}, "time course"),
+        ({"passes": inputs["passes"].assign(Y=False)}, "No gene passes.*condition Y"),
+        ({"network": inputs["network"].iloc[:, :3]}, "hold 3 regulators"),
+    ]:
+        with pytest.raises(nca_core.InputError, match=message):
+            make_systems(**inputs | change)
+
+
+@pytest.mark.parametrize(
+    ("study", "settings"),
+    [
+        ("fits", {}),
+        ("schedules", {"first": [1], "later": [], "rounds": 5}),
+        ("sharing", {"regulators": 2}),
+    ],
+)
+def test_chunks_do_not_change_a_study(systems, study, settings):
+    def run(*chunks):
+        return joined(run_study(study, settings, systems, SIZE, SEED, c, 3) for c in chunks)
+
+    assert_frame_equal(run([0, 1]), run([0], [1]), check_exact=True)
+
+
+def test_the_control_tells_a_true_network_from_noise(systems):
+    fits = run_study("fits", {}, systems[:1], SIZE, SEED, range(8), 3)
+    errors = controls(fits)
+    assert (errors["linked"] < errors["shuffled"]).all()
+    assert verdict_on("Control", Evidence(fits, "fits", "d", "p")) == "reproduced"
+    swapped = fits.replace({"network": {"prior": "shuffled", "shuffled": "prior"}})
+    assert verdict_on("Control", Evidence(swapped, "fits", "d", "p")) == "not reproduced"
+
+
+def test_a_delta_above_one_diverges(systems):
+    settings = {"first": [1], "later": [0.5, 2], "rounds": 20}
+    rows = run_study("schedules", settings, systems[:1], SIZE, SEED, range(2), 3)
+    assert rows["diverged"].tolist() == (rows["later"] == 2).tolist()
+    assert set(verdicts(Evidence(rows, "schedules", "d", "p"))) == {"reproduced"}
+    relabelled = rows.replace({"later": {1: 0.5, 0.5: 2, 2: 1}})
+    assert verdict_on("above 1", Evidence(relabelled, "schedules", "d", "p")) == "not reproduced"
+    assert verdict_on("= 1 is", Evidence(relabelled, "schedules", "d", "p")) == "not reproduced"
+    assert (
+        verdict_on("above 1", Evidence(rows[rows["later"] < 2], "schedules", "d", "p")) == "not run"
+    )
+
+
+def test_pruning_tables_agree_with_the_criteria(inputs, systems):
+    members, sizes = prune_configurations(systems[:1], SIZE, SEED, 10)
+    network, kept_edges = inputs["network"], []
+    for _, rows in members.groupby("configuration"):
+        kept = network[rows["regulator"][~rows["removed"]]]
+        assert nca_core.check_network(kept, 5).compliant
+        assert not nca_core.check_network(network[rows["regulator"]], 5).compliant
+        kept_edges.append(kept.to_numpy().sum())
+    edges = size_ranges(sizes).set_index("count").loc["edges"]
+    assert (edges["pruned_min"], edges["pruned_max"]) == (min(kept_edges), max(kept_edges))
+    rates = removal_rates(members).set_index("regulator")["percent_removed"]
+    assert rates.to_dict() == pytest.approx(
+        (100 * members.groupby("regulator")["removed"].mean()).to_dict()
+    )
+
+
+def test_enrichment_is_fishers_exact_test_against_the_measured_genes(inputs, systems):
+    network, rng = inputs["network"], np.random.default_rng(2)
+    measured = pd.Index([*network.index, *(f"other{number}" for number in range(200))])
+    targets = set(network.index[network["R3"] == 1])
+    sets = {f"random {n}": list(rng.choice(measured, 30, replace=False)) for n in range(8)}
+    sets["planted"] = sorted(targets)[:10]
+    given = {name: [*genes, genes[0].lower(), "unmeasured"] for name, genes in sets.items()}
+    rates = pd.DataFrame({"condition": "X", "regulator": ["R3", "R4"], "percent_removed": [70, 69]})
+
+    table = enrich_removed(systems[:1], rates, measured, given | {"small": ["G1"]}, 70, 5)
+    assert table["gene_set"].iloc[0] == "planted"
+    assert sorted(table["gene_set"]) == sorted(sets)
+    for name, p in zip(table["gene_set"], table["p"], strict=True):
+        counts = pd.crosstab(measured.isin(targets), measured.isin(sets[name]))
+        assert p == pytest.approx(stats.fisher_exact(counts, alternative="greater").pvalue)
+    assert table["fdr"].tolist() == pytest.approx(stats.false_discovery_control(table["p"]))
+    assert table["fdr"].iloc[0] < table["fdr_within_network"].iloc[0]
+    assert (enrich_removed(systems[:1], rates, measured, given, 100, 5)["p"] == 1).all()
+    with pytest.raises(nca_core.InputError, match="another species"):
+        enrich_removed(systems, rates, measured, {"ids": list("123456")}, 70, 5)
+
+
+def test_without_evidence_no_claim_is_run():
+    assert judge([])["verdict"].tolist() == ["not run"] * len(CHECKS)
+
+
+def test_figure_2_is_reproduced_by_numbers_like_the_papers():
+    def fits(isnca, whole):
+        rows = [{"method": GNCA_R, "error": e, "round_1": 1, "round_2": e} for e in isnca]
+        return pd.DataFrame(rows + [{"method": WHOLE, "error": e} for e in whole])
+
+    low, high = np.linspace(0, 0.044, 100), np.linspace(0.02, 0.06, 100)
+    assert set(verdicts(Evidence(fits(low, high), "figure2", "d"))) == {"reproduced"}
+    swapped = verdicts(Evidence(fits(high, low), "figure2", "d"))
+    assert swapped.tolist()[:3] == ["not reproduced"] * 3
+
+
+@pytest.mark.parametrize(
+    ("curve", "expected"),
+    [
+        ([9, 3, 1.2, 1], ("m: round 3", True)),
+        ([9, 5, 3, 1], ("m: round 4", False)),
+        ([9, 1, np.nan, np.nan], ("m: round 2", True)),
+        ([1, 9, 9, 9], ("m: the error rose", False)),
+    ],
+)
+def test_settling(curve, expected):
+    row = {"method": "m"} | {f"round_{count}": error for count, error in enumerate(curve, 1)}
+    assert settles(pd.DataFrame([row]), {"m": 3}) == expected
+
+
+def test_only_gse13009_is_held_to_the_papers_own_numbers():
+    paper = claims_gse13009.PERCENT_REMOVED["EGF"]
+    rates = pd.DataFrame(
+        {"condition": "EGF", "regulator": list(paper), "percent_removed": list(paper.values())}
+    )
+    assert verdicts(Evidence(rates, "table2", "d", "p")).filter(like="GSE13009").empty
+    assert verdict_on("GSE13009", Evidence(rates, "table2", "d", "p", True)) == "reproduced"
+    for other in (rates.assign(percent_removed=50), rates[:5]):
+        assert verdict_on("GSE13009", Evidence(other, "table2", "d", "p", True)) == "not reproduced"
+
+
+def test_the_config_pairs_datasets_with_priors():
+    def pairs(priors=("a", "b"), **keys):
+        config = load_config(
+            {
+                "datasets": {"real": {"geo": "GSE1"}, "made": {"simulate": {}}},
+                "priors": {"own": {"simulated": "made"}}
+                | {p: {"source": "tfacts"} for p in priors},
+                "studies": {"isnca_paper": keys},
+            }
+        )
+        return config.studies.isnca_paper.pairs(config.datasets, config.priors)
+
+    assert pairs() == {"real": ["a", "b"]}
+    assert pairs(datasets=[]) == {}
+    assert pairs(datasets=["made"]) == {"made": ["own", "a", "b"]}
+    for keys, message in [
+        ({"datasets": ["rael"]}, "Did you mean 'real'"),
+        ({"conditions": {"made": ["A"]}}, "conditions: 'made'"),
+        ({"priors": ()}, "no prior for the dataset real"),
+    ]:
+        with pytest.raises(nca_core.InputError, match=message):
+            pairs(**keys)

@@ -1,0 +1,86 @@
+"""config/paper.yaml, rehearsed on a simulated series of GSE13009's shape served from loopback."""
+
+import re
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from nca_core.config.datasets import Simulation
+from nca_core.io.output import read_result
+from nca_core.studies.simulated_series import simulate_series
+
+PAPER = Path(__file__).parents[2] / "config/paper.yaml"
+TIMES = "10min 15min 20min 30min 45min 1h 1.5h 2h 3h 4h 6h 8h 12h 24h 36h 48h 72h"
+STUDY = "results/paper/studies/isnca_paper"
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch):
+    """The paper's config with few replicates and one prior. Its GEO is a folder on loopback."""
+    rng, genes = np.random.default_rng(0), [f"SIM{number}" for number in range(600)]
+    wide = rng.random((200, 10)) < 0.15
+    target, source = np.nonzero(np.hstack([wide, wide & (rng.random(wide.shape) < 0.5)]))
+    network = pd.DataFrame({"source": [f"TF{r}" for r in source], "target": np.take(genes, target)})
+    network.to_csv(tmp_path / "network.csv", index=False)
+    sets = (["set", "", *rng.choice(genes, 30)] for _ in range(5))
+    (tmp_path / "sets.gmt").write_text(
+        "".join(f"{n}" + "\t".join(s) + "\n" for n, s in enumerate(sets))
+    )
+    series = simulate_series(
+        Simulation(conditions=["EGF", "HRG"], times=TIMES.split(), controls=1),
+        seed=1,
+        network=network.assign(weight=1.0),
+        genes=genes,
+        accessions=[f"GSM{number}" for number in range(325937, 326006)],
+        title="simulated MCF7_{condition}_{time}_{replicate}",
+        characteristics=False,
+    )
+    geo = tmp_path / "geo"
+    matrix = geo / "series/GSE13nnn/GSE13009/matrix/GSE13009_series_matrix.txt.gz"
+    series.write_series(matrix, "GSE13009", "GPL571")
+    series.write_platform(geo / "platforms/GPLnnn/GPL571/annot/GPL571.annot.gz", "GPL571")
+
+    given = yaml.safe_load(PAPER.read_text())
+    given["datasets"] = {"simulated_mcf7": given["datasets"]["mcf7"]}
+    given["sources"] = {"tfacts": "network.csv", "go_bp": "sets.gmt"}
+    given["studies"]["isnca_paper"] |= {"instances": 3, "configurations": 3, "priors": ["tfacts"]}
+    handler = partial(SimpleHTTPRequestHandler, directory=geo)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        for name in ("NCA_GEO_URL", "NCA_SOURCES_URL"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.delenv("NCA_MIRROR", raising=False)
+        yield given
+        server.shutdown()
+
+
+def test_the_rehearsal_tests_every_claim_and_reruns_only_what_changed(
+    config, run_workflow, tmp_path
+):
+    def pending():
+        process = run_workflow(config, f"{STUDY}/claims.tsv", "--dry-run")
+        outputs = " ".join(re.findall(r"output: (.*)", process.stdout + process.stderr))
+        return {Path(path).stem for path in outputs.replace(",", " ").split()}
+
+    run_workflow(config, f"{STUDY}/claims.tsv")
+    claims = read_result(tmp_path / STUDY / "claims.tsv")
+    assert claims["our_value"].notna().all()
+    assert set(claims["data"]) == {
+        "simulated toy network",
+        "simulated_mcf7, EGF with tfacts",
+        "simulated_mcf7, HRG with tfacts",
+        "tfacts",
+    }
+    figures = list((tmp_path / STUDY).rglob("*.png"))
+    assert len(figures) == 7
+    assert all(png.with_suffix(kind).exists() for png in figures for kind in (".pdf", ".tsv"))
+
+    assert pending() == set()
+    config["studies"]["isnca_paper"]["schedules"] = {"rounds": 10}
+    assert pending() == {"schedules_0-2", "figure5", "shared_regulators", "claims"}

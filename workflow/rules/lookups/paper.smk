@@ -1,0 +1,59 @@
+# The datasets and priors of the ISNCA paper's studies, and the files that each job takes.
+
+PAPER = CONFIG.studies.isnca_paper
+PAPER_RESULTS = f"{RESULTS}/studies/isnca_paper"
+PAPER_SYSTEM = f"{PAPER_RESULTS}/{{dataset}}/{{prior}}"
+
+try:
+    PAPER_PRIORS = PAPER.pairs(CONFIG.datasets, CONFIG.priors) if PAPER else {}
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+
+# Each table by the name that the claims give it.
+TOY_TABLES = {
+    "figure2": "simulated_figure2",
+    "figure3": "simulated_figure3",
+    "accuracy": "simulated_accuracy",
+}
+EVERY_PRIOR = {"table1": "table1", "table2": "table2", "fits": "figure4"}
+FIRST_PRIOR = {"table4": "table4", "schedules": "figure5", "sharing": "shared_regulators"}
+
+
+def system_files(wildcards):
+    folder = f"{RESULTS}/{wildcards.dataset}"
+    return {
+        "log_ratios": f"{folder}/log_ratios.tsv",
+        "columns": f"{folder}/columns.tsv",
+        "passes": f"{folder}/passes.tsv" if dataset_of(wildcards).filters("isnca") else [],
+        "network": prior_file(wildcards.prior),
+    }
+
+
+def paper_conditions(wildcards):
+    return PAPER.conditions.get(wildcards.dataset, [])
+
+
+def paper_chunks(study):
+    batches = chunks(PAPER.configurations, PAPER.chunk_size)
+    return [f"{PAPER_SYSTEM}/chunks/{study}_{chunk}.tsv" for chunk in batches]
+
+
+def paper_evidence():
+    """Each table that the claims are judged on, with where it came from."""
+    tables = {
+        f"{PAPER_RESULTS}/{stem}.tsv": {"table": table, "data": "simulated toy network"}
+        for table, stem in TOY_TABLES.items()
+    }
+    for dataset, priors in PAPER_PRIORS.items():
+        for prior in priors:
+            tfacts = CONFIG.priors[prior].source == "tfacts"
+            origin = {
+                "data": dataset_title(dataset),
+                "prior": prior,
+                "original": tfacts and CONFIG.datasets[dataset].geo == "GSE13009",
+            }
+            for table, stem in (EVERY_PRIOR | (FIRST_PRIOR if prior == priors[0] else {})).items():
+                tables[f"{PAPER_RESULTS}/{dataset}/{prior}/{stem}.tsv"] = {"table": table} | origin
+            if tfacts:
+                tables[prior_file(prior)] = {"table": "tfacts", "data": prior}
+    return tables
