@@ -87,10 +87,9 @@ def compare(method, instance):
 def main():
     jobs = [(method, size) for method in BASELINES for size in (SMALL, USUAL, TENFOLD)]
     jobs.remove(("posnca", TENFOLD))
-    # A child's peak starts at its parent's, so take all peaks while this process is small.
-    peaks = [run_process([sys.executable, __file__, method, *size])[1] for method, size in jobs]
     times = {}
-    for (method, size), peak in zip(jobs, peaks, strict=True):
+    for method, size in jobs:
+        _, peak = run_process([sys.executable, __file__, method, *size])
         instance = simulate(size)
         if size == TENFOLD:
             seconds = best_time(partial(solve, method, instance))

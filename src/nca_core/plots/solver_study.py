@@ -81,9 +81,10 @@ def _draw_factors(panels: list[Axes], summary: pd.DataFrame, label: str) -> None
                 np.abs([own["mean"] - own["low"], own["high"] - own["mean"]]),
                 color=COLOUR_OF[method],
                 marker=MARKERS[METHODS[method].family],
-                markersize=5,
+                markersize=4,
+                capsize=4,
                 markeredgecolor="black",
-                markeredgewidth=0.3,
+                markeredgewidth=0.5,
                 linestyle="none",
                 label=method,
             )
