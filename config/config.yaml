@@ -14,3 +14,6 @@ methods:
 
 contrasts:
   b_vs_a: [B, A]
+
+studies:
+  solvers: {instances: 8}  # examples/solvers.yaml runs the full 100
