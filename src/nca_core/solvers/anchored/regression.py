@@ -12,7 +12,7 @@ TOLERANCE = 1e-9
 
 
 def invert(matrix: Floats, diagonal: Floats | float) -> tuple[Floats, float]:
-    """The inverse and log determinant of a symmetric matrix (its lower triangle) plus a diagonal."""
+    """The inverse and log determinant of a symmetric matrix's lower triangle plus a diagonal."""
     system = matrix.copy()
     system[np.diag_indices_from(system)] += diagonal
     factor, failed = lapack.dpotrf(system.T, clean=False, overwrite_a=True)

@@ -54,13 +54,14 @@ def temper(
     prior_share = (1 - weight) / prior_variance
     variance = 1 / (data_share + prior_share)
     learned = _oriented(pattern, state.strengths.mean[edges])
-    strengths = gene_scale[gene] * variance * (data_share * learned + prior_share * prior_mean)
-    unit = np.sqrt(pattern.regulator_sums(strengths**2) / pattern.n_targets) + 1e-150
-    strengths /= unit[regulator]
+    mean = variance * (data_share * learned + prior_share * prior_mean)
+    unit = _size(pattern, gene_scale[gene] * mean)
+    strengths = gene_scale[gene] * mean / unit[regulator]
 
-    # With little trust, the more targets a prior lists, the less is expected of each.
-    sizes = pattern.n_targets / pattern.n_targets.mean()
-    variances = max(trust, LEAST_TRUST) * state.variance * sizes ** ((trust - 1) / 2)
+    # With little trust, the more targets a prior lists, the less is expected of each, and weak
+    # strengths, such as those of unknown sign, do not count against a regulator.
+    sizes = np.sqrt(pattern.n_targets / pattern.n_targets.mean()) * _size(pattern, mean) ** 2
+    variances = max(trust, LEAST_TRUST) * state.variance * sizes ** (trust - 1)
     # What is unknown of a gene's strengths adds to its noise.
     quiet = (1 + np.bincount(gene, variance * variances[regulator])) ** -0.5
     weights, variances = quiet / gene_scale, variances * unit**2
@@ -86,6 +87,10 @@ def temper(
     return AnchoredModel(
         strengths, errors, weights, variances, evidence.gain, *spreads, factors
     ), ridge
+
+
+def _size(pattern: Pattern, strengths: Floats) -> Floats:
+    return np.sqrt(pattern.regulator_sums(strengths**2) / pattern.n_targets) + 1e-12
 
 
 def _oriented(pattern: Pattern, strengths: Floats) -> Floats:

@@ -1,0 +1,132 @@
+"""Whether the default method's errors and p-values mean what they say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nca_core.activity.estimates import Z_95
+from nca_core.activity.fit import fit
+from nca_core.arrays import Floats
+from nca_core.errors import InputError
+from nca_core.names import match_key
+from nca_core.network.prior import Prior, as_prior
+from nca_core.studies.perturbations_peers import decoupler_scores
+from nca_core.studies.replicates import replicate_rng
+
+FALSE_EDGES = 0.2
+FLIPPED_SIGNS = 0.1
+WITHHELD_SIGNS = (0.0, 0.5, 1.0)
+LEVEL = 0.05
+SHUFFLES = 10
+
+
+@dataclass(frozen=True)
+class Simulated:
+    expression: pd.DataFrame
+    network: pd.DataFrame
+    """The prior that a method is given, with its false edges and wrong signs."""
+    activities: pd.DataFrame
+    """The truth, in the units of true strengths at unit root mean square."""
+
+
+def large_regulons(network: pd.DataFrame, least_targets: int) -> Prior:
+    """The regulators with enough targets other than themselves."""
+    edges = as_prior(network).edges()
+    edges = edges[match_key(edges["source"]) != match_key(edges["target"])]
+    edges = edges[edges.groupby("source")["target"].transform("size") >= least_targets]
+    if edges["source"].nunique() < 2:
+        raise InputError(f"Fewer than two regulators have {least_targets} or more targets.")
+    return as_prior(edges)
+
+
+def simulate(
+    prior: Prior,
+    n_samples: int,
+    rng: np.random.Generator,
+    withheld: float = 0.0,
+    inactive: float = 0.0,
+) -> Simulated:
+    """E = AP + noise, with lognormal(0, 0.5) strengths and standard normal activities and noise.
+
+    A false edge has no strength. `withheld` is the share of signs that the given prior lacks, and
+    `inactive` the share of regulators whose activity is zero in every sample.
+    """
+    pattern = prior.pattern
+    false, flipped, hidden = rng.random((3, pattern.n_edges))
+    signs = np.where(pattern.sign == 0, 1.0, pattern.sign)
+    strengths = signs * rng.lognormal(0, 0.5, pattern.n_edges) * (false >= FALSE_EDGES)
+    activities = rng.standard_normal((pattern.n_regulators, n_samples))
+    activities[rng.permutation(pattern.n_regulators) < inactive * pattern.n_regulators] = 0.0
+    values = pattern.matrix(strengths) @ activities + rng.normal(size=(pattern.n_genes, n_samples))
+    given = np.where(flipped < FLIPPED_SIGNS, -signs, signs)
+    unit = np.sqrt(pattern.regulator_sums(strengths**2) / pattern.n_targets)
+    samples = [f"simulated_{number + 1}" for number in range(n_samples)]
+    return Simulated(
+        pd.DataFrame(values, prior.targets, samples),
+        prior.edges().assign(weight=np.where(hidden < withheld, np.nan, given)),
+        pd.DataFrame(activities * unit[:, None], prior.regulators, samples),
+    )
+
+
+def unexplained(estimate: pd.DataFrame, truth: pd.DataFrame) -> float:
+    """The mean of 1 - r^2 across samples, over the regulators that are active."""
+    active = truth[truth.any(axis=1)]
+    return float((1 - active.corrwith(estimate.loc[active.index], axis=1) ** 2).mean())
+
+
+def calibrate(
+    network: pd.DataFrame, samples: Sequence[int], replicates: int, least_targets: int, seed: int
+) -> pd.DataFrame:
+    """The default method and decoupler's ULM on simulations, averaged over the replicates."""
+    prior = large_regulons(network, least_targets)
+    rows = []
+    for n_samples in sorted(set(samples)):
+        for withheld in WITHHELD_SIGNS:
+            for replicate in range(replicates):
+                rng = replicate_rng(seed, n_samples, replicate)
+                rows.append(
+                    {"simulated_samples": n_samples, "signs_withheld": withheld}
+                    | _recovery(simulate(prior, n_samples, rng, withheld))
+                    | _detection(simulate(prior, n_samples, rng, withheld, inactive=0.5))
+                )
+    settings = ["simulated_samples", "signs_withheld"]
+    return pd.DataFrame(rows).groupby(settings, as_index=False).mean()
+
+
+def _recovery(case: Simulated) -> dict[str, float]:
+    result, truth = fit(case.expression, case.network), case.activities
+    ulm = decoupler_scores("ulm", case.expression, case.network, 1)
+    misses = (result.activities.loc[truth.index] - truth).abs() / result.standard_errors
+    return {
+        "unexplained": unexplained(result.activities, truth),
+        "unexplained_ulm": unexplained(ulm, truth),
+        "coverage": float((misses.to_numpy() <= Z_95).mean()),
+    }
+
+
+def _detection(case: Simulated) -> dict[str, float]:
+    truth = case.activities
+    p_values = fit(case.expression, case.network).p_values.loc[truth.index].to_numpy()
+    ulm = decoupler_scores("ulm", case.expression, case.network, 1).loc[truth.index].to_numpy()
+    null = truth.to_numpy() == 0
+
+    def power(evidence: Floats) -> float:
+        return float((evidence[~null] > np.quantile(evidence[null], 1 - LEVEL)).mean())
+
+    return {
+        "false_positives": float((p_values[null] < LEVEL).mean()),
+        "power": power(-p_values),
+        "power_ulm": power(np.abs(ulm)),
+    }
+
+
+def shuffled_positives(expression: pd.DataFrame, network: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """The share of unadjusted p-values below 0.05 when the genes' labels are shuffled."""
+    genes, rates = expression.sort_index(), []
+    for shuffle in range(SHUFFLES):
+        labels = replicate_rng(seed, shuffle).permutation(genes.index)
+        rates.append((fit(genes.set_axis(labels), network).p_values.to_numpy() < LEVEL).mean())
+    summary = {"below_0.05": np.mean(rates), "lowest": min(rates), "highest": max(rates)}
+    return pd.DataFrame([{"shuffles": SHUFFLES} | summary])

@@ -1,0 +1,180 @@
+"""How highly each method ranks the regulator that a sample is known to perturb."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nca_core.activity.alignment import align, dense_rows
+from nca_core.activity.fit import fit
+from nca_core.activity.measured import as_measured
+from nca_core.arrays import Floats
+from nca_core.errors import InputError, examples
+from nca_core.names import match_key
+from nca_core.network.prior import as_prior
+from nca_core.studies.perturbations_peers import decoupler_scores
+from nca_core.studies.replicates import replicate_rng
+
+logger = logging.getLogger(__name__)
+
+REGULATOR_COLUMNS = ("regulator", "tf", "source")
+TRUTH_COLUMNS = ("sample", *REGULATOR_COLUMNS, "sign")
+SIGNS = {"-1": -1, "-": -1, "loss": -1, "1": 1, "+": 1, "gain": 1}
+RESAMPLES = 10_000
+MEAN_OF_SETS = "mean of the sets"
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """What every method gets, and what it is judged on."""
+
+    expression: pd.DataFrame
+    network: pd.DataFrame
+    """The edges to measured genes, without any from a regulator to its own transcript."""
+    ranked: pd.Index
+    truth: pd.DataFrame
+    """sample, regulator and sign of each perturbation that is scored."""
+    least_targets: int
+
+
+def make_benchmark(
+    expression: pd.DataFrame, network: pd.DataFrame, perturbations: pd.DataFrame, least_targets: int
+) -> Benchmark:
+    """Rank the regulators with enough measured targets, and score those with enough signed ones.
+
+    If the network has no sign at all, every edge counts as signed, and as an activation.
+    """
+    aligned = align(as_measured(expression), as_prior(network), anchored=True)
+    prior, pattern = aligned.modelled, aligned.modelled.pattern
+    signed = pattern.regulator_sums(np.abs(pattern.sign))
+    enough = (signed if signed.any() else pattern.n_targets) >= least_targets
+    ranked = prior.regulators[pattern.n_targets >= least_targets]
+
+    truth = _read_truth(perturbations, aligned.samples)
+    found = match_key(prior.regulators).get_indexer(match_key(truth["regulator"]))
+    kept = (found >= 0) & enough[found]
+    if not kept.any() or len(ranked) < 2:
+        raise InputError(
+            f"Scoring needs two regulators with {least_targets} or more measured targets, and a "
+            f"perturbed one with as many signed targets. Perturbed: {examples(truth['regulator'])}. "
+            f"With enough targets: {examples(ranked) or 'none'}."
+        )
+    logger.info("Scoring %d of %d perturbations.", kept.sum(), len(truth))
+    truth = truth[kept].assign(regulator=prior.regulators[found[kept]])
+    values = dense_rows(aligned.values, np.arange(pattern.n_genes))
+    table = pd.DataFrame(values, prior.targets, aligned.samples).dropna(how="all")
+    return Benchmark(table, prior.edges(), ranked, truth, least_targets)
+
+
+def _read_truth(table: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
+    regulator = next((name for name in REGULATOR_COLUMNS if name in table), None)
+    if regulator is None or not {"sample", "sign"} <= set(table):
+        raise InputError(
+            "The perturbations need the columns sample, regulator (or tf) and sign; they have "
+            f"{examples(table.columns)}."
+        )
+    words = table["sign"].astype(str).str.strip().str.casefold().str.replace("\u2212", "-")
+    signs = words.str.replace(r"^\+?(-?1)([.,]0*)?$", r"\1", regex=True).map(SIGNS)
+    if signs.isna().any():
+        odd = examples(map(repr, table["sign"][signs.isna()].unique()))
+        raise InputError(f"A perturbation's sign is -1 (loss) or 1 (gain), not {odd}.")
+    columns = match_key(samples).get_indexer_for(match_key(table["sample"]))
+    if len(columns) != len(table) or (columns < 0).any():
+        columns = samples.get_indexer(table["sample"])
+    if (columns < 0).any():
+        absent = examples(table["sample"][columns < 0])
+        raise InputError(f"These perturbed samples are not in the expression: {absent}.")
+    truth = {"sample": samples[columns], "regulator": table[regulator].to_numpy()}
+    return pd.DataFrame(truth | {"sign": signs.to_numpy(int)}).drop_duplicates()
+
+
+def percentiles(benchmark: Benchmark, scores: pd.DataFrame) -> Floats:
+    """The share of the other regulators that each perturbed one beats, in percent.
+
+    Scores count in the perturbation's direction, a tie is half a win, and no score counts as 0.
+    """
+    truth = benchmark.truth
+    table = scores.reindex(index=benchmark.ranked, columns=truth["sample"]).fillna(0.0)
+    directed = table.to_numpy() * truth["sign"].to_numpy()
+    own = directed[benchmark.ranked.get_indexer(truth["regulator"]), np.arange(len(truth))]
+    return 50 + 50 * np.sign(own - directed).sum(axis=0) / (len(benchmark.ranked) - 1)
+
+
+def score_methods(
+    benchmark: Benchmark, methods: Mapping[str, Mapping[str, Any]], peers: Sequence[str]
+) -> pd.DataFrame:
+    """A row for each method and perturbation. A method that refuses the data has only a note.
+
+    `methods` maps a label to the arguments of `fit`, and `peers` names methods of decoupler.
+    """
+    inputs = (benchmark.expression, benchmark.network)
+    scorers = {label: partial(_fit_scores, *inputs, options) for label, options in methods.items()}
+    for peer in peers:
+        scorers[peer_label(peer)] = partial(
+            decoupler_scores, peer, *inputs, benchmark.least_targets
+        )
+    tables = []
+    for label, scorer in scorers.items():
+        try:
+            result = {"percentile": percentiles(benchmark, scorer()), "note": ""}
+        except InputError as error:
+            logger.warning("%s refused the data: %s", label, error)
+            result = {"percentile": np.nan, "note": " ".join(str(error).split())}
+        tables.append(benchmark.truth.assign(method=label, **result))
+    return pd.concat(tables, ignore_index=True)
+
+
+def peer_label(peer: str) -> str:
+    return f"decoupler {peer.upper()}"
+
+
+def _fit_scores(
+    expression: pd.DataFrame, network: pd.DataFrame, arguments: Mapping[str, Any]
+) -> pd.DataFrame:
+    return fit(expression, network, **arguments).scores
+
+
+def summarise(tables: Mapping[str, pd.DataFrame], seed: int) -> pd.DataFrame:
+    """Each method's mean percentile on each set, and its difference from a reference.
+
+    The reference is decoupler's ULM or, without it, the first method. The 95% intervals resample
+    regulators, each with all of its samples, and the same ones for every method.
+    """
+    draws = {name: _resample(table, seed) for name, table in tables.items()}
+    if len(draws) > 1:
+        draws[MEAN_OF_SETS] = sum(draws.values()) / len(draws)
+    rows = []
+    for name, means in draws.items():
+        scored = pd.concat(tables, names=["set"]) if name == MEAN_OF_SETS else tables[name]
+        reference = peer_label("ulm") if peer_label("ulm") in means else means.columns[0]
+        for method in means:
+            own = scored[scored["method"] == method]
+            rows.append(
+                {"set": name, "method": method, "perturbations": len(own)}
+                | _interval("percentile", means[method])
+                | {"reference": reference}
+                | _interval("difference", means[method] - means[reference])
+                | {"note": max(own["note"].fillna(""))}
+            )
+    return pd.DataFrame(rows)
+
+
+def _resample(table: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Each method's mean percentile: as observed in the first row, then in each resample."""
+    groups = table.groupby(["regulator", "method"])["percentile"]
+    methods = table["method"].unique()
+    sums, sizes = groups.sum(min_count=1).unstack()[methods], groups.size().unstack()[methods]
+    count = len(sums)
+    rng = replicate_rng(seed, count, len(table) // len(methods))
+    weights = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES + 1)
+    weights[0] = 1
+    return pd.DataFrame(weights @ sums.to_numpy() / (weights @ sizes.to_numpy()), columns=methods)
+
+
+def _interval(name: str, means: pd.Series) -> dict[str, float]:
+    low, high = np.quantile(means.to_numpy()[1:], [0.025, 0.975])
+    return {name: means.iloc[0], f"{name}_low": low, f"{name}_high": high}

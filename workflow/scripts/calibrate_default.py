@@ -1,0 +1,8 @@
+from nca_core.errors import naming
+from nca_core.io.output import read_result, write_table
+from nca_core.pipeline.job import job
+from nca_core.studies.calibration import calibrate
+
+with job(snakemake), naming(*snakemake.input):
+    network = read_result(snakemake.input.network, text=("source", "target"))
+    write_table(calibrate(network, **snakemake.params.settings), snakemake.output[0])
