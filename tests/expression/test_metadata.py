@@ -107,3 +107,13 @@ def test_without_samples_the_draft_guesses_from_titles(tmp_path):
     draft = pd.read_csv(tmp_path / "samples_draft.tsv", sep="\t").fillna("")
     assert draft["condition"].tolist() == ["wt", "wt", "ko"]
     assert draft["time"].tolist() == ["", "", "2h"]
+
+
+def test_a_known_control_needs_no_time_in_a_course_without_conditions():
+    metadata = pd.DataFrame({"title": ["untreated", "2 h", "4 h"]}, ["a", "b", "c"])
+    patterns = SamplePatterns(time="auto", known={"a": ("all", "0h")})
+    assert require_no_problems(draw_sheet(metadata, patterns))["time"].tolist() == [
+        "0h",
+        "2h",
+        "4h",
+    ]

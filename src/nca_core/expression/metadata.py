@@ -140,6 +140,7 @@ def _hold_against(
             # An untreated sample's metadata often gives no time.
             if hours == 0 and row.get("time") == "":
                 sheet.at[sample, "time"] = time_label(0)
+                sheet.at[sample, "problem"] = row["problem"].removeprefix("no time found")
             else:
                 agrees &= to_hours(row.get("time", "")) == hours
         if not agrees:
