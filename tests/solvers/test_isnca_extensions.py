@@ -13,6 +13,7 @@ from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.options import IsncaOptions
 from nca_core.solvers.parts import divide_recursively, leaves
 from nca_core.solvers.simultaneous import consensus
+from nca_core.studies.isnca_paper.toy import EXAMPLE_1
 
 UPDATES = ["sequential", "simultaneous"]
 SHARED = [["A", "B", "C", "D"], ["C", "D", "E", "F"]]
@@ -117,13 +118,21 @@ def test_recursive_division_ends_in_compliant_halves(seed):
     assert all(check_criteria(pattern.select(part)[0], 3).compliant for part in leaves(division))
 
 
-def test_recursion_converges_where_the_flat_update_diverges():
-    values, pattern = crowded()
-    given = {"update": "simultaneous", "max_iter": 12}
-    assert isnca.solve(values, pattern, IsncaOptions(**given)).diverged
-    nested = isnca.solve(values, pattern, IsncaOptions(recursive=True, **given))
-    assert not nested.diverged
-    assert nested.history[-1] < 0.01 * (values**2).sum()
+@pytest.mark.parametrize("seed", range(5))
+def test_nesting_converges_where_the_flat_update_diverges(seed):
+    """Eight parts of one regulator each, whose targets overlap and whose activities are alike."""
+    rng = np.random.default_rng(seed)
+    pattern = Pattern.from_matrix(rng.random((80, 8)) < 0.4)
+    activities = rng.standard_normal(12) + 0.5 * rng.standard_normal((8, 12))
+    values = pattern.matrix(rng.uniform(0.5, 1.5, pattern.n_edges)) @ activities
+
+    def solve(*shape):
+        parts = np.arange(8).reshape(*shape, 1).tolist()
+        options = IsncaOptions(update="simultaneous", parts=parts, max_iter=20)
+        return isnca.solve(values, pattern, options)
+
+    assert solve(8).diverged
+    assert solve(2, 2, 2).history[-1] < 0.1 * (values**2).sum()
 
 
 def test_the_nested_sequential_update_never_raises_the_error():
@@ -163,3 +172,17 @@ def test_the_config_reaches_both_extensions():
     keys = {"parts": [SHARED, ["A", "F"]], "recursive": True, "update": "simultaneous"}
     entry = load_config({"methods": {"isnca": keys}}).methods["isnca"]
     assert_recovers(nca_core.fit(expression, network, **entry.arguments(1)), activities)
+
+
+def test_a_subspace_inner_method_gets_parts_within_the_datas_rank():
+    expression, network, _ = planted(noise=0.1)
+    centred = expression.iloc[:, :4].sub(expression.iloc[:, :4].mean(axis=1), axis=0)
+    fit = nca_core.fit(centred, network, "isnca", inner="fastnca", restarts=1)
+    assert fit.regulators["subnetwork"].value_counts().tolist() == [3, 3]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_further_starts_serve_a_subspace_inner_method(seed):
+    case = EXAMPLE_1.instance(seed, 0, 1)
+    solution = isnca.solve(case.values, case.pattern, IsncaOptions(inner="fastnca", restarts=20))
+    assert solution.history[-1] < 1e-12 * (case.values**2).sum()

@@ -65,7 +65,7 @@ def test_the_rehearsal_tests_every_claim_and_reruns_only_what_changed(
 ):
     def pending():
         process = run_workflow(config, f"{STUDY}/claims.tsv", "--dry-run")
-        outputs = " ".join(re.findall(r"output: (.*)", process.stdout + process.stderr))
+        outputs = " ".join(re.findall(r"(?m)^ +output: (.*)", process.stdout + process.stderr))
         return {Path(path).stem for path in outputs.replace(",", " ").split()}
 
     run_workflow(config, f"{STUDY}/claims.tsv")

@@ -4,7 +4,9 @@ Each part is fitted to its genes' expression less what the regulators outside it
 may share regulators, and a part may itself be divided.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -21,18 +23,21 @@ from nca_core.solvers.problem import make_loss, make_problem
 from nca_core.solvers.search import Search, descend
 from nca_core.solvers.simultaneous import SWEEPS_A_VISIT, Linked
 from nca_core.solvers.solution import Progress, Solution
+from nca_core.solvers.subspace import RANK_TOLERANCE
 
 ROUNDS_BEFORE_REFINEMENT = 10
+SUBSPACE_STARTS = 5
 
 
 def solve(
     expression: Floats, pattern: Pattern, options: IsncaOptions, progress: Progress = None
 ) -> Solution:
     inner, n_samples = METHODS[options.inner], expression.shape[1]
-    division = _division(pattern, n_samples, options)
+    division = _division(expression, pattern, options)
     inner_options = resolve_options(options.inner, {"seed": options.seed, **options.inner_options})
     if options.update == "simultaneous":
-        solution = Linked(pattern, division, options, inner_options).solve(expression, progress)
+        linked = Linked(pattern, n_samples, division, options, inner_options)
+        solution = linked.solve(expression, progress)
     elif inner.family == "alternating":
         parts = _visits(pattern, division, options.nested_rounds)
         search = InTurn(pattern, options, progress, parts, inner_options)
@@ -45,14 +50,17 @@ def solve(
             low = np.where(pattern.sign < 0, -np.inf, 0.0)
             high = np.where(pattern.sign < 0, 0.0, np.inf)
             loss = loss._replace(bounded=True, strength_low=low, strength_high=high)
-        nothing = Solution(np.zeros(pattern.n_edges), np.zeros(loss.fixed_zeros.shape), np.empty(0))
-        solution = search.descend(make_problem(expression, pattern), loss, nothing)
+        solution = search.best(make_problem(expression, pattern), loss)
     solution.parts = leaves(division)
     return solution
 
 
-def _division(pattern: Pattern, n_samples: int, options: IsncaOptions) -> Division:
-    subspace = METHODS[options.inner].family == "subspace"
+def _division(expression: Floats, pattern: Pattern, options: IsncaOptions) -> Division:
+    """For a subspace method, repeated, centred or empty samples count only as their rank."""
+    subspace, n_samples = METHODS[options.inner].family == "subspace", expression.shape[1]
+    if subspace:
+        spectrum = np.linalg.svd(np.nan_to_num(expression), compute_uv=False)
+        n_samples = max(int((spectrum > RANK_TOLERANCE * spectrum[0]).sum()), 1)
     if options.parts is None and not options.recursive:
         return [*divide(pattern, n_samples, subspace)]
     division = _as_arrays(options.parts or np.flatnonzero(pattern.n_targets))
@@ -110,6 +118,16 @@ class InTurn(Search):
             current = descend(problem, loss, current, max_iter - len(history), tol, self.progress)
             history, converged = [*history, *current.history], current.converged
         return replace(current, history=np.array(history), converged=converged)
+
+    def _starts(self, problem: Problem, loss: Loss) -> Iterator[Solution]:
+        """A subspace method needs no start, so its first is empty. The convex ones are costly."""
+        starts, inner = super()._starts(problem, loss), METHODS[self.options.inner]
+        if inner.family != "subspace":
+            return starts
+        activities = np.zeros(loss.fixed_zeros.shape)
+        nothing = Solution(np.zeros(self.pattern.n_edges), activities, np.empty(0))
+        count = self.options.restarts or (1 if inner.keeps_signs else SUBSPACE_STARTS)
+        return islice(chain([nothing], starts), count)
 
     def _update(self, part: Part, problem: Problem, loss: Loss, current: Solution) -> Solution:
         remainder = part.remainder(problem.values, current)

@@ -112,7 +112,7 @@ class IsncaOptions(Options):
     """
     recursive: bool = False
     """Divide the network, or each given part, in two and again until the pieces are compliant."""
-    nested_rounds: int = 4
+    nested_rounds: int = 2
     """The rounds that a divided part takes within one round of its parent."""
     update: str = "sequential"
     delta: Sequence[float] = (0.5, 1.0)

@@ -1,7 +1,7 @@
 """ISNCA's update as published: all parts at once, against attenuated contributions of the others.
 
 In round k + 1, part i is fitted to E - delta_k * sum of a_r p_r over the regulators r outside it. A
-part that is itself divided is fitted by the same rounds, one level down.
+part that is itself divided is fitted by rounds of its own, one level down.
 """
 
 from dataclasses import dataclass, field, replace
@@ -57,27 +57,65 @@ class Compliant:
         return self.current
 
 
-class Linked:
-    """A divided network. `current` is its latest round, and `members` hold their own fits."""
+class Divided:
+    """A divided network. `current` is its latest fit, and `members` hold their own fits.
+
+    `inner` holds the inner method's options.
+    """
 
     def __init__(
-        self, pattern: Pattern, division: Division, options: IsncaOptions, inner_options: Any
+        self,
+        pattern: Pattern,
+        n_samples: int,
+        division: Division,
+        options: IsncaOptions,
+        inner: Any,
     ) -> None:
-        self.pattern, self.options, self.rounds = pattern, options, 0
+        self.pattern, self.n_samples, self.options = pattern, n_samples, options
         self.parts = [make_part(pattern, regulators_of(member)) for member in division]
-        self.members: list[Linked | Compliant] = []
+        self.members: list[Divided | Compliant] = []
         for part, member in zip(self.parts, division, strict=True):
-            own = _options_for(part.regulators, inner_options)
-            if isinstance(inner := renumbered(member, part.regulators), list):
-                self.members.append(Linked(part.pattern, inner, options, own))
+            own = _options_for(part.regulators, inner)
+            if isinstance(within := renumbered(member, part.regulators), list):
+                self.members.append(Divided(part.pattern, n_samples, within, options, own))
             else:
                 self.members.append(Compliant(part.pattern, options.inner, own))
+        self.current = self._nothing()
+
+    def fit(self, expression: Floats, afresh: bool) -> Solution:
+        """The rounds that a divided part takes within one round of its parent.
+
+        They visit its parts in turn. Updated at once, those swing against each other whenever the
+        parent changes the expression, and never reach the local solution that it waits for.
+        """
+        for count in range(self.options.nested_rounds):
+            for part, member in zip(self.parts, self.members, strict=True):
+                own = member.fit(part.remainder(expression, self.current), afresh and count == 0)
+                self.current = part.merged(self.current, own)
+        return self.current
+
+    def _nothing(self) -> Solution:
+        activities = np.zeros((self.pattern.n_regulators, self.n_samples))
+        return Solution(np.zeros(self.pattern.n_edges), activities, np.empty(0))
+
+
+class Linked(Divided):
+    """The whole network, whose parts are updated at once."""
+
+    def __init__(
+        self,
+        pattern: Pattern,
+        n_samples: int,
+        division: Division,
+        options: IsncaOptions,
+        inner: Any,
+    ) -> None:
+        super().__init__(pattern, n_samples, division, options, inner)
         copies = np.bincount(np.concatenate([part.regulators for part in self.parts]))
         self.shared = {r: self._places(r) for r in np.flatnonzero(copies > 1).tolist()}
         # Rescaling could break bounds, so under them the last part's fit stands for all.
-        limits = (vars(inner_options).get(f"{kind}_bounds") for kind in ("strength", "activity"))
+        limits = (vars(inner).get(f"{kind}_bounds") for kind in ("strength", "activity"))
         self.averaged = list(self.shared) if all(limit is None for limit in limits) else []
-        self.current: Solution
 
     def solve(self, expression: Floats, progress: Progress = None) -> Solution:
         """Iterate until the error |E - AP|_F changes by less than `tol`, and return the best round.
@@ -89,7 +127,7 @@ class Linked:
         history: list[float] = []
         converged, lowest = False, np.inf
         while len(history) < options.max_iter and not converged:
-            current = self._round(expression, afresh=len(history) < options.full_rounds)
+            current = self.current = self._round(expression, len(history))
             error = float(residual_squares(problem, current.strengths, current.activities).sum())
             if error <= lowest or not history:
                 best, lowest = current, error
@@ -102,12 +140,6 @@ class Linked:
         diverged = not converged and len(history) > 1 and not history[-1] <= problem.total
         return replace(best, history=np.array(history), converged=converged, diverged=diverged)
 
-    def fit(self, expression: Floats, afresh: bool) -> Solution:
-        """The rounds that a divided part takes within one round of its parent."""
-        for count in range(self.options.nested_rounds):
-            self._round(expression, afresh and count == 0)
-        return self.current
-
     def copies(self, regulator: int) -> tuple[Floats, Floats]:
         """A shared regulator's strengths and its activities, with a row for each part's fit."""
         places = self.shared[regulator]
@@ -116,22 +148,19 @@ class Linked:
             np.array([member.current.activities[row] for member, _, row in places]),
         )
 
-    def _round(self, expression: Floats, afresh: bool) -> Solution:
-        delta = self.options.delta[min(self.rounds, len(self.options.delta)) - 1]
-        strengths = np.zeros(self.pattern.n_edges)
-        activities = np.zeros((self.pattern.n_regulators, expression.shape[1]))
+    def _round(self, expression: Floats, done: int) -> Solution:
+        options, new = self.options, self._nothing()
+        delta = options.delta[min(done, len(options.delta)) - 1]
         for part, member in zip(self.parts, self.members, strict=True):
-            if self.rounds:
-                own = member.fit(part.remainder(expression, self.current, delta), afresh)
-            else:
-                own = member.fit(expression[part.genes], afresh)
-            strengths[part.edges], activities[part.regulators] = own.strengths, own.activities
+            remainder = part.remainder(expression, self.current, delta)
+            own = member.fit(remainder, afresh=done < options.full_rounds)
+            new.strengths[part.edges] = own.strengths
+            new.activities[part.regulators] = own.activities
         for r in self.averaged:
-            strengths[self.pattern.edges_of(r)], activities[r] = consensus(*self.copies(r))
-        self.current, self.rounds = Solution(strengths, activities, np.empty(0)), self.rounds + 1
-        return self.current
+            new.strengths[self.pattern.edges_of(r)], new.activities[r] = consensus(*self.copies(r))
+        return new
 
-    def _places(self, regulator: int) -> "list[tuple[Linked | Compliant, Ints, int]]":
+    def _places(self, regulator: int) -> list[tuple[Divided | Compliant, Ints, int]]:
         """Each member that fits this regulator, with its edges and its row there."""
         return [
             (member, part.pattern.edges_of(row), row)
