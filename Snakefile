@@ -1,4 +1,4 @@
-"""From accession to report. config/README.md describes the settings."""
+# From accession to report. config/README.md describes the settings.
 
 from snakemake.utils import min_version
 
@@ -21,4 +21,4 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        [output.path for output in OUTPUTS],
+        rules.write_report.output,

@@ -5,10 +5,10 @@ import logging
 import sys
 from collections.abc import Sequence
 
-from nca_core.commands import apply, check, fit
+from nca_core.commands import apply, check, fit, init, run
 from nca_core.errors import InputError
 
-COMMANDS = {"fit": fit, "apply": apply, "check": check}
+COMMANDS = {"init": init, "run": run, "fit": fit, "apply": apply, "check": check}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

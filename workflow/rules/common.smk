@@ -1,28 +1,41 @@
-"""The validated config, and what all stages share."""
+# The validated config, and what all stages share.
 
 import re
+import shlex
+import sys
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
 from nca_core.config.settings import load_config
 from nca_core.errors import InputError
+from nca_core.pipeline.config_file import DEFAULT_CONFIG, check_config_file, refusing_bad_config
 from nca_core.pipeline.digest import library_digest
 from nca_core.pipeline.outputs import Output
 
 ROOT = Path(workflow.basedir)
 ENVIRONMENT = str(ROOT / "environment.yml")
 
+with refusing_bad_config():
+    for path in workflow.overwrite_configfiles or [DEFAULT_CONFIG]:
+        check_config_file(path)
+
 # Snakemake would merge a --configfile into the default. Here it replaces the default.
 if not workflow.overwrite_configfiles:
 
-    configfile: "config/config.yaml"
+    configfile: DEFAULT_CONFIG
 
 
-try:
+with refusing_bad_config():
     CONFIG = load_config(config)
-except InputError as error:
-    raise WorkflowError(str(error)) from None
+
+# Snakemake sets OMP_NUM_THREADS and its kin to a job's threads, which holds BLAS and Arrow's
+# arithmetic. Numba and Arrow's readers heed only these.
+shell.prefix(
+    "set -euo pipefail; export NUMBA_NUM_THREADS=$OMP_NUM_THREADS ARROW_IO_THREADS=$OMP_NUM_THREADS;"
+)
+# Snakemake puts this path into shell commands unquoted, so a space in it would fail every job.
+sys.executable = shlex.quote(sys.executable)
 
 RESULTS = f"results/{CONFIG.name}"
 LOGS = f"{RESULTS}/logs"

@@ -1,1 +1,43 @@
-"""The report stage."""
+# The report, the papers' claims and the provenance. Include this after every other stage.
+
+from dataclasses import astuple
+
+from nca_core.pipeline.origins import origins
+
+PUBLISHED = [output.path for output in OUTPUTS]
+
+if CLAIMS:
+    publish(
+        f"{RESULTS}/claims.tsv",
+        "claims",
+        "The papers",
+        "Claims and verdicts",
+        "Each verdict is computed from our value by the criterion beside it. A claim whose study "
+        "or data is not in the config is marked as not run.",
+    )
+
+
+rule write_report:
+    input:
+        PUBLISHED,
+        claims=CLAIMS,
+        origins=lambda wildcards: origins(PUBLISHED + CLAIMS, workflow.rules, RESULTS),
+    output:
+        report=f"{RESULTS}/report.html",
+        claims=f"{RESULTS}/claims.tsv",
+        provenance=f"{RESULTS}/provenance.json",
+    log:
+        f"{LOGS}/write_report.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=20,
+    params:
+        outputs=[astuple(output) for output in OUTPUTS],
+        # The mirror is only where downloads came from. Their checksums say what they are.
+        settings=CONFIG.model_dump(mode="json", exclude={"mirror"}),
+        code=code("write_report.py"),
+    script:
+        "../scripts/write_report.py"

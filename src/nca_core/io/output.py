@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby, pairwise
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -98,7 +99,9 @@ def _texts(column: pd.Series) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(texts, '["\t\r\n]'), quoted, texts).take(codes)
 
 
-def read_result(path: str | Path, text: tuple[str, ...] = (), index: bool = False) -> pd.DataFrame:
+def read_result(
+    path: str | Path, text: tuple[str, ...] | Literal["all"] = (), index: bool = False
+) -> pd.DataFrame:
     """Read back a table from `write_table`.
 
     The columns in `text` stay text even if they look like numbers. With `index`, so does the first
@@ -111,7 +114,8 @@ def read_result(path: str | Path, text: tuple[str, ...] = (), index: bool = Fals
     if not header:
         return pd.DataFrame()
     names = unescape(pa.array(header)).to_pylist()
-    texts = [at for at, name in enumerate(names) if name in text or (index and at == 0)]
+    kept = set(names if text == "all" else text)
+    texts = [at for at, name in enumerate(names) if name in kept or (index and at == 0)]
     cells = _read(path, len(names), texts)
     if dated := [at for at, kind in enumerate(cells.schema.types) if pa.types.is_temporal(kind)]:
         cells = _read(path, len(names), texts + dated)

@@ -22,11 +22,13 @@ def _imports(path: Path) -> set[Path]:
 
 
 def library_digest(script: Path) -> str:
-    """Hash every library module that `script` imports, directly or not."""
+    """Hash every library module that `script` imports, directly or not, with its template."""
     modules: set[Path] = set()
     pending = set(_imports(script))
     while pending:
         module = pending.pop()
         modules.add(module)
         pending |= _imports(module) - modules
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(modules))).hexdigest()[:16]
+    templates = {page for module in modules if (page := module.with_suffix(".html")).is_file()}
+    content = b"".join(path.read_bytes() for path in sorted(modules | templates))
+    return hashlib.sha256(content).hexdigest()[:16]

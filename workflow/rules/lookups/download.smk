@@ -8,12 +8,10 @@ CATALOGUE = read_catalogue(ROOT / "config" / "sources.tsv")
 SOURCE_ROWS = {row["file"]: row for row in CATALOGUE.values()}
 LOCAL_PLATFORMS = {name: path for name, path in CONFIG.sources.items() if name.startswith("GPL")}
 
-try:
+with refusing_bad_config():
     check_source_names(
         CATALOGUE, CONFIG.sources, {name: prior.source for name, prior in CONFIG.priors.items()}
     )
-except InputError as error:
-    raise WorkflowError(str(error)) from None
 
 
 def source_file(name):

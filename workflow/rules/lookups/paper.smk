@@ -4,10 +4,8 @@ PAPER = CONFIG.studies.isnca_paper
 PAPER_RESULTS = f"{RESULTS}/studies/isnca_paper"
 PAPER_SYSTEM = f"{PAPER_RESULTS}/{{dataset}}/{{prior}}"
 
-try:
+with refusing_bad_config():
     PAPER_PRIORS = PAPER.pairs(CONFIG.datasets, CONFIG.priors) if PAPER else {}
-except InputError as error:
-    raise WorkflowError(str(error)) from None
 
 # Each table by the name that the claims give it.
 TOY_TABLES = {
