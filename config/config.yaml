@@ -17,3 +17,4 @@ contrasts:
 
 studies:
   solvers: {instances: 8}  # examples/solvers.yaml runs the full 100
+  isnca_paper: {}  # the synthetic studies; paper.yaml adds the real data

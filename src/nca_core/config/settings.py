@@ -56,6 +56,9 @@ class Config(Section):
         for label, prior in self.priors.items():
             if prior.simulated not in (None, *simulated):
                 raise unknown(f"simulated dataset in priors.{label}:", prior.simulated, simulated)
+        if self.studies.perturbations:
+            for name in self.studies.perturbations.priors() - set(self.priors):
+                raise unknown("prior in studies.perturbations:", name, self.priors)
         if self.contrasts and not self.contrast_fits():
             raise InputError(
                 "Contrasts need a dataset with `samples` and `control`, a prior, and a method that "
