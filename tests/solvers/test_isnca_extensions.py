@@ -13,7 +13,8 @@ from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.options import IsncaOptions
 from nca_core.solvers.parts import divide_recursively, leaves
 from nca_core.solvers.simultaneous import consensus
-from nca_core.studies.isnca_paper.toy import EXAMPLE_1
+from nca_core.studies.isnca_paper.runs import run_published
+from nca_core.studies.isnca_paper.toy import COMPLIANT, EXAMPLE_1
 
 UPDATES = ["sequential", "simultaneous"]
 SHARED = [["A", "B", "C", "D"], ["C", "D", "E", "F"]]
@@ -69,6 +70,16 @@ def test_the_simultaneous_update_follows_equation_11(inner):
 
     assert history(5) == pytest.approx(expected, rel=1e-4)
     assert history(3) == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize("index", [0, 1, 23, 25])
+def test_resumed_rounds_keep_pace_with_full_ones(index):
+    """A part of one regulator is a rank-one fit, which a few sweeps solve."""
+    rows = [
+        run_published(COMPLIANT.instance(1, index, full_rounds), "nca", rounds=10)[0]
+        for full_rounds in (3, 10)
+    ]
+    assert rows[0] == pytest.approx(rows[1], rel=0.01, nan_ok=True)
 
 
 @pytest.mark.parametrize("update", UPDATES)

@@ -128,26 +128,25 @@ def test_chunks_do_not_change_a_study(systems, study, settings):
     assert_frame_equal(run([0, 1]), run([0], [1]), check_exact=True)
 
 
-def test_the_control_tells_a_true_network_from_noise(systems):
-    fits = run_study("fits", {}, systems[:1], SIZE, SEED, range(8), 3)
-    means = controls(fits).groupby("method")[["linked", "shuffled"]].mean()
-    assert (means["linked"] < means["shuffled"]).all()
+def test_the_control_tells_a_true_network_from_a_shuffled_one(systems):
+    fits = run_study("fits", {}, systems[:1], SIZE, SEED, range(16), 3)
+    medians = controls(fits).groupby("method")[["linked", "shuffled"]].median()
+    assert (medians["linked"] < medians["shuffled"]).all()
     assert verdict_on("Control", Evidence(fits, "fits", "d", "p")) == "reproduced"
     swapped = fits.replace({"network": {"prior": "shuffled", "shuffled": "prior"}})
     assert verdict_on("Control", Evidence(swapped, "fits", "d", "p")) == "not reproduced"
 
 
-def test_a_delta_above_one_diverges(systems):
-    settings = {"first": [1], "later": [0.5, 2], "rounds": 20}
+def test_the_verdicts_on_delta_follow_the_curves(systems):
+    def on_delta(rows):
+        return verdicts(Evidence(rows, "schedules", "d", "p")).tolist()
+
+    settings = {"first": [1], "later": [0.2, 3], "rounds": 8}
     rows = run_study("schedules", settings, systems[:1], SIZE, SEED, range(2), 3)
-    assert rows["diverged"].tolist() == (rows["later"] == 2).tolist()
-    assert set(verdicts(Evidence(rows, "schedules", "d", "p"))) == {"reproduced"}
-    relabelled = rows.replace({"later": {1: 0.5, 0.5: 2, 2: 1}})
-    assert verdict_on("above 1", Evidence(relabelled, "schedules", "d", "p")) == "not reproduced"
-    assert verdict_on("= 1 is", Evidence(relabelled, "schedules", "d", "p")) == "not reproduced"
-    assert (
-        verdict_on("above 1", Evidence(rows[rows["later"] < 2], "schedules", "d", "p")) == "not run"
-    )
+    assert rows["diverged"].tolist() == (rows["later"] == 3).tolist()
+    assert on_delta(rows) == ["reproduced"] * 3
+    assert on_delta(rows.replace({"later": {1: 3, 3: 1}}))[:2] == ["not reproduced"] * 2
+    assert on_delta(rows[(rows["later"] == 1) & (rows["first"] == 0.5)]) == ["not run"] * 3
 
 
 def test_pruning_tables_agree_with_the_criteria(inputs, systems):

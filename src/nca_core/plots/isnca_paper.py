@@ -75,7 +75,7 @@ def plot_errors(fits: pd.DataFrame, dataset: str, prior: str) -> Figure:
     for (spread, rounds), rows in _rows(
         figure, fits[fits["network"] == "prior"], 2, dataset, prior
     ):
-        bins = np.histogram_bin_edges(rows["error"][~rows["diverged"]], 40)
+        bins = np.histogram_bin_edges(rows["error"][~rows["diverged"]], 25)
         for method, own in rows.groupby("method", sort=False):
             colour, failed = COLOUR_OF[method], own["diverged"].sum()
             errors = own["error"][~own["diverged"]]
@@ -153,7 +153,8 @@ def _draw_rounds(panel: Axes, fits: pd.DataFrame, label: str) -> None:
         low = (mean - deviation).clip(lower=0)
         panel.fill_between(mean.index, low, mean + deviation, color=colour, alpha=0.15, linewidth=0)
     panel.set(xscale="log", xlabel="Round", ylabel=label, ylim=(0, None))
-    panel.set_title("Mean and standard deviation by round")
+    failed = fits["diverged"].sum()
+    panel.set_title("Mean and SD by round" + f", without {failed} diverged" * bool(failed))
     panel.set_xticks([1, 2, 3, 5, 10, 20, 50, 100])
     label_log_axis(panel.xaxis)
 

@@ -26,12 +26,12 @@ SWEEPS_A_VISIT = 5
 
 @dataclass(frozen=True)
 class _Recording(Search):
-    """A search that keeps each objective it descends on. The last is the method's own."""
+    """A search that keeps each loss that it descends on. The last is the method's own."""
 
-    objectives: list[tuple[Problem, Loss]] = field(default_factory=list)
+    losses: list[Loss] = field(default_factory=list)
 
     def descend(self, problem: Problem, loss: Loss, start: Solution) -> Solution:
-        self.objectives.append((problem, loss))
+        self.losses.append(loss)
         return super().descend(problem, loss, start)
 
 
@@ -48,11 +48,10 @@ class Compliant:
         if self.method.family == "subspace":
             self.current = self.method.solver.solve(expression, self.search.pattern, self.options)
         elif afresh:
-            self.search.objectives.clear()
+            self.search.losses.clear()
             self.current = self.method.solver.minimise(expression, self.search, self.options)
         else:
-            problem, loss = self.search.objectives[-1]
-            np.copyto(problem.values, expression, where=~problem.missing)
+            problem, loss = make_problem(expression, self.search.pattern), self.search.losses[-1]
             self.current = descend(problem, loss, self.current, SWEEPS_A_VISIT, self.options.tol)
         return self.current
 
