@@ -60,7 +60,7 @@ def make_benchmark(
     if not kept.any() or len(ranked) < 2:
         raise InputError(
             f"Scoring needs two regulators with {least_targets} or more measured targets, and a "
-            f"perturbed one with as many signed targets. Perturbed: {examples(truth['regulator'])}. "
+            f"perturbed one with as many signed. Perturbed: {examples(truth['regulator'])}. "
             f"With enough targets: {examples(ranked) or 'none'}."
         )
     logger.info("Scoring %d of %d perturbations.", kept.sum(), len(truth))

@@ -18,8 +18,9 @@ import numpy as np
 
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.anchored.blocks import OFFSET_VARIANCE, product
+from nca_core.solvers.anchored.blocks import OFFSET_VARIANCE
 from nca_core.solvers.anchored.options import AnchoredOptions
+from nca_core.solvers.anchored.parallel import lower_product, product
 from nca_core.solvers.anchored.regression import invert
 from nca_core.solvers.anchored.strengths import Strengths, update_strengths
 from nca_core.solvers.solution import Progress
@@ -32,6 +33,8 @@ PRIOR_GENES = 20
 """The samples' covariance is shrunk as if this many genes, and one a sample, showed none."""
 FEW_GENES = 500
 MOMENTUM = 0.5
+COSTLY_SWEEP = 3e9
+"""Multiplications in a sweep from which on the fit stops at the tolerance itself."""
 LEAST_NOISE = 1e-10
 LEAST_ACTIVITY = 1e-6
 
@@ -61,6 +64,12 @@ def strength_prior(pattern: Pattern) -> tuple[Floats, Floats]:
     return mean, np.where(free, SPREAD + 1 - mean**2, 1e-12)
 
 
+def _weighted_square(rows: Floats, precision: Floats) -> float:
+    """The trace of rows @ precision @ rows^T."""
+    terms = np.tril(lower_product(rows.T, rows) * precision)
+    return 2 * terms.sum() - np.trace(terms)
+
+
 class Learner:
     """Descends on the objective. `pattern` ends with the offset, and `values` may hold NaN."""
 
@@ -69,7 +78,7 @@ class Learner:
         self.gaps = np.isnan(values)
         self.seen = len(values) - self.gaps.sum(axis=0)
         self.values = np.where(self.gaps, 0.0, values)
-        self.products = self.values.T @ self.values
+        self.products = lower_product(self.values.T, self.values)
 
     def descend(
         self, start: Floats, options: AnchoredOptions, progress: Progress
@@ -84,7 +93,9 @@ class Learner:
         # Start with as much signal as noise, and more where few genes could all pass for noise.
         variance = (self.pattern.n_genes + FEW_GENES) / (2 * self.pattern.n_edges)
         state = before = self._evaluate(exact, variance)
-        history = []
+        cost = len(gram) ** 2 * (len(gram) + 3 * self.values.shape[1])
+        goal = options.tol * np.clip(cost / COSTLY_SWEEP, 0.1, 1)
+        history, descent = [], np.inf
         for _ in range(options.max_iter):
             self._fill_gaps(state)
             ahead = state.activities + MOMENTUM * (state.activities - before.activities)
@@ -93,15 +104,16 @@ class Learner:
             history.append(state.objective)
             if progress:
                 progress()
-            if options.tol > 0 and state.objective >= before.objective * (1 - options.tol):
-                return state, np.array(history), True
-        return state, np.array(history), False
+            descent = 1 - state.objective / before.objective
+            if descent < goal:
+                break
+        return state, np.array(history), bool(descent < options.tol)
 
     def _fill_gaps(self, state: State) -> None:
         if self.gaps.any():
             fitted = self.pattern.matrix(state.strengths.mean) @ state.activities
             np.copyto(self.values, fitted, where=self.gaps)
-            self.products = self.values.T @ self.values
+            self.products = lower_product(self.values.T, self.values)
 
     def _sweep(self, state: State, activities: Floats) -> State | None:
         """Update the strengths from these activities, then the rest. None if that is no descent.
@@ -110,9 +122,9 @@ class Learner:
         """
         n_samples = self.values.shape[1]
         weighted = product(activities, state.precision)
-        moment = product(weighted, activities.T)
+        moment = lower_product(weighted, activities.T)
         current = state.activities[:-1]
-        signal = np.vdot(product(current, state.precision), current) / current.size
+        signal = _weighted_square(current, state.precision) / current.size
         doubt = np.diag(state.covariance)[:-1].mean()
         moment += n_samples * state.covariance
         strengths = update_strengths(self.pattern, self.values, self.prior, weighted, moment)
@@ -127,7 +139,7 @@ class Learner:
         variances = np.append(np.full(self.pattern.n_regulators - 1, variance), OFFSET_VARIANCE)
         covariance, log_precision = invert(strengths.gram, 1 / variances)
         activities = product(covariance, strengths.cross)
-        scatter = (self.products - product(strengths.cross.T, activities)) / n_genes
+        scatter = (self.products - lower_product(strengths.cross.T, activities)) / n_genes
         # A filled gap has no residual, which must not make its sample look precise.
         noise = np.diag(scatter) * n_genes / self.seen
         np.fill_diagonal(scatter, noise)

@@ -9,7 +9,8 @@ from scipy import special
 from nca_core.arrays import Bools, Floats
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
-from nca_core.solvers.anchored.blocks import OFFSET_VARIANCE, in_threads, target_values, with_offset
+from nca_core.solvers.anchored.blocks import OFFSET_VARIANCE, target_values, with_offset
+from nca_core.solvers.anchored.parallel import in_threads
 from nca_core.solvers.anchored.regression import Ridge
 from nca_core.solvers.problem import make_problem
 from nca_core.solvers.threads import one_blas_thread
@@ -82,7 +83,7 @@ def project_with_error(
         problem = make_problem(raw, network)
         raw -= baseline
         raw *= model.weights[:, None]
-        raw[problem.missing] = 0.0
+        np.copyto(raw, 0.0, where=problem.missing)
         block = _estimate(model, ridge, hidden, raw, problem.missing)
         for whole, part in zip(result, block, strict=True):
             whole[:, samples] = part

@@ -25,13 +25,20 @@ def invert(matrix: Floats, diagonal: Floats | float) -> tuple[Floats, float]:
 
 
 class Ridge:
-    """Minimises |z - A p|^2 + sum_r p_r^2 / variances_r for each sample z."""
+    """Minimises |z - A p|^2 + sum_r p_r^2 / variances_r for each sample z.
+
+    The last regulator is the offset. For the others, `informed` is the share of the prior variance
+    that a complete sample removes, and `null_variance` the estimate's variance if it is inactive.
+    """
 
     def __init__(self, pattern: Pattern, loadings: Floats, variances: Floats) -> None:
         self.pattern, self.loadings, self.variances = pattern, loadings, variances
         self.matrix = pattern.matrix(loadings)
         self.gram = (self.matrix.T @ self.matrix).toarray()
         self.covariance = invert(self.gram, 1 / variances)[0]
+        doubt = np.diag(self.covariance)[:-1]
+        self.informed = np.maximum(1 - doubt / variances[:-1], 1e-13)
+        self.null_variance = doubt * self.informed
 
     def cross(self, values: Floats) -> Floats:
         """A^T Z."""
@@ -43,9 +50,11 @@ class Ridge:
 
         `values` has zeros in the gaps.
         """
-        cross, seen = self.cross(values), len(values) - gaps.sum(axis=0)
+        cross, seen = self.cross(values), np.full(values.shape[1], len(values))
         coefficients = self.covariance @ cross
-        if (gapped := seen < len(values)).any():
+        if gaps.any():
+            seen -= gaps.sum(axis=0)
+            gapped = seen < len(values)
             coefficients[:, gapped] = self._solve_masked(cross[:, gapped], ~gaps[:, gapped])
         total = np.einsum("gs,gs->s", values, values)
         left = np.maximum(total - np.einsum("rs,rs->s", coefficients, cross), 1e-14 * total)

@@ -1,5 +1,6 @@
 """Which samples the strengths are learned from, and the scale of each gene and sample."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import sparse
 from nca_core.arrays import Floats, Ints
 
 MOST_SAMPLES = 1000
+BLOCK_VALUES = 20_000_000
 PRIOR_SAMPLES = 4
 """A gene's variance is shrunk to the usual one as if that had been seen in this many samples."""
 
@@ -20,9 +22,9 @@ def learning_samples(expression: Any) -> Ints | slice:
     n_genes, n_samples = expression.shape
     if n_samples <= MOST_SAMPLES:
         return slice(None)
-    step = max(20_000_000 // n_genes, 1)
+    step = max(BLOCK_VALUES // n_genes, 1)
 
-    def blocks() -> Any:
+    def blocks() -> Iterator[Any]:
         for start in range(0, n_samples, step):
             block = expression[:, start : start + step]
             yield block if sparse.issparse(block) else np.nan_to_num(block)
@@ -64,5 +66,5 @@ def _trend(variance: Floats, n_regulators: Ints, counts: Ints) -> Floats:
     """The line through the genes' variances that rises with their number of regulators."""
     mean, usual = np.average(variance, weights=counts), np.average(n_regulators, weights=counts)
     excess = n_regulators - usual
-    slope = (counts * excess) @ variance / max((counts * excess) @ excess, 1e-9)
+    slope = (counts * excess) @ variance / ((counts * excess) @ excess + 1e-9)
     return mean + np.clip(slope, 0, mean / usual) * excess

@@ -48,7 +48,7 @@ def solve(
         values -= baseline
         values, gene_scale = standardise(values, np.diff(extended.gene_start) - 1)
         runs = []
-        for start in _starts(extended, options):
+        for start in _starts(extended, values, options):
             learner = Learner(values, extended)
             state, history, converged = learner.descend(start, options, progress)
             runs.append((history, converged, state, *temper(pattern, learner, state, gene_scale)))
@@ -73,12 +73,14 @@ def solve(
     )
 
 
-def _starts(extended: Pattern, options: AnchoredOptions) -> Iterator[Floats]:
+def _starts(extended: Pattern, values: Floats, options: AnchoredOptions) -> Iterator[Floats]:
+    """The prior means, then draws that go to the genes by their values, not by their rows."""
     mean, variance = strength_prior(extended)
     yield mean
     rng = np.random.default_rng(options.seed)
     for _ in range(1, options.restarts or 1):
-        yield rng.normal(mean, np.sqrt(variance))
+        order = np.lexsort((np.nansum(values, axis=1)[extended.gene], extended.regulator))
+        yield mean + np.sqrt(variance) * rng.standard_normal(len(mean))[np.argsort(order)]
 
 
 def _agreement(models: list[AnchoredModel], pattern: Pattern, expression: Any) -> Floats | None:

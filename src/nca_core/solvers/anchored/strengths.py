@@ -7,7 +7,7 @@ import numpy as np
 from nca_core.arrays import Floats, Ints
 from nca_core.compiled import compiled
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.anchored.blocks import in_threads, shares
+from nca_core.solvers.anchored.parallel import in_threads, shares
 from nca_core.solvers.kernel import cholesky, solve_factored
 
 
@@ -29,7 +29,8 @@ def update_strengths(
 ) -> Strengths:
     """The posterior of A, given its prior means and variances and the activities.
 
-    With the samples' precision W, `weighted` is E[P] W and `moment` is E[P W P^T].
+    With the samples' precision W, `weighted` is E[P] W and `moment` is E[P W P^T], of which
+    only the lower triangle is read.
     """
     mean, variance = np.empty(pattern.n_edges), np.empty(pattern.n_edges)
     count = len(shares(pattern.n_genes, pattern.n_edges * (values.shape[1] + len(moment))))

@@ -6,21 +6,19 @@ co-expressed, and divides credit between overlapping regulators by their least r
 """
 
 import numpy as np
-from scipy import linalg
 
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
+from nca_core.solvers.anchored.hidden import hidden_responses
 from nca_core.solvers.anchored.learning import Learner, State
 from nca_core.solvers.anchored.model import AnchoredModel, ridge_of
 from nca_core.solvers.anchored.regression import Ridge
 from nca_core.solvers.anchored.uncertainty import Evidence, error_factors, strength_variances
 
 LEAST_TRUST = 1e-3
+"""Below this, less trust would change the activities' shrinkage by no more than `gain` undoes."""
 BELIEF_RANGE = (0.15, 0.35)
-MOST_FACTORS = 10
-SAMPLES_PER_FACTOR = 10
-LEAST_KEPT = 0.25
-"""Scores keep at least this share of a hidden response, which may be the biology of interest."""
+"""The qualities of a fit at which belief leaves 0 and reaches 1."""
 
 
 def signal_to_noise(pattern: Pattern, state: State) -> float:
@@ -83,10 +81,9 @@ def temper(
     errors = np.sqrt(strength_variances(pattern, evidence, variance, prior_variance))
     errors *= gene_scale[gene] / unit[regulator]
     spreads = error_factors(pattern, evidence, ridge, coefficients, unit, strengths, errors)
-    factors = _hidden_responses(learner, trust)
-    return AnchoredModel(
-        strengths, errors, weights, variances, evidence.gain, *spreads, factors
-    ), ridge
+    factors = hidden_responses(learner, coefficients / np.sqrt(ridge.null_variance)[:, None], trust)
+    model = AnchoredModel(strengths, errors, weights, variances, evidence.gain, *spreads, factors)
+    return model, ridge
 
 
 def _size(pattern: Pattern, strengths: Floats) -> Floats:
@@ -98,17 +95,6 @@ def _oriented(pattern: Pattern, strengths: Floats) -> Floats:
     votes = pattern.regulator_sums(pattern.sign * strengths)
     votes = np.where(votes == 0, pattern.regulator_sums(strengths), votes)
     return np.where(votes[pattern.regulator] < 0, -strengths, strengths)
-
-
-def _hidden_responses(learner: Learner, trust: float) -> Floats:
-    """The leading components of the data, each scaled by how far it stands above the next one."""
-    n_genes, n_samples = learner.values.shape
-    count = min(min(n_genes, n_samples) // SAMPLES_PER_FACTOR, MOST_FACTORS)
-    leading = (n_samples - count - 1, n_samples - 1)
-    sizes, directions = linalg.eigh(learner.products, subset_by_index=leading)
-    sizes = np.maximum(sizes, 1e-9 * n_genes)
-    removed = (1 - trust) * (1 - np.maximum(sizes[0] / sizes[1:], LEAST_KEPT))
-    return learner.values @ (directions[:, 1:] * np.sqrt(removed / sizes[1:]))
 
 
 def _gain(ridge: Ridge, coefficients: Floats) -> float:

@@ -52,11 +52,12 @@ def error_factors(
     belief, echo = evidence.belief, np.minimum(evidence.echo, 0.9)
     noise, overlap = _null_variances(ridge, coefficients, unit**2)
     # Learned strengths also pick out the largest component of an inactive regulator's noise,
-    # which stands at the edge of Marchenko and Pastur's law.
+    # which stands at the edge of Marchenko and Pastur's law. Where the ridge does not damp it, the
+    # echo then builds up. Its powers come from simulations (10-150 targets, 2-400 samples).
     selection = (1 + evidence.learned * np.sqrt(echo)) ** 2
-    null = (noise + belief * overlap) * selection / (1 - echo)
+    null = (noise + belief * overlap) * selection / (1 - echo * evidence.reliability**4) ** 3
     doubt = np.diag(ridge.covariance)[:-1]
-    inflation = null / (doubt * np.maximum(1 - doubt / ridge.variances[:-1], 1e-13))
+    inflation = null / ridge.null_variance
 
     posterior = evidence.gain * evidence.optimism / (1 - echo) ** 2
     posterior /= np.maximum(evidence.reliability, 0.5)
@@ -74,12 +75,12 @@ def _null_variances(ridge: Ridge, coefficients: Floats, shape: Floats) -> tuple[
     noise. The variance of p is the multiple of `shape` that gives them the spread that they have.
     """
     covariance, prior = ridge.covariance[:-1], ridge.variances
-    doubt = np.diag(covariance)
-    informed = np.maximum(1 - doubt / prior[:-1], 1e-13)
     borrowed = (covariance / prior) ** 2
     np.fill_diagonal(borrowed, 0.0)
-    noise = np.maximum(doubt * informed - borrowed[:, :-1] @ prior[:-1], 1e-6 * doubt * informed)
+    noise = np.maximum(
+        ridge.null_variance - borrowed[:, :-1] @ prior[:-1], 1e-6 * ridge.null_variance
+    )
     overlap = borrowed[:, :-1] @ shape
     excess = ((coefficients**2).mean(axis=1) / noise - 1).sum()
-    spread = excess / ((overlap + informed**2 * shape) / noise).sum()
+    spread = excess / ((overlap + ridge.informed**2 * shape) / noise).sum()
     return noise, max(spread, 0.0) * overlap
