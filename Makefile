@@ -1,25 +1,38 @@
 PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
+INSTALLED := .venv/.installed
 READY := .venv/.ready
 
-.PHONY: run test lint
+.PHONY: run setup test lint bench
 
 run: $(READY)
 	$(BIN)/snakemake --cores $(CORES)
 
+setup: $(READY)
+
 test: $(READY)
 	$(BIN)/pytest
 
-lint: $(READY)
+lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
-$(READY): pyproject.toml constraints.txt
+bench: $(READY)
+	@failed=0; for script in benchmarks/bench_*.py; do \
+		echo "## $$script"; $(BIN)/python $$script || failed=1; \
+	done; exit $$failed
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --compile --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+$(READY): $(INSTALLED)
 	$(BIN)/python -m compileall -q src
+	$(BIN)/python -m nca_core.pipeline.kernels
 	touch $@

@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Sequence
 
+from nca_core.collector import collect_rarely
 from nca_core.commands import apply, check, fit, init, run
 from nca_core.errors import InputError
 
@@ -12,6 +13,8 @@ COMMANDS = {"init": init, "run": run, "fit": fit, "apply": apply, "check": check
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # Run as the command, and not called by another program.
+        collect_rarely()
     parser = argparse.ArgumentParser(
         prog="nca", description="Regulator activities from expression and a prior network."
     )

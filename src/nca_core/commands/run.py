@@ -2,8 +2,21 @@
 
 import argparse
 import logging
+from pathlib import Path
 
 from nca_core.pipeline.bundle import BUNDLE
+
+HELP = f"""usage: nca run [targets] [Snakemake's options]
+
+{__doc__} The usual options:
+
+  --cores N          use N cores; by default, all of them
+  --configfile FILE  use FILE in place of config/config.yaml
+  --dry-run          list the jobs, and run none
+  --keep-going       after a job fails, still run those that do not need it
+  --profile slurm    submit the jobs to Slurm
+
+`snakemake --help` lists the rest."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,57 +25,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("words", nargs=argparse.REMAINDER)
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
+    """Exits with Snakemake's status."""
+    if {"-h", "--help"} & set(args.words):
+        print(HELP)
+        return
     from snakemake import cli
 
     from nca_core.pipeline.config_file import check_config_file
 
-    options, _ = _own_options().parse_known_args(args.words)
+    words = ["--snakefile", str(BUNDLE / "Snakefile"), *args.words]
+    options = cli.get_argument_parser().parse_args(words)
     # Snakemake reads these before the Snakefile can check them.
-    for path in options.configfile:
+    for path in options.configfile or ():
         check_config_file(path)
-    words = list(args.words)
-    if "slurm" in options.profile and cli.get_profile_dir("slurm") is None:
+    if options.profile and cli.get_profile_dir("slurm") is None:
         words = _with_packaged_profile(words)
+    has_profile = options.profile or options.workflow_profile or Path("profiles/default").exists()
+    if not (options.cores or options.jobs or has_profile):
+        words = ["--cores", "all", *words]
     # Snakemake prints its own messages.
     logging.getLogger("snakemake").propagate = False
-    try:
-        cli.main(["--snakefile", str(BUNDLE / "Snakefile"), *words])
-    except SystemExit as end:
-        return int(end.code or 0)
-    return 0
-
-
-def _own_options() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="nca run",
-        description=__doc__,
-        epilog="Targets and all other options go to Snakemake, such as --cores N, --dry-run and "
-        "--keep-going. `snakemake --help` lists them.",
-        allow_abbrev=False,
-    )
-    parser.add_argument(
-        "--configfile",
-        "--configfiles",
-        nargs="+",
-        default=[],
-        metavar="FILE",
-        help="a config to use in place of config/config.yaml",
-    )
-    parser.add_argument(
-        "--profile",
-        action="append",
-        default=[],
-        help="a Snakemake profile; `slurm` is the packaged one, unless you have one of that name",
-    )
-    return parser
+    cli.main(words)
 
 
 def _with_packaged_profile(words: list[str]) -> list[str]:
     option = f"--profile={BUNDLE / 'workflow/profiles/slurm'}"
     replaced: list[str] = []
     for word in words:
-        if word == "slurm" and replaced[-1:] == ["--profile"]:
+        if word == "slurm" and replaced[-1] == "--profile":
             replaced[-1] = option
         else:
             replaced.append(option if word == "--profile=slurm" else word)

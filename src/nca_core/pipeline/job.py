@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from nca_core.collector import collect_rarely
 from nca_core.errors import InputError
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Log to the rule's file, and report bad input without a traceback."""
+    collect_rarely()
     console = logging.StreamHandler()
     console.setLevel(logging.WARNING)
     logging.basicConfig(

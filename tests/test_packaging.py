@@ -1,0 +1,46 @@
+import ast
+import sys
+import tomllib
+from importlib.metadata import packages_distributions, requires
+
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from nca_core.pipeline.bundle import BUNDLE
+
+PROJECT = tomllib.loads((BUNDLE / "pyproject.toml").read_text())["project"]
+EXTRAS = PROJECT["optional-dependencies"]
+
+
+def by_name(lines):
+    return {canonicalize_name(each.name): each for each in map(Requirement, lines)}
+
+
+def test_every_dependency_and_each_of_theirs_has_a_pin_that_satisfies_it():
+    pins = by_name((BUNDLE / "constraints.txt").read_text().splitlines())
+    wanted = by_name(PROJECT["dependencies"] + [line for each in EXTRAS.values() for line in each])
+    del wanted["nca-core"]
+    for name, requirement in wanted.items():
+        (pin,) = pins[name].specifier
+        assert pin.operator == "=="
+        assert pin.version in requirement.specifier, name
+        theirs = by_name(line for line in requires(name) or () if ";" not in line)
+        assert set(theirs) <= set(pins), name
+
+
+def test_every_library_that_the_source_imports_is_declared():
+    paths = [*(BUNDLE / "src").rglob("*.py"), *(BUNDLE / "workflow").rglob("*.py")]
+    nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_bytes()))]
+    modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    modules += [name.name for node in nodes if isinstance(node, ast.Import) for name in node.names]
+    libraries = {module.split(".")[0] for module in modules} - sys.stdlib_module_names
+    # These two are parts of Matplotlib and Pydantic.
+    libraries -= {"nca_core", "cycler", "pydantic_core"}
+    homes = packages_distributions()
+    declared = by_name(PROJECT["dependencies"] + EXTRAS["anndata"] + EXTRAS["decoupler"])
+    assert {canonicalize_name(homes[library][0]) for library in libraries} <= set(declared)
+
+
+def test_the_citation_names_this_version():
+    assert yaml.safe_load((BUNDLE / "CITATION.cff").read_text())["version"] == PROJECT["version"]
