@@ -66,8 +66,10 @@ def measure(answer, tool, kind, size, variant):
         def run(data, edges):
             return decoupler.mt.mlm(data, edges, bsize=MLM_BATCH)
 
-    inputs = iter([data if kind == "bulk" else data[:50].copy(), data, data])
-    seconds = best_time(lambda: run(next(inputs), edges), repeats=2 if kind == "bulk" else 1)
+    repeats = 3 if int(size) < 1000 else 1
+    small = data.iloc[:, :50] if (tool, kind) == ("fit", "bulk") else data[:50].copy()
+    inputs = iter([small] + [data] * repeats)
+    seconds = best_time(lambda: run(next(inputs), edges), repeats)
     Path(answer).write_text(str(seconds))
 
 
@@ -89,8 +91,8 @@ def main():
     tenth, whole = timed("fit", "cells", 10_000, 1), timed("fit", "cells", 100_000, 1)
     title = "anchored, sparse, {:,} cells x {:,} genes".format
     report(title(10_000, CELL_GENES), *tenth)
-    peer = timed("mlm", "cells", 100_000, 1)[0]
-    report(title(100_000, CELL_GENES), *whole, "decoupler MLM in batches", peer)
+    peer = timed("mlm", "cells", MLM_BATCH, 1)[0] * 100_000 / MLM_BATCH
+    report(title(100_000, CELL_GENES), *whole, "decoupler MLM, 10 x one batch", peer)
     wide = timed("fit", "cells", 10_000, 10)
     report(title(10_000, 10 * CELL_GENES), *wide, "a tenth of the genes and edges", tenth[0])
     threaded = timed("fit", "cells", 100_000, 1, threads=2)

@@ -198,3 +198,10 @@ def test_scores_discount_a_shared_response_in_a_varied_collection():
 
 def test_scores_keep_a_shared_response_that_is_all_there_is():
     assert not collection(own_response=0)[0].model.factors.any()
+
+
+def test_a_weak_fit_that_beats_shuffled_genes_sets_unknown_signs():
+    expression, pattern, strengths, _ = planted(14, genes=600, samples=100, noise=3.5, known=0.5)
+    found = run(expression, pattern)
+    assert found.settings["trust"] < 0.01
+    assert (found.strengths * strengths > 0)[pattern.sign == 0].mean() > 0.85

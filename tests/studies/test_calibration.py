@@ -56,3 +56,10 @@ def test_shuffled_genes_give_5_percent(real_data, name, signed):
     network = network if signed else network.drop(columns="weight")
     rates = shuffled_positives(read_expression(folder / "expression.tsv.gz"), network, seed=1)
     assert 0.03 < rates.loc[0, "below_0.05"] < 0.07
+
+
+def test_a_small_network_gains_no_false_positives_from_strong_shared_responses(real_data):
+    folder = real_data / "tables" / "ecoli_kao2004"
+    network = read_network(folder / "connectivity.tsv")
+    rates = shuffled_positives(read_expression(folder / "expression.tsv"), network, seed=1)
+    assert 0.03 < rates.loc[0, "below_0.05"] < 0.07

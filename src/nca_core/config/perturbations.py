@@ -58,5 +58,5 @@ class PerturbationStudy(Section):
 
     def priors(self) -> set[str]:
         """The names that the `priors` section must hold."""
-        users = [*self.sets.values(), *filter(None, [self.calibration])]
-        return {user.prior for user in users if user.prior}
+        names = {entry.prior for entry in self.sets.values() if entry.prior}
+        return names | ({self.calibration.prior} if self.calibration else set())

@@ -108,7 +108,7 @@ def _recovery(case: Simulated) -> dict[str, float]:
 
 def _detection(case: Simulated) -> dict[str, float]:
     truth = case.activities
-    p_values = fit(case.expression, case.network).p_values.loc[truth.index].to_numpy()
+    p_values = _p_values(case.expression, case.network).loc[truth.index].to_numpy()
     ulm = decoupler_scores("ulm", case.expression, case.network, 1).loc[truth.index].to_numpy()
     null = truth.to_numpy() == 0
 
@@ -122,11 +122,15 @@ def _detection(case: Simulated) -> dict[str, float]:
     }
 
 
+def _p_values(expression: pd.DataFrame, network: pd.DataFrame) -> pd.DataFrame:
+    return fit(expression, network).matrices()["p_values"]
+
+
 def shuffled_positives(expression: pd.DataFrame, network: pd.DataFrame, seed: int) -> pd.DataFrame:
     """The share of unadjusted p-values below 0.05 when the genes' labels are shuffled."""
     genes, rates = expression.sort_index(), []
     for shuffle in range(SHUFFLES):
         labels = replicate_rng(seed, shuffle).permutation(genes.index)
-        rates.append((fit(genes.set_axis(labels), network).p_values.to_numpy() < LEVEL).mean())
+        rates.append((_p_values(genes.set_axis(labels), network).to_numpy() < LEVEL).mean())
     summary = {"below_0.05": np.mean(rates), "lowest": min(rates), "highest": max(rates)}
     return pd.DataFrame([{"shuffles": SHUFFLES} | summary])

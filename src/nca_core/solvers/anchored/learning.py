@@ -13,6 +13,7 @@ a variance, so that its relative decrease has a meaning.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -80,10 +81,8 @@ class Learner:
         self.values = np.where(self.gaps, 0.0, values)
         self.products = lower_product(self.values.T, self.values)
 
-    def descend(
-        self, start: Floats, options: AnchoredOptions, progress: Progress
-    ) -> tuple[State, Floats, bool]:
-        """From these strengths, the last state, the history, and whether it converged.
+    def descend(self, start: Floats, options: AnchoredOptions, progress: Progress) -> "Run":
+        """Sweep from these strengths until the objective settles.
 
         Each sweep starts from activities carried further along their last step, if that descends.
         """
@@ -107,7 +106,7 @@ class Learner:
             descent = 1 - state.objective / before.objective
             if descent < goal:
                 break
-        return state, np.array(history), bool(descent < options.tol)
+        return Run(self, state, np.array(history), bool(descent < options.tol))
 
     def _fill_gaps(self, state: State) -> None:
         if self.gaps.any():
@@ -153,3 +152,10 @@ class Learner:
         return State(
             strengths, variance, activities, covariance, noise, precision, sphericity, objective
         )
+
+
+class Run(NamedTuple):
+    learner: Learner
+    state: State
+    history: Floats
+    converged: bool

@@ -1,7 +1,7 @@
 """Fit the anchored model: scale, learn the strengths, temper them, and estimate every sample."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,13 @@ from scipy import sparse
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.anchored.blocks import target_values, with_offset
+from nca_core.solvers.anchored.control import gene_order, shuffled_control
 from nca_core.solvers.anchored.learning import Learner, strength_prior
 from nca_core.solvers.anchored.model import AnchoredModel, project, project_with_error
 from nca_core.solvers.anchored.options import AnchoredOptions
 from nca_core.solvers.anchored.scaling import learning_samples, standardise
-from nca_core.solvers.anchored.tempering import signal_to_noise, temper, trust_in
+from nca_core.solvers.anchored.tempering import temper
+from nca_core.solvers.anchored.trust import assess
 from nca_core.solvers.search import similarity
 from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.threads import one_blas_thread
@@ -47,25 +49,21 @@ def solve(
         values, baseline = target_values(sampled, targets)
         values -= baseline
         values, gene_scale = standardise(values, np.diff(extended.gene_start) - 1)
-        runs = []
-        for start in _starts(extended, values, options):
-            learner = Learner(values, extended)
-            state, history, converged = learner.descend(start, options, progress)
-            runs.append((history, converged, state, *temper(pattern, learner, state, gene_scale)))
-        runs.sort(key=lambda run: run[0][-1])
-        history, converged, state, model, ridge = runs[0]
+        starts = _starts(extended, values, options)
+        runs = [Learner(values, extended).descend(start, options, progress) for start in starts]
+        runs.sort(key=lambda run: run.history[-1])
+        control = shuffled_control(pattern, extended, values, runs[0].state)
+        assessment = assess(extended, runs[0].state, control.signal_to_noise)
+        fits = [temper(pattern, run, assessment, gene_scale) for run in runs]
+        model, ridge = fits[0]
+        model = replace(model, inflation=model.inflation * control.inflation)
         estimates, relative_error = project_with_error(model, ridge, pattern, expression)
-    trust, belief = trust_in(extended, state)
     return AnchoredSolution(
         model.strengths,
-        history=history,
-        converged=converged,
-        settings={
-            "signal_to_noise": signal_to_noise(extended, state),
-            "trust": trust,
-            "belief": belief,
-        },
-        agreement=_agreement([run[3] for run in runs], pattern, sampled),
+        history=runs[0].history,
+        converged=runs[0].converged,
+        settings=assessment._asdict(),
+        agreement=_agreement([fit[0] for fit in fits], pattern, sampled),
         strength_errors=model.strength_errors,
         relative_error=relative_error,
         model=model,
@@ -79,7 +77,8 @@ def _starts(extended: Pattern, values: Floats, options: AnchoredOptions) -> Iter
     yield mean
     rng = np.random.default_rng(options.seed)
     for _ in range(1, options.restarts or 1):
-        order = np.lexsort((np.nansum(values, axis=1)[extended.gene], extended.regulator))
+        place = np.argsort(gene_order(extended, values))
+        order = np.lexsort((place[extended.gene], extended.regulator))
         yield mean + np.sqrt(variance) * rng.standard_normal(len(mean))[np.argsort(order)]
 
 

@@ -10,38 +10,22 @@ import numpy as np
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.anchored.hidden import hidden_responses
-from nca_core.solvers.anchored.learning import Learner, State
+from nca_core.solvers.anchored.learning import Run
 from nca_core.solvers.anchored.model import AnchoredModel, ridge_of
 from nca_core.solvers.anchored.regression import Ridge
+from nca_core.solvers.anchored.trust import Assessment
 from nca_core.solvers.anchored.uncertainty import Evidence, error_factors, strength_variances
 
 LEAST_TRUST = 1e-3
 """Below this, less trust would change the activities' shrinkage by no more than `gain` undoes."""
-BELIEF_RANGE = (0.15, 0.35)
-"""The qualities of a fit at which belief leaves 0 and reaches 1."""
-
-
-def signal_to_noise(pattern: Pattern, state: State) -> float:
-    """The variance that the regulators give the average target, over that of its noise."""
-    squares = pattern.regulator_sums(state.strengths.mean**2 + state.strengths.variance)
-    return float(state.variance * squares[:-1].sum() / pattern.n_genes)
-
-
-def trust_in(pattern: Pattern, state: State) -> tuple[float, float]:
-    """Trust and belief, both from 0 to 1 as the network explains more and leaves less structure.
-
-    Trust is a half where signal equals noise. Belief rises sooner, but stays at 0 for a fit that a
-    shuffled network could reach.
-    """
-    quality = signal_to_noise(pattern, state) * float(state.sphericity) ** 2
-    return quality**3 / (1 + quality**3), float(np.interp(quality, BELIEF_RANGE, (0, 1)))
 
 
 def temper(
-    pattern: Pattern, learner: Learner, state: State, gene_scale: Floats
+    pattern: Pattern, run: Run, assessment: Assessment, gene_scale: Floats
 ) -> tuple[AnchoredModel, Ridge]:
     """The model in the units of the data, and its regression."""
-    trust, belief = trust_in(learner.pattern, state)
+    learner, state = run.learner, run.state
+    trust, belief = assessment.trust, assessment.belief
     edges = learner.pattern.regulator < pattern.n_regulators
     gene, regulator = learner.pattern.gene[edges], pattern.regulator
     prior_mean, prior_variance = (part[edges] for part in learner.prior)
