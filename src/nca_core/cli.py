@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 
 from nca_core.collector import collect_rarely
-from nca_core.commands import apply, check, fit, init, run
+from nca_core.commands import apply, check, fit, init, rank, run
 from nca_core.errors import InputError
 
-COMMANDS = {"init": init, "run": run, "fit": fit, "apply": apply, "check": check}
+COMMANDS = {"init": init, "run": run, "fit": fit, "apply": apply, "check": check, "rank": rank}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

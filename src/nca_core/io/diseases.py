@@ -1,0 +1,107 @@
+"""The native files behind the lncRNA-disease links: LncRNADisease and its side tables."""
+
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from nca_core.errors import InputError, examples
+from nca_core.io.tables import read_table
+from nca_core.io.unpack import read_text
+
+RECORD_COLUMNS = {"ncRNA Symbol": "lncrna", "Disease Name": "disease", "Species": "species"}
+
+
+def read_lncrnadisease(path: str | Path) -> pd.DataFrame:
+    """The lncrna, disease and species of each record. Circular RNAs have `category` too."""
+    table = _with_columns(path, [*RECORD_COLUMNS, "ncRNA Category"])
+    names = RECORD_COLUMNS | {"ncRNA Category": "category"}
+    return table[list(names)].rename(columns=names)
+
+
+def read_body_map(path: str | Path) -> tuple[pd.DataFrame, pd.Series]:
+    """Genes x tissues, and the genes' names. Expression Atlas leaves a level of 0 blank."""
+    table = _with_columns(path, ["Gene ID", "Gene Name"]).set_index("Gene ID").rename_axis("id")
+    names = table.pop("Gene Name")
+    try:
+        return table.replace("", "0").astype(float), names
+    except ValueError as error:
+        raise InputError(f"{path} has a level that is not a number ({error}).") from None
+
+
+def read_gene_info(path: str | Path) -> pd.DataFrame:
+    """NCBI Gene's human rows: entrez, name, synonyms (a list), ensembl and coding."""
+    table = read_positional(path, 10, "NCBI's gene_info")
+    table = table[table["1"] == "9606"]
+    return pd.DataFrame(
+        {
+            "entrez": table["2"],
+            "name": table["3"],
+            "synonyms": table["5"].str.split("|"),
+            "ensembl": table["6"].str.extract(r"Ensembl:(ENSG\d+)", expand=False),
+            "coding": table["10"] == "protein-coding",
+        }
+    )
+
+
+def read_positional(path: str | Path, n_columns: int, kind: str) -> pd.DataFrame:
+    """A table without a header, with the columns "1", "2", ..."""
+    table = read_table(path, header=False)
+    if table.shape[1] < n_columns:
+        raise InputError(f"{path} has {table.shape[1]} columns; {kind} has {n_columns} or more.")
+    return table
+
+
+@dataclass(frozen=True)
+class Ontology:
+    """`terms` has id, name and definition; `synonyms` id and name; `ancestors` id and ancestor."""
+
+    terms: pd.DataFrame
+    synonyms: pd.DataFrame
+    ancestors: pd.DataFrame
+
+
+def read_ontology(path: str | Path) -> Ontology:
+    """The current terms of an OBO file, with their exact synonyms. A term is its own ancestor."""
+    import networkx
+    import obonet
+
+    try:
+        graph = obonet.read_obo(io.StringIO(read_text(path)))
+    except ValueError as error:
+        raise InputError(f"{path} is not an OBO ontology: {error}") from None
+    named = {term: facts for term, facts in graph.nodes(data=True) if "name" in facts}
+    if not named:
+        raise InputError(f"{path} has no terms. Is it an OBO ontology?")
+    parents = networkx.DiGraph((a, b) for a, b, kind in graph.edges if kind == "is_a")
+    parents.add_nodes_from(named)
+    terms = [(term, facts["name"], _quoted(facts.get("def", ""))) for term, facts in named.items()]
+    synonyms = [
+        (term, _quoted(line))
+        for term, facts in named.items()
+        for line in facts.get("synonym", [])
+        if '" EXACT' in line
+    ]
+    ancestors = [
+        (term, up) for term in named for up in {term, *networkx.descendants(parents, term)}
+    ]
+    return Ontology(
+        pd.DataFrame(terms, columns=["id", "name", "definition"]),
+        pd.DataFrame(synonyms, columns=["id", "name"]),
+        pd.DataFrame(sorted(ancestors), columns=["id", "ancestor"]),
+    )
+
+
+def _quoted(line: str) -> str:
+    found = re.match(r'"((?:[^"\\]|\\.)*)"', line)
+    return found[1].strip() if found else ""
+
+
+def _with_columns(path: str | Path, columns: list[str]) -> pd.DataFrame:
+    table = read_table(path, columns=columns)
+    missing = [name for name in columns if name not in table]
+    if missing:
+        raise InputError(f"{path} lacks {examples(missing)}. It has {examples(table.columns)}.")
+    return table
