@@ -18,3 +18,8 @@ contrasts:
 studies:
   solvers: {instances: 8}  # examples/solvers.yaml runs the full 100
   isnca_paper: {}  # the synthetic studies; paper.yaml adds the real data
+
+links:
+  simulated:
+    source: simulated
+    evaluation: {repeats: 3, corrupted: [0.3]}
