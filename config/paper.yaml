@@ -49,3 +49,8 @@ contrasts:
 
 studies:
   isnca_paper: {}
+
+links:
+  lncrnadisease:
+    source: lncrnadisease
+    evaluation: {}

@@ -119,7 +119,11 @@ def plot_sharing(sharing: pd.DataFrame, dataset: str, prior: str) -> Figure:
     figure = new_figure(5.5, _height(sharing) * 1.3)
     for (panel,), rows in _rows(figure, sharing, 1, dataset, prior):
         panel.axline((0, 0), slope=1, color=GREY, linewidth=1)
-        panel.plot(rows["independent"], rows["linked"], "o", markersize=4, alpha=0.6)
+        for diverged, own in rows.groupby("diverged"):
+            marker, label = ("x", "diverged") if diverged else ("o", "stable")
+            points = (own["independent"], own["linked"])
+            panel.plot(*points, marker, markersize=4, alpha=0.6, label=f"{label} ({len(own)})")
+        panel.legend(loc="lower right")
         panel.set(xlabel="Independent parts", ylabel="Linked parts", xlim=(0, 1.04), ylim=(0, 1.04))
         panel.set_title("Mean |r| between a shared regulator's two profiles")
     return figure

@@ -96,12 +96,15 @@ def _diverges_above_one(schedules: pd.DataFrame) -> Outcome:
 
 
 def _more_consistent(sharing: pd.DataFrame) -> Outcome:
-    rows = sharing[sharing["shared"] > 0]
+    """Diverged fits are left out: two profiles that grow without bound agree for no good reason."""
+    rows = sharing[(sharing["shared"] > 0) & ~sharing["diverged"]]
+    failed = f"{sharing['diverged'].sum()} of {len(sharing)} fits diverged"
     if len(rows) < 2:
-        return "no regulator could join the other part", None
+        return f"too few fits with a shared regulator; {failed}", None
     p, higher = greater(rows["linked"], rows["independent"], 0.05)
     means = rows[["linked", "independent"]].mean()
-    return f"|r| {means['linked']:.2f} against {means['independent']:.2f}, p = {p:.1g}", higher
+    value = f"|r| {means['linked']:.2f} against {means['independent']:.2f}, p = {p:.1g}"
+    return f"{value}; {failed} and are left out", higher
 
 
 CHECKS = [
