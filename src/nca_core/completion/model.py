@@ -41,7 +41,7 @@ class LinkModel:
     def score(
         self, row_features: Features = None, column_features: Features = None
     ) -> pd.DataFrame:
-        """Rows x columns. Features of unseen entities replace the training rows, columns or both."""
+        """Rows x columns. Unseen entities' features replace the training rows, columns or both."""
         rows, columns = self._problem.rows, self._problem.columns
         if not METHODS[self.method].inductive and (
             row_features is not None or column_features is not None

@@ -70,7 +70,7 @@ def tissue_specificity(expression: Floats) -> Floats:
     """1 - the Jensen-Shannon distance from each profile to expression in one tissue alone."""
     from scipy.special import entr
 
-    level = np.log2(1 + np.nan_to_num(expression).clip(min=0))
+    level = np.nan_to_num(expression).clip(min=0)
     shares = level / np.maximum(level.sum(axis=1, keepdims=True), 1e-300)
     mixed = entr(shares / 2).sum(axis=1, keepdims=True) - entr(shares / 2) + entr((shares + 1) / 2)
     divergence = (mixed - entr(shares).sum(axis=1, keepdims=True) / 2) / np.log(2)
@@ -91,7 +91,7 @@ def _membership(pairs: pd.DataFrame, columns: pd.Index, members: pd.Index) -> cs
     known = (first >= 0) & (second >= 0)
     if not known.any():
         raise InputError(
-            f"No pair such as {examples(pairs.iloc[0, :2])} joins a column ({examples(columns, 2)}) "
-            f"to one of {examples(members, 2)}."
+            f"No pair such as {examples(pairs.iloc[0, :2])} joins a column "
+            f"({examples(columns, 2)}) to one of {examples(members, 2)}."
         )
     return link_matrix(first[known], second[known], (len(columns), len(members)))

@@ -67,9 +67,10 @@ def read_pairs(path: str | Path, known: Iterable[object] = ()) -> pd.DataFrame:
 def read_links(path: str | Path, known: Iterable[object] = ()) -> pd.DataFrame:
     """The first two columns, as row_id and column_id. Each line is a link."""
     table = read_pairs(path, known)
-    if table.shape[1] > 2 and set(table.iloc[:, 2]) in ({"0", "1"}, {"0.0", "1.0"}):
+    third = set(table.iloc[:, 2]) if table.shape[1] > 2 else set()
+    if third & {"0", "0.0"} and third <= {"0", "0.0", "1", "1.0"}:
         raise InputError(
-            f"{path}: the column {table.columns[2]!r} holds 0 and 1. Every line counts as a link, "
+            f"{path}: the column {table.columns[2]!r} marks non-links. Each line is a link, "
             "so give a list of the linked pairs only, not a matrix or a list with non-links."
         )
     return table.iloc[:, :2].set_axis(["row_id", "column_id"], axis=1)

@@ -125,7 +125,7 @@ def lncrnadisease(sources: Mapping[str, str]) -> tuple[LinkData, pd.DataFrame, T
 
 
 def _genes(symbols: pd.Series, info: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Genes (id, name, coding) and their synonyms. The id is Body Map's wherever it has the gene."""
+    """Genes (id, name, coding) and their synonyms. Body Map's id comes before NCBI's."""
     symbols = symbols[symbols != ""]
     by_symbol = pd.Series(symbols.index, symbols.to_numpy()).groupby(level=0).min()
     ids = info["name"].map(by_symbol).fillna(info["ensembl"]).fillna("NCBIGene:" + info["entrez"])
