@@ -31,6 +31,8 @@ from nca_core.errors import InputError
 # Validation stops at this many rows or scores. That is plenty for a few dozen weights.
 VALIDATION_ROWS = 1000
 VALIDATION_CELLS = 1_000_000
+# The search for neighbours compares every two entities of a side.
+MAX_ENTITIES = 100_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ def auto(problem: Problem, seed: int, settings: Auto) -> Ranker:
     if problem.links.nnz < 2:
         raise InputError("auto needs at least 2 links, as it validates on some of them.")
     check_size(problem.links, "auto")
+    if max(problem.links.shape) > MAX_ENTITIES:
+        raise InputError(f"auto takes up to {MAX_ENTITIES:,} entities a side; rimc takes more.")
     rows, columns = map(Lenders, (problem.rows, problem.columns), problem.linked())
     by_row = _RowRanking(problem, rows, columns, seed, settings)
     by_column = _RowRanking(problem.transposed(), columns, rows, seed, settings)

@@ -38,7 +38,8 @@ def _best(candidates: Ints, scores: Floats, k: int) -> tuple[Ints, Floats]:
 def _listed(candidates: Ints, scores: Floats) -> tuple[Ints, Ints, Ints, Floats]:
     """Query, candidate, rank and score, best first, without the pairs that were left out."""
     order = np.lexsort((candidates, -scores))
-    candidates, scores = (np.take_along_axis(each, order, axis=1) for each in (candidates, scores))
+    candidates = np.take_along_axis(candidates, order, axis=1)
+    scores = np.take_along_axis(scores, order, axis=1)
     drops = np.hstack([np.ones((len(scores), 1), bool), scores[:, 1:] < scores[:, :-1]])
     ranks = np.maximum.accumulate(drops * np.arange(1, scores.shape[1] + 1), axis=1)
     listed = scores > -np.inf

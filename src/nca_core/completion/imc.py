@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg import solve
 from scipy.sparse import csr_array, eye_array
 
 from nca_core.arrays import Floats
@@ -122,7 +123,7 @@ def _factors(
 def _ridge_inverse(features: Floats, penalty: float) -> Floats:
     """(F^T F + penalty I)^-1 F^T, which exists whatever the rank of F."""
     gram = features.T @ features + penalty * np.eye(features.shape[1])
-    return np.linalg.solve(gram, features.T)
+    return solve(gram, features.T, assume_a="sym")
 
 
 def _design(training: Side, settings: Inductive, mirror_all: bool) -> Design:
@@ -144,7 +145,7 @@ def _design(training: Side, settings: Inductive, mirror_all: bool) -> Design:
     means = known.sum(axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
     sizes = np.abs(known).max(axis=0)
     varies = sizes > 0
-    mirrored = np.append((known < 0).any(axis=0)[varies], False) | mirror_all
+    mirrored = np.append(known.min(axis=0)[varies] < 0, False) | mirror_all
 
     def design(side: Side) -> Floats:
         given = stacked(side)

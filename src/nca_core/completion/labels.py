@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from nca_core.names import match_key
 logger = logging.getLogger(__name__)
 
 # One table indexed by id, or several named blocks of features that may cover different ids.
-Features = pd.DataFrame | Mapping[str, pd.DataFrame] | None
+Features: TypeAlias = pd.DataFrame | Mapping[str, pd.DataFrame] | None
 
 
 def problem_of(links: pd.DataFrame, row_features: Features, column_features: Features) -> Problem:

@@ -35,7 +35,9 @@ class Smoother:
     def across(self, values: Floats) -> Floats:
         """From rows of values for the lenders to rows of values for all the entities."""
         lent = (self.sparse @ values.T).T
-        return lent if self.left is None else lent + (values @ self.right) @ self.left.T
+        if self.left is None or self.right is None:
+            return lent
+        return lent + (values @ self.right) @ self.left.T
 
 
 @dataclass(frozen=True)

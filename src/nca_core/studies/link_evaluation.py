@@ -80,9 +80,9 @@ def _one_split(
 
 
 def _methods(problem: Problem, experiment: Experiment, protocol: str) -> list[str]:
-    lacking = () if problem.rows.blocks and problem.columns.blocks else IMC_FAMILY
+    lacking = [] if problem.rows.blocks and problem.columns.blocks else list(IMC_FAMILY)
     if "column_genes" not in experiment.options.get("tslincrna", {}):
-        lacking = (*lacking, "tslincrna")
+        lacking.append("tslincrna")
     names = experiment.methods or [name for name in METHODS if name not in lacking]
     return [name for name in names if protocol == "known" or METHODS[name].inductive]
 

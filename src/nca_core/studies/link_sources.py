@@ -30,7 +30,8 @@ def build_link_set(
     settings: Mapping[str, Any], sources: Mapping[str, str], seed: int
 ) -> tuple[LinkData, pd.DataFrame, Tables]:
     """The link set, what became of every name, and the tables that TsLincRNA-Disease needs."""
-    matches, extras = pd.DataFrame(columns=MATCH_COLUMNS), {}
+    matches = pd.DataFrame(columns=MATCH_COLUMNS)
+    extras: Tables = {}
     own = {axis: settings[f"{axis}_features"] for axis in AXES}
     tables = {
         (axis, name): read_block(block)
