@@ -5,10 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from snakemake.exceptions import WorkflowError
-
 from nca_core.config.settings import load_config
-from nca_core.errors import InputError
 from nca_core.pipeline.config_file import DEFAULT_CONFIG, check_config_file, refusing_bad_config
 from nca_core.pipeline.digest import library_digest
 from nca_core.pipeline.outputs import Output
