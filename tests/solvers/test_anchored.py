@@ -173,6 +173,12 @@ def test_a_saved_model_gives_its_own_samples_back_and_covers_new_ones(tmp_path):
     assert 0.92 < covered.mean() < 0.98
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_dozen_genes_of_unknown_signs_are_not_taken_for_noise(seed):
+    expression, pattern, *_ = planted(seed, genes=12, regulators=3, samples=6, noise=0.02, known=0)
+    assert run(expression, pattern).relative_error < 0.05
+
+
 def test_restarts_agree_on_a_clear_problem():
     expression, pattern, *_ = planted(12)
     assert run(expression, pattern).agreement is None

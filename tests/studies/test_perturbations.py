@@ -45,7 +45,7 @@ def test_percentiles_follow_the_sign_and_halve_ties(knockouts):
     assert percentiles(benchmark, scores.drop("R4")).tolist() == [100, 0, 50, 37.5, 50]
 
 
-@pytest.mark.parametrize("loss", ["-1", "-1.0", "\u22121", " Loss", "-1,0", -1])
+@pytest.mark.parametrize("loss", ["-1", "-1.0", "\u22121", " Loss", "-1,0", "-1E+00", -1])
 def test_the_truth_may_be_spelled_as_people_save_it(knockouts, loss):
     expression, network, truth = knockouts
     saved = truth.assign(sign=loss, tf=truth["tf"].str.lower(), sample=truth["sample"].str.upper())

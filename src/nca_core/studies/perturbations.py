@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 REGULATOR_COLUMNS = ("regulator", "tf", "source")
 TRUTH_COLUMNS = ("sample", *REGULATOR_COLUMNS, "sign")
-SIGNS = {"-1": -1, "-": -1, "loss": -1, "1": 1, "+": 1, "gain": 1}
+SIGNS = {"-": -1, "loss": -1, "+": 1, "gain": 1}
 RESAMPLES = 10_000
 MEAN_OF_SETS = "mean of the sets"
 
@@ -78,7 +78,8 @@ def _read_truth(table: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
             f"{examples(table.columns)}."
         )
     words = table["sign"].astype(str).str.strip().str.casefold().str.replace("\u2212", "-")
-    signs = words.str.replace(r"^\+?(-?1)([.,]0*)?$", r"\1", regex=True).map(SIGNS)
+    numbers = pd.to_numeric(words.str.replace(",", "."), errors="coerce")
+    signs = numbers.where(numbers.abs() == 1, words.map(SIGNS))
     if signs.isna().any():
         odd = examples(map(repr, table["sign"][signs.isna()].unique()))
         raise InputError(f"A perturbation's sign is -1 (loss) or 1 (gain), not {odd}.")

@@ -10,5 +10,3 @@ class AnchoredOptions(Options):
     max_iter: int = 500
     tol: float = 1e-2
     """A small problem, whose iterations cost little, goes on to as little as a tenth of this."""
-    restarts: int | None = 1
-    """The first start is the prior itself; any others are random draws from it."""

@@ -21,6 +21,9 @@ from nca_core.solvers.search import similarity
 from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.threads import one_blas_thread
 
+TINY_GENES, TINY_STARTS = 30, 10
+"""So few targets can all pass for noise from one start, so they get more by default."""
+
 
 @dataclass(kw_only=True)
 class AnchoredSolution(Solution):
@@ -76,7 +79,7 @@ def _starts(extended: Pattern, values: Floats, options: AnchoredOptions) -> Iter
     mean, variance = strength_prior(extended)
     yield mean
     rng = np.random.default_rng(options.seed)
-    for _ in range(1, options.restarts or 1):
+    for _ in range(1, options.restarts or (TINY_STARTS if extended.n_genes < TINY_GENES else 1)):
         place = np.argsort(gene_order(extended, values))
         order = np.lexsort((place[extended.gene], extended.regulator))
         yield mean + np.sqrt(variance) * rng.standard_normal(len(mean))[np.argsort(order)]
