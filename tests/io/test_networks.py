@@ -18,6 +18,7 @@ SIGNED = {
     "signs beside a weight": "tf,gene,weight,type\nA,x,2,activation\nA,y,3,repression\nB,x,1,\n",
     "source as provenance": "TF,target,sign,source\nA,x,1,db\nA,y,-1,db\nB,x,-,db\n",
     "decimal commas": "source;target;weight\nA;x;0,5\nA;y;-1,5\nB;x\n#C;z;1\n",
+    "a fit's strengths": "source,target,strength\nA,x,0.5\nA,y,-1.5\nB,x,\n",
     "no header": "A,x,0.5\nA,y,-2\nB,x,\n",
     "case and spaces": "SOURCE , Target,Weight\nA, x,1\na ,x,1\nA,y,-1\nB,x,\nC,,1\n",
     "matrix": "gene,A,B\nx,1,1\ny,-1,\nx,0,-1\n",
@@ -27,6 +28,7 @@ UNSIGNED = {
     "x\tA\tTRED\r\ny\tA\tTRED\r\nx\tB\tTRED\r\n",
     "HTRIdb": "OID;GENEID_TF;SYMBOL_TF;GENEID_TG;SYMBOL_TG;TECHNIQUE;PUBMED_ID;\n"
     "1;1;A;3;x;ChIP, deep;9;\n2;1;A;3;x;EMSA;9;\n3;1;A;4;y;EMSA;9;\n4;2;B;3;x;EMSA;9;\n",
+    "strength as confidence": "source,target,strength\nA,x,0.5\nA,y,1.5\nB,x,2\n",
     "two columns": "A\tx\nA\ty\nB\tx\n",
     "matrix": ",A,B\nx,1,1\ny,1,0\n",
     "workbook": workbook(s=[["Title"], ["from", "to"], ["A", "x"], ["A", "y"], ["B", "x"]]),

@@ -191,3 +191,15 @@ def test_data_that_looks_like_column_names_is_data(saved):
 def test_an_open_quotation_mark_swallows_no_rows(saved):
     with pytest.raises(InputError, match="line 2: a quotation mark"):
         read_table(saved('a,b\n1,"x\n2,y\n3,z\n'))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "gene,baseMean,log2FoldChange,lfcSE,stat,pvalue,padj",
+        ",AveExpr,logFC,t,P.Value,adj.P.Val,B",
+    ],
+)
+def test_a_table_of_test_results_gives_its_fold_changes(saved, header):
+    table = read_expression(saved(f"{header}\nTP53,9,1.5,1,2,0.1,0.2\nMYC,8,-2,1,3,0.1,NA\n"))
+    assert table.to_numpy().tolist() == [[1.5], [-2]]

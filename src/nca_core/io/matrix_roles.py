@@ -14,6 +14,12 @@ from nca_core.io.numbers import is_missing, is_numeral, parse_numbers
 
 _KEYED = re.compile("entrez|symbol|id$")
 _FEATURE_COUNTS = ["chr", "start", "end", "strand", "length"]
+# What DESeq2, limma and edgeR write beside a log fold change.
+_FOLD_CHANGES = {"log2foldchange", "logfc"}
+_STATISTICS = {
+    *("basemean", "lfcse", "stat", "pvalue", "padj", "svalue"),
+    *("aveexpr", "t", "adjpval", "b", "cil", "cir", "logcpm", "lr", "f", "fdr"),
+}
 _ANNOTATIONS = {"chr", "chrom", "chromosome", "description"}
 
 
@@ -36,6 +42,8 @@ def annotation_columns(header: list[str]) -> list[bool]:
     """Which columns describe the genes, going by their names alone."""
     keys = [header_key(name) for name in header]
     known = _ANNOTATIONS.union(_FEATURE_COUNTS if keys[1:6] == _FEATURE_COUNTS else [])
+    if _FOLD_CHANGES.intersection(keys):
+        known |= _STATISTICS
     # Other columns of ids give themselves away by their text, but Entrez ids are numbers.
     return [
         key in known or (bool(key) and is_id_header(key) and (at == 0 or bool(_KEYED.search(key))))

@@ -44,6 +44,8 @@ _HEADERS = {
 _SIGN_HEADERS = ["sign", "mor", "mode_of_regulation", "regulation", "mode", "effect", "direction"]
 _SIGN_HEADERS += ["regulation_type", "interaction", "interaction_type", "type", "function"]
 _SIGN_HEADERS += ["relation", "action"]
+# These give the signs if no other column does and some of their numbers are negative.
+_SIGNED_HEADERS = ["strength", "moa", "effect", "coefficient", "correlation"]
 _FLAGS = ["is_stimulation", "is_inhibition"]
 _ACTIVATES = "+ up upregulation upregulates activation activates activate activator activating"
 _ACTIVATES += " stimulation stimulates induction induces positive pos increase increases"
@@ -123,6 +125,9 @@ def _named_weights(table: pd.DataFrame, weight: str | None, chosen: bool, grid: 
         present = [_find(grid.header, [name]) for name in _SIGN_HEADERS]
         present += [name for name in table.columns[2:] if name not in grid.header and not weight]
         weight = next((name for name in present if name and _holds_signs(table[name])), weight)
+    if not weight:
+        present = [_find(grid.header, [name]) for name in _SIGNED_HEADERS]
+        weight = next((name for name in present if name and _holds_negatives(table[name])), None)
     if weight:
         return _weights(table[weight], grid)
     up, down = (_find(grid.header, [flag]) for flag in _FLAGS)
@@ -175,6 +180,10 @@ def _holds_signs(column: pd.Series) -> bool:
 def _holds_weights(column: pd.Series) -> bool:
     cells = column.iloc[:10_000].unique()
     return any(cells) and all(map(_is_weight, cells))
+
+
+def _holds_negatives(column: pd.Series) -> bool:
+    return _holds_weights(column) and bool(column.str.match("[-\u2212].").any())
 
 
 def _is_weight(cell: str) -> bool:
