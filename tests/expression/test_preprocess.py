@@ -164,3 +164,12 @@ def test_levels_are_not_taken_for_ratios(levels, convert):
         pass_ratios(convert(levels), None, None, dataset())
     declared = pass_ratios(convert(levels), None, None, dataset(ratios=True))
     assert declared.log_ratios.shape == levels.shape
+
+
+def test_counts_stay_counts_when_an_annotation_maps_their_ids(levels):
+    counts = (2**levels).round()
+    counts.iloc[0] = [0, 0, 300, 300]
+    design = assign_controls(parse_sheet(SHEET), "c")
+    symbols = counts.index.to_series().str.upper()
+    result = preprocess(counts, design, symbols, Dataset(table=__file__, control="c"))
+    assert result.log_ratios.at["G0000", "t"] == pytest.approx(np.log2(301), abs=0.1)

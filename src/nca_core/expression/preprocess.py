@@ -55,7 +55,8 @@ def preprocess(
     """Take expression levels (rows x samples) to log2 ratios against the design's controls."""
     steps = Steps(len(values))
     values = _select_samples(values, design, steps)
-    from_arrays = annotation is not None
+    # A table may need an annotation for its Ensembl ids. Zeros then show that it may be sequencing.
+    from_arrays = annotation is not None and not (settings.table and (values == 0).any(axis=None))
     before, after = _log2_levels(values, design, settings, from_arrays, steps)
     genes = _to_genes(after, annotation, settings.collapse or "highest_mean", steps)
     if not settings.average:
