@@ -86,6 +86,8 @@ def test_check_reports_the_criteria_and_the_ways_out(files, capsys):
     assert nca("check network.csv --samples 1 -o check.tsv") == 0
     assert "criterion 3" in capsys.readouterr().out
     assert read_result("check.tsv")["part"].nunique() > 1
+    assert nca("check network.csv --samples 1 -o network.csv") == 2
+    assert len(nca_core.read_network("network.csv")) == len(files[1])
 
 
 def test_the_kao_files_run_as_they_are(real_data, tmp_path):

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from nca_core.errors import InputError
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -18,6 +20,8 @@ def run(args: argparse.Namespace) -> None:
     from nca_core.network.check import check_prior, division_table
     from nca_core.network.prior import as_prior
 
+    if args.output and args.output.resolve() == args.network.resolve():
+        raise InputError(f"The result would replace the input {args.network}. Name another file.")
     prior = as_prior(read_network(args.network))
     check = check_prior(prior, args.samples, args.subspace)
     pattern = prior.pattern
