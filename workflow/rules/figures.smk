@@ -25,8 +25,8 @@ for dataset, prior, method in CONFIG.fits():
             "results",
             title,
             "Contrasts",
-            "Each contrast's leading regulators, at the time of their strongest evidence, by a "
-            "moderated t-test on the activities of the replicates.",
+            "Each contrast's leading regulators, those with 5 or more targets first, at the time "
+            "of their strongest evidence, by a moderated t-test on the replicates' activities.",
         )
     publish(
         f"{folder}/figures/targets.png",
@@ -75,7 +75,8 @@ rule draw_fit:
 
 rule draw_contrasts:
     input:
-        rules.test_contrasts.output,
+        contrasts=rules.test_contrasts.output[0],
+        regulators=fit_files()["regulators"],
     output:
         figure(f"{FIT}/figures/contrasts"),
     log:

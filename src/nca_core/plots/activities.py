@@ -47,9 +47,14 @@ def leading_regulators(
     """The highlighted regulators, then those with 5 or more targets, by their largest score."""
     keys, wanted = match_key(scores.index), match_key(highlight).unique()
     asked = wanted.get_indexer(keys)
-    few = regulators["n_targets"].loc[scores.index].to_numpy() < 5
+    few = has_few_targets(scores.index, regulators)
     peak = scores.abs().max(axis=1).to_numpy()
     return scores.index[np.lexsort((-peak, few, np.where(asked < 0, len(wanted), asked)))]
+
+
+def has_few_targets(names: pd.Index | pd.Series, regulators: pd.DataFrame) -> np.ndarray:
+    """Figures show these regulators last, since one or two genes decide their activity."""
+    return regulators["n_targets"].loc[names].to_numpy() < 5
 
 
 def activity_table(

@@ -4,15 +4,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nca_core.plots.activities import ACTIVITY, SIGNIFICANT
+from nca_core.plots.activities import ACTIVITY, SIGNIFICANT, has_few_targets
 from nca_core.plots.style import COLOURS, GREY, new_figure, shortened
 
 
-def contrast_table(contrasts: pd.DataFrame, most_contrasts: int = 6, top: int = 15) -> pd.DataFrame:
+def contrast_table(
+    contrasts: pd.DataFrame, regulators: pd.DataFrame, most_contrasts: int = 6, top: int = 15
+) -> pd.DataFrame:
     """Each contrast's leading regulators, each at the time where its evidence is strongest."""
-    best = contrasts.sort_values("p_value", kind="stable").drop_duplicates(
-        ["contrast", "regulator"]
-    )
+    order = np.lexsort((contrasts["p_value"], has_few_targets(contrasts["regulator"], regulators)))
+    best = contrasts.iloc[order].drop_duplicates(["contrast", "regulator"])
     names = contrasts["contrast"].unique()[::-1][:most_contrasts]
     return pd.concat([best[:0], *(best[best["contrast"] == name].head(top) for name in names)])
 
