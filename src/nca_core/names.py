@@ -4,7 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
+
+from nca_core.arrays import Ints
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)"
 _DATE = re.compile(
@@ -19,6 +22,17 @@ def match_key(ids: Iterable[object]) -> pd.Index:
     names = ids.tolist() if isinstance(ids, pd.Index | pd.Series) else ids
     keys = [unicodedata.normalize("NFKC", str(name)).strip().casefold() for name in names]
     return pd.Index(keys, dtype=object)
+
+
+def id_texts(ids: pd.Index) -> list[str]:
+    """Ids as text. Whole numbers stay whole, although a blank among them made them floats."""
+    whole = ids.dtype.kind == "f" and (ids.dropna().to_numpy(float) % 1 == 0).all()
+    return [str(name).strip() for name in (ids.astype("Int64") if whole else ids).tolist()]
+
+
+def name_order(names: pd.Index) -> Ints:
+    """The positions that sort names of any type as text."""
+    return np.argsort([str(name) for name in names.tolist()], kind="stable")
 
 
 def natural_key(name: str) -> list[str | int]:

@@ -6,6 +6,9 @@ from scipy import stats
 
 import nca_core
 from nca_core.activity.contrasts import compare, plan_contrasts
+from nca_core.activity.replicates import compare_conditions
+from nca_core.expression.design import assign_controls
+from nca_core.expression.sheet import parse_sheet
 
 
 def sheet(*groups):
@@ -16,9 +19,8 @@ def sheet(*groups):
 
 def contrast_of(values, samples, contrasts=None, control=None):
     activities = pd.DataFrame(values, columns=samples["sample"])
-    return compare(
-        activities, None, plan_contrasts(activities.columns, samples, contrasts, control)
-    )
+    plan = plan_contrasts(activities.columns, samples, contrasts, control)
+    return compare(activities, None, np.eye(len(values)), plan)
 
 
 def test_one_regulator_gives_students_t_test():
@@ -65,6 +67,53 @@ def test_null_contrasts_are_calibrated_and_a_planted_one_is_found():
     assert (first["regulator"], first["fdr"] < 0.001, first["lower"] > 0) == ("TF7", True, True)
 
 
+def test_a_classical_method_finds_nothing_in_the_noise_of_a_shared_control():
+    samples, p_values = sheet(("A", "", 4), ("B", "", 4)), []
+    for seed in range(10):
+        noise, network, _ = planted(seed, genes=200, regulators=10, samples=8)
+        noise[:] = np.random.default_rng(seed).normal(size=noise.shape)
+        ratios = noise.sub(noise.iloc[:, :4].mean(axis=1), axis=0)
+        fit = nca_core.fit(ratios, network, "nca", samples=samples, restarts=1)
+        p_values += fit.contrasts["p_value"].tolist()
+    assert np.mean(np.array(p_values) < 0.05) < 0.15
+
+
+def test_the_workflows_contrasts_ignore_zeros_that_are_fixed_by_group():
+    expression, network, _ = planted(samples=8, noise=0.1)
+    design = assign_controls(parse_sheet(sheet(("A", "", 4), ("B", "", 4))), "A")
+    options = {"method": "gnca_r", "fixed_zeros": [("TF1", "B")]}
+    table = compare_conditions(expression, design, network, {}, True, **options)
+    assert table["p_value"].notna().sum() == 6
+
+
+def test_many_replicates_do_not_make_the_neighbours_of_a_change_significant():
+    samples, found = sheet(("A", "", 10), ("B", "", 10)), []
+    for seed in range(8):
+        expression, network, truth = planted(seed, genes=400, regulators=20, samples=20)
+        strengths = np.linalg.lstsq(truth.T, expression.T)[0].T
+        expression[:] = np.random.default_rng(seed).normal(0, 0.3, expression.shape)
+        expression.iloc[:, 10:] += 1.5 * strengths[:, :5].sum(axis=1, keepdims=True)
+        table = nca_core.fit(expression, network, samples=samples, control="A").contrasts
+        found.append(table.set_index("regulator").loc[truth.index, "fdr"].to_numpy() < 0.05)
+    found = np.array(found)
+    assert found[:, :5].all()
+    assert found[:, 5:].sum() <= 0.1 * found.sum()
+
+
+@pytest.mark.parametrize(
+    ("samples", "versus"),
+    [
+        (sheet(("treated", "", 2), ("untreated", "", 2)), ["untreated"]),
+        (sheet(("A", "0h", 2), ("A", "1h", 2), ("B", "0h", 2), ("B", "1h", 2)), ["A_0h", "B_0h"]),
+        (sheet(("B", "", 2), ("A", "", 2)), ["A"]),
+    ],
+)
+def test_the_default_control_does_not_depend_on_the_sheets_order(samples, versus):
+    values = np.random.default_rng(0).normal(size=(1, len(samples)))
+    for rows in (samples, samples[::-1]):
+        assert contrast_of(values, rows)["versus"].tolist() == versus
+
+
 @pytest.mark.parametrize(
     ("samples", "contrasts", "cause"),
     [
@@ -88,9 +137,10 @@ def test_real_replicates_of_one_condition_rarely_differ(real_data):
     network = nca_core.read_network(real_data / "mirror/collectri.csv")
     fit = nca_core.fit(levels.sub(levels.mean(axis=1), axis=0), network)
     times = pd.read_csv(folder / "samples.tsv", sep="\t", index_col=0)["time_h"].map("at {}".format)
-    shares = []
+    shares, cross_talk = [], fit.model.cross_talk()
     for sample, time in times.items():
         samples = times.mask(times.index == sample, "alone").to_frame("condition")
         plan = plan_contrasts(levels.columns, samples, {"null": ["alone", time]}, None)
-        shares.append((compare(fit.activities, fit.standard_errors, plan)["p_value"] < 0.05).mean())
+        tested = compare(fit.activities, fit.standard_errors, cross_talk, plan)
+        shares.append((tested["p_value"] < 0.05).mean())
     assert 0.03 <= np.mean(shares) <= 0.07, np.quantile(shares, [0, 0.5, 1])

@@ -1,7 +1,9 @@
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
 from networks import correlations, planted
+from scipy import sparse
 
 import nca_core
 from nca_core import InputError
@@ -106,6 +108,46 @@ def test_repeated_genes_are_averaged_and_dates_are_named():
     )
     assert "dates: 1-Mar" in fit.notes[0]
     assert "averaged" in fit.notes[1]
+
+
+@pytest.mark.parametrize("method", ["anchored", "nca"])
+def test_labels_of_other_types_give_the_same_activities(method):
+    expression, network, _ = planted(noise=0.3)
+    clean = nca_core.fit(expression, network, method).activities
+    odd = expression.set_axis(np.arange(1.0, 121))
+    odd.columns = pd.MultiIndex.from_product([["a", "b"], range(6)])
+    numbered = network.assign(target=network["target"].str[1:].astype(int))
+    fit = nca_core.fit(odd, numbered.rename(columns={"weight": "mor"}), method)
+    np.testing.assert_allclose(fit.activities, clean, atol=1e-3)
+    assert fit.activities.columns.equals(odd.columns)
+
+
+def test_a_series_is_one_sample():
+    expression, network, _ = planted(noise=0.3)
+    pd.testing.assert_frame_equal(
+        nca_core.fit(expression["s1"], network).scores,
+        nca_core.fit(expression[["s1"]], network).scores,
+    )
+
+
+def test_unlabelled_matrices_have_no_self_edges():
+    expression, network, _ = planted(noise=0.3)
+    matrix = network.pivot(index="target", columns="source", values="weight").loc[expression.index]
+    fit = nca_core.fit(pd.DataFrame(expression.to_numpy()), pd.DataFrame(matrix.to_numpy()))
+    assert len(fit.strengths) == len(network)
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_matrix])
+def test_counts_are_refused_or_warned_of_however_they_are_stored(store):
+    expression, network, _ = planted()
+
+    def counts(mean):
+        values = np.random.default_rng(0).poisson(mean, expression.T.shape)
+        return anndata.AnnData(store(values), var=expression[[]])
+
+    assert "No value is negative" in nca_core.fit(counts(2), network).notes[0]
+    with pytest.raises(InputError, match="counts"):
+        nca_core.fit(counts(300), network)
 
 
 def swap(network):

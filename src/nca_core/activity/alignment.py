@@ -62,8 +62,7 @@ def align(measured: Measured, prior: Prior, anchored: bool) -> Aligned:
     kept = rows[whole.gene] >= 0
     reached = whole.regulator_sums(kept.astype(float)) > 0
     if anchored:
-        own = match_key(prior.targets).get_indexer(match_key(prior.regulators))
-        kept &= own[whole.regulator] != whole.gene
+        kept &= _own_transcripts(prior)[whole.regulator] != whole.gene
         if not kept.any():
             raise InputError("The only measured targets are the regulators' own transcripts.")
         values, genes, gene = measured.values, measured.genes, rows[whole.gene[kept]]
@@ -82,6 +81,14 @@ def align(measured: Measured, prior: Prior, anchored: bool) -> Aligned:
     return Aligned(values, measured.samples, modelled, prior, n_targets, why, warnings)
 
 
+def _own_transcripts(prior: Prior) -> Ints:
+    """Each regulator's place among the targets, or -1. Those called 1, 2, 3... are not genes."""
+    names, count = prior.regulators.tolist(), len(prior.regulators)
+    if any(names == [str(first + at) for at in range(count)] for first in (0, 1)):
+        return np.full(count, -1)
+    return match_key(prior.targets).get_indexer(match_key(prior.regulators))
+
+
 def pruned(aligned: Aligned, subspace: bool) -> Aligned:
     """Without the regulators that classical NCA discards, and the genes that only they reach."""
     pattern = aligned.modelled.pattern
@@ -90,6 +97,10 @@ def pruned(aligned: Aligned, subspace: bool) -> Aligned:
     why[np.delete(np.flatnonzero(aligned.fitted), kept)] = "pruned to meet the NCA criteria"
     values = aligned.values[pattern.select(kept)[1]]
     return replace(aligned, values=values, modelled=aligned.modelled.select(kept), why_unfitted=why)
+
+
+def centred(aligned: Aligned) -> Aligned:
+    return replace(aligned, values=aligned.values - np.nanmean(aligned.values, 1, keepdims=True))
 
 
 def dense_rows(values: Any, rows: Ints) -> Any:

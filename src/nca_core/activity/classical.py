@@ -1,5 +1,6 @@
 """Running a classical method or ISNCA on labelled data: its conditions, and names to numbers."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from nca_core.activity.alignment import Aligned
 from nca_core.activity.orientation import standardise
 from nca_core.arrays import Ints
 from nca_core.errors import InputError, examples
-from nca_core.names import match_key
+from nca_core.names import match_key, name_order
 from nca_core.network.check import check_prior
 from nca_core.network.criteria import check_criteria
 from nca_core.network.prior import Prior
@@ -28,7 +29,7 @@ WAYS_OUT = (
 def solve_classical(aligned: Aligned, method: str, options: Any, progress: Progress) -> Solution:
     """Solve with the samples in the order of their names, so that no other order can matter."""
     pattern, n_samples = aligned.modelled.pattern, len(aligned.samples)
-    order = np.argsort(aligned.samples.to_numpy(str), kind="stable")
+    order = name_order(aligned.samples)
     if isinstance(options, IsncaOptions):
         inner = dict(options.inner_options)
         if "fixed_zeros" in inner:
@@ -51,6 +52,14 @@ def bounds_of(options: Any) -> tuple[Any, Any]:
     """The bounds on strengths and on activities, each None if there are none."""
     given = options.inner_options if isinstance(options, IsncaOptions) else vars(options)
     return given.get("strength_bounds"), given.get("activity_bounds")
+
+
+def without_activity_constraints(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options for centred expression, whose activities have lost their zero."""
+    kept = {k: v for k, v in options.items() if k not in ("activity_bounds", "fixed_zeros")}
+    if inner := kept.get("inner_options"):
+        kept["inner_options"] = without_activity_constraints(inner)
+    return kept
 
 
 def _require_compliant(prior: Prior, n_samples: int, method: str, where: str, advice: str) -> None:

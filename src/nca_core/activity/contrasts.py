@@ -11,7 +11,7 @@ from scipy import special
 
 from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError, unknown
-from nca_core.expression.design import assign_controls, comparisons
+from nca_core.expression.design import assign_controls, comparisons, usual_control
 from nca_core.expression.sheet import ONLY_CONDITION, label_key, match_samples, parse_sheet
 from nca_core.expression.statistics import (
     benjamini_hochberg,
@@ -19,11 +19,14 @@ from nca_core.expression.statistics import (
     moderate_variances,
     t_test_p,
 )
+from nca_core.expression.times import time_label
 
 COLUMNS = [
     *("contrast", "group", "versus", "time", "regulator", "difference", "standard_error"),
     *("lower", "upper", "t", "p_value", "fdr"),
 ]
+CHANGED = 0.05
+"""The FDR below which a regulator's difference counts against those that share its targets."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def plan_contrasts(
 
     A group with a control stands for its difference from that control, so a control that both
     sides share cancels, and separate controls add their variance. A sheet that the workflow
-    wrote names the controls itself. With nothing else to go by, the sheet's first group is the one.
+    wrote names the controls itself. Without controls and contrasts, see `_likely_control`.
     """
     if samples is None:
         if contrasts or control is not None:
@@ -67,7 +70,7 @@ def plan_contrasts(
         if not sheet["reference"].isin(sheet["group"]).all():
             raise InputError("The sheet's `reference` does not name its groups. Give a control.")
     elif not contrasts:
-        sheet = assign_controls(sheet, parse_sheet(samples.head(1))["group"].iloc[0])
+        sheet = assign_controls(sheet, _likely_control(sheet))
     pairs = []
     if "reference" in sheet:
         for group, (condition, _, reference) in comparisons(sheet).iterrows():
@@ -83,10 +86,22 @@ def plan_contrasts(
     return Plan(sheet["sample"].tolist(), group_numbers, labels, np.array(weights))
 
 
-def compare(activities: pd.DataFrame, errors: pd.DataFrame | None, plan: Plan) -> pd.DataFrame:
+def _likely_control(sheet: pd.DataFrame) -> str:
+    """A condition with a control's usual name, or the earliest time, or the first by name."""
+    if usual := usual_control(sheet["condition"]):
+        return usual
+    if sheet["time"].nunique() > 1:
+        return time_label(sheet["time"].min())
+    return sheet["group"].iloc[0]
+
+
+def compare(
+    activities: pd.DataFrame, errors: pd.DataFrame | None, cross_talk: Floats, plan: Plan
+) -> pd.DataFrame:
     """A moderated t-test of each comparison, with each regulator's variance pooled over all groups.
 
     The variances are moderated in units of each regulator's usual standard error, if there is one.
+    `cross_talk[r, s]` is the activity that r is given when s alone has an activity of 1.
     """
     means, counts, variance, freedom = group_moments(
         activities[plan.samples].to_numpy(float), plan.group
@@ -99,6 +114,7 @@ def compare(activities: pd.DataFrame, errors: pd.DataFrame | None, plan: Plan) -
         difference = means[:, used] @ weights[used]
         with np.errstate(divide="ignore", invalid="ignore"):
             error = np.sqrt(variance * unit * (weights[used] ** 2 / counts[:, used]).sum(axis=1))
+            error = np.sqrt(error**2 + _borrowed(difference, error, freedom, cross_talk))
             t = difference / error
         margin, p = special.stdtrit(freedom, 0.975) * error, t_test_p(t, freedom)
         columns = {
@@ -113,6 +129,18 @@ def compare(activities: pd.DataFrame, errors: pd.DataFrame | None, plan: Plan) -
         }
         tables.append(pd.DataFrame(label | columns).sort_values("p_value", kind="stable"))
     return pd.concat(tables, ignore_index=True)[COLUMNS]
+
+
+def _borrowed(difference: Floats, error: Floats, freedom: Floats, cross_talk: Floats) -> Floats:
+    """The variance of what each regulator takes from those that differ more clearly than it does.
+
+    A regulator takes up some of the change of others with which it shares targets. That is the
+    same in every replicate, so without this term enough replicates would make it significant.
+    """
+    clarity = np.abs(difference / error)
+    changed = benjamini_hochberg(t_test_p(clarity, freedom)) < CHANGED
+    clearer = clarity[changed] > (1 + 1e-6) * clarity[:, None]  # Twins differ by rounding.
+    return (cross_talk[:, changed] ** 2 * clearer) @ difference[changed] ** 2
 
 
 def _named(contrasts: Any) -> Mapping[str, Sequence[str]]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nca_core.activity.alignment import Aligned, align, pruned
-from nca_core.activity.classical import bounds_of, solve_classical
+from nca_core.activity.alignment import Aligned, align, centred, pruned
+from nca_core.activity.classical import bounds_of, solve_classical, without_activity_constraints
 from nca_core.activity.contrasts import compare, plan_contrasts
 from nca_core.activity.estimates import labelled
 from nca_core.activity.measured import as_measured
@@ -20,8 +20,8 @@ from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.options import interval
 from nca_core.solvers.solution import Progress, Solution
 
-_Solved = tuple[Solution, tuple[Any, ...], float, Any]
-"""The solution, the matrices of `Estimates`, the relative error and the model's parameters."""
+_Solved = tuple[Solution, list[Any], float, Model]
+"""The solution, the tables of `Estimates`, the relative error and the model."""
 
 
 def fit(
@@ -56,18 +56,25 @@ def fit(
     plan = plan_contrasts(aligned.samples, samples, contrasts, control)
 
     solve = _solve_anchored if method == "anchored" else _solve_classical
-    solution, matrices, error, parameters = solve(aligned, method, settings, progress)
-    activities, scores, errors, p_values = labelled(
-        aligned.modelled.regulators, aligned.samples, *matrices
-    )
+    solution, tables, error, model = solve(aligned, method, settings, progress)
+    differences = None
+    if plan is not None:
+        tested, tested_model = tables, model
+        if method != "anchored":
+            # In ratios, all treated samples share the controls' noise, and free strengths fit it.
+            free = resolve_options(method, without_activity_constraints(options))
+            _, tested, _, tested_model = solve(centred(aligned), method, free, progress)
+        activities, _, errors, _ = tested
+        differences = compare(activities, errors, tested_model.cross_talk(), plan)
+    activities, scores, errors, p_values = tables
     return Fit(
         activities,
         scores,
         errors,
         p_values,
         relative_error=error,
-        model=Model(method, aligned.modelled, parameters),
-        contrasts=None if plan is None else compare(activities, errors, plan),
+        model=model,
+        contrasts=differences,
         notes=fit_notes(aligned, solution, may_stop=settings.tol > 0, replicated=plan is not None),
         _aligned=aligned,
         _solution=solution,
@@ -79,7 +86,8 @@ def _solve_anchored(aligned: Aligned, method: str, options: Any, progress: Progr
         aligned.values, aligned.modelled.pattern, options, progress
     )
     matrices = (found.activities, found.scores, found.standard_errors, found.p_values)
-    return found, matrices, found.relative_error, found.model
+    tables = labelled(aligned.modelled.regulators, aligned.samples, *matrices)
+    return found, tables, found.relative_error, Model(method, aligned.modelled, found.model)
 
 
 def _solve_classical(aligned: Aligned, method: str, options: Any, progress: Progress) -> _Solved:
@@ -89,4 +97,5 @@ def _solve_classical(aligned: Aligned, method: str, options: Any, progress: Prog
     residual = values - pattern.matrix(found.strengths) @ found.activities
     error = float(np.sqrt(np.nansum(residual**2) / np.nansum(values**2)))
     ridge, bounds = found.settings.get("ridge", 0.0), interval(bounds_of(options)[1])
-    return found, matrices, error, ClassicalModel(found.strengths, ridge, bounds)
+    model = Model(method, aligned.modelled, ClassicalModel(found.strengths, ridge, bounds))
+    return found, labelled(aligned.modelled.regulators, aligned.samples, *matrices), error, model

@@ -1,5 +1,6 @@
 """Expression as the solvers take it: checked numbers with one row a gene."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from scipy import sparse
 
 from nca_core.arrays import Bools
 from nca_core.errors import InputError, examples
-from nca_core.names import spreadsheet_dates
+from nca_core.names import id_texts, spreadsheet_dates
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +24,12 @@ class Measured:
 
 
 def as_measured(expression: Any, layer: str | None = None) -> Measured:
-    """Take a genes x samples DataFrame, or an AnnData's X or one of its layers."""
-    if isinstance(expression, pd.DataFrame) and layer is None:
+    """Take a genes x samples DataFrame, one sample's Series, or an AnnData's X or a layer."""
+    if isinstance(expression, pd.Series):
+        expression = expression.to_frame()
+    if isinstance(expression, pd.DataFrame):
+        if layer is not None:
+            raise InputError("Only an AnnData has layers; this expression is a plain table.")
         values, genes, samples = _numbers(expression), expression.index, expression.columns
     elif hasattr(expression, "var_names"):
         values, genes, samples = (
@@ -34,8 +39,8 @@ def as_measured(expression: Any, layer: str | None = None) -> Measured:
         )
     else:
         raise InputError(
-            "The expression must be a DataFrame (genes x samples) or an AnnData, and only an "
-            f"AnnData has layers; this is a {type(expression).__name__}."
+            "The expression must be a DataFrame (genes x samples) or an AnnData, not a "
+            f"{type(expression).__name__}."
         )
     if 0 in values.shape:
         raise InputError(f"The expression has {len(genes)} genes and {len(samples)} samples.")
@@ -43,7 +48,7 @@ def as_measured(expression: Any, layer: str | None = None) -> Measured:
         raise InputError(
             f"Sample names repeat: {examples(samples[samples.duplicated()].unique())}."
         )
-    genes = pd.Index([str(gene).strip() for gene in genes.tolist()], dtype=object)
+    genes = pd.Index(id_texts(genes), dtype=object)
     warnings = []
     if dates := spreadsheet_dates(gene for gene in genes.tolist() if not gene.isalnum()):
         warnings.append(f"These gene ids look like symbols turned into dates: {examples(dates)}.")
@@ -56,7 +61,8 @@ def as_measured(expression: Any, layer: str | None = None) -> Measured:
             raise InputError("A sparse matrix must hold only finite values; this one does not.")
         has_values = np.ones(len(genes), bool)
     else:
-        has_values = _check_dense(values, genes, samples, warnings)
+        has_values = _check_dense(values, genes, samples)
+    warnings += _check_ratios(values)
     return Measured(values, genes, samples, has_values, warnings)
 
 
@@ -89,7 +95,7 @@ def _average_repeats(values: Any, genes: pd.Index) -> tuple[Any, pd.Index]:
     return sparse.csc_array((shares, (codes, np.arange(len(codes))))) @ values, distinct
 
 
-def _check_dense(values: Any, genes: pd.Index, samples: pd.Index, warnings: list[str]) -> Bools:
+def _check_dense(values: Any, genes: pd.Index, samples: pd.Index) -> Bools:
     lowest, highest = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
     if np.isnan(lowest).any():
         raise InputError(f"These samples have no values: {examples(samples[np.isnan(lowest)])}.")
@@ -99,14 +105,21 @@ def _check_dense(values: Any, genes: pd.Index, samples: pd.Index, warnings: list
             f"The expression is infinite for {genes[gene]} in {samples[sample]}, as the log of "
             "zero is. Make such values missing, or add a pseudocount before the log."
         )
-    if lowest.min() >= 0 and highest.max() > 100 and np.nanquantile(values, 0.99) > 100:
+    return ~np.isnan(np.fmax.reduce(values, axis=1))
+
+
+def _check_ratios(values: Any) -> list[str]:
+    """Refuse plain intensities or counts, and warn of other values that are never negative."""
+    stored = values.data if sparse.issparse(values) else values
+    if np.nanmin(stored, initial=0) < 0:
+        return []
+    highest = np.nanmax(stored, initial=0)
+    if highest > 100 and np.count_nonzero(stored > 100) > 0.01 * math.prod(values.shape):
         raise InputError(
-            f"The expression runs from {lowest.min():g} to {highest.max():g}, like intensities or "
+            f"The expression is never negative and runs up to {highest:g}, like intensities or "
             "counts. It must hold log ratios; the workflow makes them from a sample sheet."
         )
-    if lowest.min() > 0:
-        warnings.append(
-            "Every value is positive, which log ratios rarely are. If these are expression levels, "
-            "only differences between samples have a meaning."
-        )
-    return ~np.isnan(np.fmax.reduce(values, axis=1))
+    return [
+        "No value is negative, which is rare for log ratios. Counts must be normalised and logged "
+        "first. With log levels, only differences between samples have a meaning."
+    ]

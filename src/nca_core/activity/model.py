@@ -50,6 +50,12 @@ class Model:
         joined = [None if m[0] is None else np.hstack(m) for m in zip(*blocks, strict=True)]
         return Estimates(*labelled(self.network.regulators, measured.samples, *joined))
 
+    def cross_talk(self) -> Floats:
+        """Column s holds the activities given to a sample in which regulator s alone is active."""
+        pattern = self.network.pattern
+        alone = pattern.matrix(self.parameters.strengths).tocsc()
+        return self._project(alone, np.arange(pattern.n_genes))[0]
+
     def _project(self, block: Any, rows: Ints) -> tuple[Any, ...]:
         pattern, parameters = self.network.pattern, self.parameters
         if isinstance(parameters, AnchoredModel) and sparse.issparse(block) and rows.min() >= 0:

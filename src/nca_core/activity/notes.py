@@ -7,6 +7,7 @@ import numpy as np
 from nca_core.activity.alignment import Aligned
 from nca_core.activity.diagnostics import inflated
 from nca_core.errors import examples
+from nca_core.solvers.anchored.solve import AnchoredSolution
 from nca_core.solvers.solution import Solution
 
 logger = logging.getLogger(__name__)
@@ -35,6 +36,8 @@ def fit_notes(aligned: Aligned, solution: Solution, may_stop: bool, replicated: 
     scatter = "The uncertainty of single activities reflects only scatter between genes"
     if replicated:
         notes.append(f"{scatter}; that of the contrasts comes from the replicates.")
+        if not isinstance(solution, AnchoredSolution):
+            notes.append("With 2 or 3 replicates, this method's p-values can be too small.")
     else:
         notes.append(f"{scatter}. For evidence from replicates, use contrasts with a sample sheet.")
     return warnings + notes

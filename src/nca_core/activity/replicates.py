@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from nca_core.activity.classical import without_activity_constraints
 from nca_core.activity.contrasts import COLUMNS, groups_named
 from nca_core.activity.fit import fit
 
@@ -36,4 +37,5 @@ def compare_conditions(
     if not own and len(groups) == len(design):
         return pd.DataFrame(columns=COLUMNS)
     centred = replicates.sub(replicates.mean(axis=1), axis=0)
-    return fit(centred, network, samples=design, contrasts=own, **arguments).contrasts
+    free = without_activity_constraints(arguments)
+    return fit(centred, network, samples=design, contrasts=own, **free).contrasts

@@ -11,6 +11,7 @@ from nca_core.activity.alignment import align, dense_rows
 from nca_core.activity.measured import as_measured
 from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, require_number
+from nca_core.names import name_order
 from nca_core.network.pattern import Pattern
 from nca_core.network.prior import as_prior
 from nca_core.solvers.anchored.options import AnchoredOptions
@@ -56,8 +57,8 @@ def validate_prior(
     require_number("shuffles", shuffles, 2, whole=True)
     aligned = align(as_measured(expression, layer), as_prior(network), anchored=True)
     rng = np.random.default_rng(seed)
-    samples = rng.permutation(np.argsort(aligned.samples.to_numpy(str)))[:MOST_SAMPLES]
-    genes = np.argsort(aligned.modelled.targets.to_numpy(str))
+    samples = rng.permutation(name_order(aligned.samples))[:MOST_SAMPLES]
+    genes = name_order(aligned.modelled.targets)
     values, whole = dense_rows(aligned.values[:, samples], genes), aligned.modelled.pattern
     gene = np.argsort(genes)[whole.gene]
     targets = np.unique(gene)

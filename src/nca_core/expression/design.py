@@ -8,7 +8,10 @@ from nca_core.errors import InputError, examples, unknown
 from nca_core.expression.sheet import label_key
 from nca_core.expression.times import time_label, to_hours
 
-_USUAL_CONTROLS = {"control", "ctrl", "untreated", "unstimulated", "vehicle", "mock", "dmso"}
+_USUAL_CONTROLS = {
+    *("control", "ctrl", "untreated", "unstimulated", "vehicle", "mock", "dmso"),
+    *("wt", "wild type", "wild-type", "wildtype"),
+}
 
 
 def assign_controls(
@@ -46,6 +49,12 @@ def group_means(values: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({group: values[list(names)].mean(axis=1) for group, names in members})
 
 
+def usual_control(conditions: pd.Series) -> str | None:
+    """The condition that is called as controls usually are, if there is just one."""
+    usual = [name for name in conditions.unique() if label_key(name) in _USUAL_CONTROLS]
+    return usual[0] if len(usual) == 1 else None
+
+
 def _condition(name: str, conditions: list[str]) -> str:
     for condition in conditions:
         if label_key(condition) == label_key(name):
@@ -60,7 +69,12 @@ def _control_of(group: str, rule: str, groups: pd.DataFrame, time_unit: str | No
     if named.empty:
         named = groups[groups.index.map(label_key) == key]
     if named.empty and key in ("matched", "matched in time"):
-        named = _usual_control(groups)
+        named = groups[groups["condition"] == usual_control(groups["condition"])]
+        if named.empty:
+            raise InputError(
+                "Set `control` to the name of the control condition, which is then matched in "
+                f"time: one of {examples(groups['condition'].unique(), 10)}."
+            )
     if not named.empty:
         matched = named if len(named) == 1 else named[named["time"] == hours]
         if matched.empty:
@@ -84,16 +98,6 @@ def _control_of(group: str, rule: str, groups: pd.DataFrame, time_unit: str | No
             f"no sample then. The groups are: {examples(groups.index, 10)}."
         )
     return own.index[0]
-
-
-def _usual_control(groups: pd.DataFrame) -> pd.DataFrame:
-    usual = groups[groups["condition"].map(label_key).isin(_USUAL_CONTROLS)]
-    if usual["condition"].nunique() != 1:
-        raise InputError(
-            "Set `control` to the name of the control condition, which is then matched in time: "
-            f"one of {examples(groups['condition'].unique(), 10)}."
-        )
-    return usual
 
 
 def _check(reference: dict[str, str], groups: pd.DataFrame) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError, examples
-from nca_core.names import match_key, natural_key
+from nca_core.names import id_texts, match_key, natural_key
 from nca_core.network.pattern import Pattern
 
 
@@ -48,7 +48,8 @@ def as_prior(network: pd.DataFrame) -> Prior:
     """Read an edge list (source, target, optional weight) or a genes x regulators matrix.
 
     Repeated edges merge. One with both signs has an unknown sign; an unknown sign yields to a
-    known one. A weight of 0 is no edge, as in a matrix.
+    known one. A weight of 0 is no edge, as in a matrix. Without `weight`, a column `mor` (as in
+    DoRothEA) or `sign` serves.
     """
     if not isinstance(network, pd.DataFrame):
         raise InputError(f"The network must be a DataFrame, not a {type(network).__name__}.")
@@ -57,8 +58,8 @@ def as_prior(network: pd.DataFrame) -> Prior:
         regulator, regulators = _encode(network.iloc[:, headers["source"]], natural=True)
         gene, targets = _encode(network.iloc[:, headers["target"]])
         weight = np.full(len(network), np.nan)
-        if "weight" in headers:
-            weight = _numbers(network.iloc[:, [headers["weight"]]], "Weights must be numbers")[:, 0]
+        if signs := [headers[name] for name in ("weight", "mor", "sign") if name in headers]:
+            weight = _numbers(network.iloc[:, signs[:1]], "Weights must be numbers")[:, 0]
     else:
         values = _numbers(
             network,
@@ -96,9 +97,7 @@ def _numbers(table: pd.DataFrame, rule: str) -> Floats:
 def _encode(ids: pd.Series | pd.Index, natural: bool = False) -> tuple[Ints, pd.Index]:
     """Number the ids in an order that the input's order does not affect. A blank id gets -1."""
     codes, distinct = pd.factorize(ids)
-    if distinct.dtype.kind == "f" and (distinct % 1 == 0).all():
-        distinct = distinct.astype(np.int64)
-    spellings = [str(name).strip() for name in distinct.tolist()]
+    spellings = id_texts(distinct)
     keys = match_key(spellings).tolist()
     label = {key: name for name, key in sorted(zip(spellings, keys, strict=True), reverse=True)}
     label.pop("", None)
