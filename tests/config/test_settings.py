@@ -41,3 +41,10 @@ def test_fits_are_every_combination_that_the_entries_allow():
         "seed": 7,
         "tol": 1e-9,
     }
+
+
+def test_a_path_that_snakemake_would_read_as_a_wildcard_is_refused(tmp_path):
+    path = tmp_path / "run {1}.tsv"
+    path.touch()
+    with pytest.raises(InputError, match="placeholders"):
+        load_config({"datasets": {"a": {"table": str(path)}}})

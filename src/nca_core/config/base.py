@@ -1,5 +1,6 @@
 """What all sections of the config share."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,6 +41,10 @@ def _existing_file(path: str) -> str:
     expanded = Path(path).expanduser()
     if not expanded.is_file():
         raise InputError(f"There is no file {path}. Paths are relative to {Path.cwd()}.")
+    if re.search(r"[{}]|<\w+>", str(expanded)):
+        raise InputError(
+            f"Snakemake reads braces and angle brackets in {path} as placeholders. Rename the file."
+        )
     return str(expanded)
 
 
