@@ -82,7 +82,8 @@ def draw_heatmap(table: pd.DataFrame, title: str) -> Figure:
     labels, samples = table["label"].unique(), table["sample"].unique()
     values = table["activity"].to_numpy(float).reshape(len(labels), len(samples))
     order = np.argsort(np.nan_to_num(values).argmax(axis=1), kind="stable")
-    figure = new_figure(np.clip(3 + 0.25 * len(samples), 6, 14), 2.2 + 0.19 * len(labels))
+    height = 1.8 + 0.19 * len(labels) + _label_inches(samples)
+    figure = new_figure(np.clip(3 + 0.25 * len(samples), 6, 14), height)
     axes = figure.subplots()
     limit = np.nanquantile(np.abs(values), 0.98) or 1.0
     image = axes.imshow(
@@ -110,7 +111,10 @@ def draw_profiles(table: pd.DataFrame, title: str) -> Figure:
     timed = table["time"].notna().all() and len(times) > 1
     across = min(len(labels), 3)
     down = -(-len(labels) // across)
-    figure = new_figure(max(3.2 * across, 5), 1.3 + 1.9 * down)
+    # Under a last row that is not full, the row above carries sample names too.
+    labelled_rows = 0 if timed else 1 + (len(labels) % across > 0)
+    height = 1.3 + 1.9 * down + labelled_rows * _label_inches(table["sample"].unique())
+    figure = new_figure(max(3.2 * across, 5), height)
     panels = figure.subplots(down, across, squeeze=False, sharex=True).ravel()
     for axes, label in zip(panels, labels, strict=False):
         own = table[table["label"] == label]
@@ -190,6 +194,11 @@ def _label_samples(axis: Axis, samples: np.ndarray, most: int = MOST_LABELS) -> 
     step = -(-len(samples) // most)
     labels = [shortened(sample) for sample in samples[::step]]
     axis.set_ticks(range(0, len(samples), step), labels, rotation=90)
+
+
+def _label_inches(samples: np.ndarray) -> float:
+    """The height of the longest name when it stands upright."""
+    return 0.08 * max(len(shortened(sample)) for sample in samples)
 
 
 def _legend(labels: np.ndarray) -> list[str]:
