@@ -1,15 +1,14 @@
 """Which samples the strengths are learned from, and the scale of each gene and sample."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from nca_core.arrays import Floats, Ints
+from nca_core.solvers.anchored.parallel import in_threads
 
 MOST_SAMPLES = 1000
-BLOCK_VALUES = 20_000_000
+BLOCK_VALUES = 5_000_000
 PRIOR_SAMPLES = 4
 """A gene's variance is shrunk to the usual one as if that had been seen in this many samples."""
 
@@ -23,16 +22,19 @@ def learning_samples(expression: Any) -> Ints | slice:
     if n_samples <= MOST_SAMPLES:
         return slice(None)
     step = max(BLOCK_VALUES // n_genes, 1)
-
-    def blocks() -> Iterator[Any]:
-        for start in range(0, n_samples, step):
-            block = expression[:, start : start + step]
-            yield block if sparse.issparse(block) else np.nan_to_num(block)
-
-    totals = sum(block @ np.ones(block.shape[1]) for block in blocks())
-    keys = np.concatenate([block.T @ np.sqrt(np.abs(totals) + 1) for block in blocks()])
+    blocks = [slice(start, start + step) for start in range(0, n_samples, step)]
+    totals = np.sum(in_threads(lambda at: _row_sums(expression[:, at], None), blocks), axis=0)
+    weights = np.sqrt(np.abs(totals) + 1)
+    keys = np.concatenate(in_threads(lambda at: _row_sums(expression[:, at].T, weights), blocks))
     ranks = ((np.arange(MOST_SAMPLES) + 0.5) * n_samples / MOST_SAMPLES).astype(np.int64)
     return np.sort(np.argsort(keys, kind="stable")[ranks])
+
+
+def _row_sums(block: Any, weights: Floats | None) -> Floats:
+    """Weighted sums over the values that are not missing."""
+    weights = np.ones(block.shape[1]) if weights is None else weights
+    sums = block @ weights
+    return np.nan_to_num(block) @ weights if np.isnan(sums).any() else sums
 
 
 def standardise(values: Floats, n_regulators: Ints) -> tuple[Floats, Floats]:
@@ -43,7 +45,8 @@ def standardise(values: Floats, n_regulators: Ints) -> tuple[Floats, Floats]:
     Returns the scaled values, with NaN where they were missing, and the genes' scales.
     """
     seen = ~np.isnan(values)
-    sizes = np.where(seen, np.abs(values), 0.0)
+    sizes = np.abs(values)
+    np.copyto(sizes, 0.0, where=~seen)
     if not (varies := sizes.any(axis=0)).all():
         values, seen, sizes = values[:, varies], seen[:, varies], sizes[:, varies]
     if not varies.any():
@@ -56,9 +59,10 @@ def standardise(values: Floats, n_regulators: Ints) -> tuple[Floats, Floats]:
         expected = _trend(variance, n_regulators, per_gene)
         variance = (per_gene * variance / expected + PRIOR_SAMPLES) / (per_gene + PRIOR_SAMPLES)
     gene_scale = np.sqrt((variance / np.median(variance) + 1) / 2)
-    scaled = values / gene_scale[:, None]
+    sizes /= sample_scale
+    sample_scale *= np.sqrt(gene_scale**-2 @ np.square(sizes, out=sizes) / per_sample)
+    scaled = np.divide(values, gene_scale[:, None], out=sizes)
     scaled /= sample_scale
-    scaled /= np.sqrt(np.einsum("gs,gs->s", *[np.where(seen, scaled, 0.0)] * 2) / per_sample)
     return scaled, gene_scale
 
 

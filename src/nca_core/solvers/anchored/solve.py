@@ -47,8 +47,8 @@ def solve(
     if sparse.issparse(expression):
         expression = expression.tocsc()
     extended, targets = with_offset(pattern)
-    sampled = expression[:, learning_samples(expression)]
     with one_blas_thread():
+        sampled = expression[:, learning_samples(expression)]
         values, baseline = target_values(sampled, targets)
         values -= baseline
         values, gene_scale = standardise(values, np.diff(extended.gene_start) - 1)

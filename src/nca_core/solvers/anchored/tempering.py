@@ -12,6 +12,7 @@ from nca_core.network.pattern import Pattern
 from nca_core.solvers.anchored.hidden import hidden_responses
 from nca_core.solvers.anchored.learning import Run
 from nca_core.solvers.anchored.model import AnchoredModel, ridge_of
+from nca_core.solvers.anchored.parallel import product
 from nca_core.solvers.anchored.regression import Ridge
 from nca_core.solvers.anchored.trust import Assessment
 from nca_core.solvers.anchored.uncertainty import Evidence, error_factors, strength_variances
@@ -85,6 +86,9 @@ def _gain(ridge: Ridge, coefficients: Floats) -> float:
     """The multiple of the regulators' coefficients that fits the data best, and at least 1."""
     shared = ridge.gram[-1, :-1] @ coefficients
     offset = ridge.gram[-1, -1] + 1 / ridge.variances[-1]
-    fitted = np.vdot(coefficients, ridge.gram[:-1, :-1] @ coefficients) - shared @ shared / offset
+    fitted = (
+        np.vdot(coefficients, product(ridge.gram[:-1, :-1], coefficients))
+        - shared @ shared / offset
+    )
     penalty = (coefficients**2).sum(axis=1) @ (1 / ridge.variances[:-1])
     return float(1 + penalty / fitted) if fitted > 0 else 1.0
