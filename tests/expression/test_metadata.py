@@ -9,9 +9,9 @@ import yaml
 from nca_core import InputError
 from nca_core.config.datasets import Dataset, SamplePatterns, Simulation
 from nca_core.expression.metadata import draw_sheet, require_no_problems
-from nca_core.expression.times import to_hours
 from nca_core.pipeline.dataset import read_dataset
 from nca_core.studies.simulated_series import simulate_series
+from nca_core.times import to_hours
 
 MINUTES = [10, 15, 20, 30, 45, 60, 90, 120, 180, 240, 360, 480, 720, 1440, 2160, 2880, 4320]
 ARRAYS = [(ligand, time, n) for ligand in ("EGF", "HRG") for time in MINUTES for n in (1, 2)]

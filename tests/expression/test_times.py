@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nca_core import InputError
-from nca_core.expression.times import column_hours, header_unit, time_label, times_in, to_hours
+from nca_core.times import column_hours, header_unit, time_label, times_in, to_hours
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from nca_core.expression.statistics import (
     moderate_variances,
     t_test_p,
 )
-from nca_core.expression.times import time_label
+from nca_core.times import time_label
 
 COLUMNS = [
     *("contrast", "group", "versus", "time", "regulator", "difference", "standard_error"),

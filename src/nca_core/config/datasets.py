@@ -15,7 +15,7 @@ from pydantic import (
 
 from nca_core.config.base import File, Section
 from nca_core.errors import InputError, unknown
-from nca_core.expression.times import HOURS_IN, column_hours
+from nca_core.times import HOURS_IN, column_hours
 
 
 def is_accession(name: str) -> bool:

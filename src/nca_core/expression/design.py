@@ -6,7 +6,7 @@ import pandas as pd
 
 from nca_core.errors import InputError, examples, unknown
 from nca_core.expression.sheet import label_key
-from nca_core.expression.times import time_label, to_hours
+from nca_core.times import time_label, to_hours
 
 _USUAL_CONTROLS = {
     *("control", "ctrl", "untreated", "unstimulated", "vehicle", "mock", "dmso"),

@@ -9,7 +9,7 @@ import pandas as pd
 from nca_core.config.datasets import SamplePatterns
 from nca_core.errors import InputError, examples, unknown
 from nca_core.expression.sheet import NOTE, ONLY_CONDITION, label_key
-from nca_core.expression.times import (
+from nca_core.times import (
     header_unit,
     is_time_header,
     time_label,

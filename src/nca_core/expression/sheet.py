@@ -9,14 +9,14 @@ from collections.abc import Iterable
 import pandas as pd
 
 from nca_core.errors import InputError, examples
-from nca_core.expression.times import (
+from nca_core.names import match_key
+from nca_core.times import (
     column_hours,
     header_unit,
     is_time_header,
     time_label,
     to_hours,
 )
-from nca_core.names import match_key
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from nca_core.expression.times import time_label
 from nca_core.plots.style import COLOURS, GREY, new_figure
+from nca_core.times import time_label
 
 _MOST_LABELS = 80
 _MARKERS = "os^Dv"

@@ -5,6 +5,7 @@ part that is itself divided is fitted by rounds of its own, one level down.
 """
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,7 @@ class Divided:
         options: IsncaOptions,
         inner: Any,
     ) -> None:
-        self.pattern, self.n_samples, self.options = pattern, n_samples, options
+        self.pattern, self.n_samples, self.options, self.inner = pattern, n_samples, options, inner
         self.parts = [make_part(pattern, regulators_of(member)) for member in division]
         self.members: list[Divided | Compliant] = []
         for part, member in zip(self.parts, division, strict=True):
@@ -101,20 +102,16 @@ class Divided:
 class Linked(Divided):
     """The whole network, whose parts are updated at once."""
 
-    def __init__(
-        self,
-        pattern: Pattern,
-        n_samples: int,
-        division: Division,
-        options: IsncaOptions,
-        inner: Any,
-    ) -> None:
-        super().__init__(pattern, n_samples, division, options, inner)
+    @cached_property
+    def shared(self) -> dict[int, list[tuple[Divided | Compliant, Ints, int]]]:
         copies = np.bincount(np.concatenate([part.regulators for part in self.parts]))
-        self.shared = {r: self._places(r) for r in np.flatnonzero(copies > 1).tolist()}
-        # Rescaling could break bounds, so under them the last part's fit stands for all.
-        limits = (vars(inner).get(f"{kind}_bounds") for kind in ("strength", "activity"))
-        self.averaged = list(self.shared) if all(limit is None for limit in limits) else []
+        return {r: self._places(r) for r in np.flatnonzero(copies > 1).tolist()}
+
+    @cached_property
+    def averaged(self) -> list[int]:
+        """Rescaling could break bounds, so under them the last part's fit stands for all."""
+        limits = (vars(self.inner).get(f"{kind}_bounds") for kind in ("strength", "activity"))
+        return list(self.shared) if all(limit is None for limit in limits) else []
 
     def solve(self, expression: Floats, progress: Progress = None) -> Solution:
         """Iterate until the error |E - AP|_F changes by less than `tol`, and return the best round.
