@@ -140,3 +140,11 @@ def test_unseen_entities_that_cannot_be_scored_are_refused():
         fit_links(LINKS, ROWS, method="ease").score(ROWS)
     with pytest.raises(InputError, match="lack the features feature_1"):
         fit_links(LINKS, ROWS).score(ROWS.iloc[:, 1:])
+
+
+@pytest.mark.parametrize("method", ["imc", "rimc", "srimc"])
+def test_many_signed_features_do_not_collapse_the_scores(method):
+    data = simulate_links(0, (200, 120), 500, (100, 200))
+    signed = (table - table.mean() for table in (data.row_features, data.column_features))
+    scores = fit_links(data.links, *signed, method=method, max_iter=10).score().stack()
+    assert scores[pd.MultiIndex.from_frame(data.links)].mean() > scores.quantile(0.9) > 0

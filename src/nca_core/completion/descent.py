@@ -25,14 +25,16 @@ SWEEPS = 3
 
 
 def seeded_start(a: Matrix, x: Matrix, y: Matrix, rank: int, seed: int) -> tuple[Floats, Floats]:
-    """Each component starts as uniform noise plus one row of A: its features, and its columns'.
+    """Uniform noise for non-negative data. Otherwise each component starts as one row of A.
 
-    With signed data, noise alone is uncorrelated with A and starts at the zero model.
+    With signed data, noise is uncorrelated with A, and the descent falls to the zero model.
     """
     rng = np.random.default_rng(seed)
+    if min(a.min(), x.min(), y.min()) >= 0:
+        return rng.random((x.shape[1], rank)), rng.random((y.shape[1], rank))
     chosen = _draw_rows((a * a).sum(axis=1), rank, rng)
     w, h = (
-        (unit_rows(_dense(profiles).clip(min=0)) + rng.random(profiles.shape)).T
+        (_dense(profiles).clip(min=0) * rng.uniform(0.5, 1.5, profiles.shape)).T
         for profiles in (x[chosen], a[chosen] @ y)
     )
     return w, h
