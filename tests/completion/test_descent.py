@@ -53,7 +53,7 @@ def test_a_planted_model_is_recovered(robust, signed):
 def test_a_general_optimiser_cannot_improve_the_result(robust):
     a, x, y = planted(2, signed=True)
     a += np.random.default_rng(0).normal(size=a.shape)
-    w, h, progress = solve(a, x, y, 2, robust, 0.5, 500)
+    w, h, progress = solve(a, x, y, 2, robust, 0.5, 5000)
 
     def objective(flat):
         return dense_objective(a, x, y, *np.split(flat.reshape(-1, 2), [8]), robust, 0.5)
