@@ -15,7 +15,8 @@ from nca_core.solvers.anchored.regression import Ridge
 from nca_core.solvers.problem import make_problem
 from nca_core.solvers.threads import one_blas_thread
 
-BLOCK_SAMPLES = 128
+BLOCK_SAMPLES = 64
+"""Larger blocks make each thread hand its memory back and fault it in again for every block."""
 
 
 @dataclass(frozen=True)
