@@ -9,7 +9,7 @@ priors:
   planted: {simulated: simulated_course}
 
 methods:
-  anchored: {}
+  anchored: {restarts: 3}  # several starts show how far they agree
   isnca: {}
 
 contrasts:

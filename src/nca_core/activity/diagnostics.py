@@ -5,7 +5,6 @@ import pandas as pd
 
 from nca_core.activity.alignment import Aligned
 from nca_core.activity.explanations import look_alike_groups
-from nca_core.activity.orientation import sign_votes
 from nca_core.arrays import Bools
 from nca_core.network.check import confounding_notes
 from nca_core.network.criteria import check_criteria
@@ -23,7 +22,7 @@ def regulator_table(aligned: Aligned, solution: Solution) -> pd.DataFrame:
     pattern = modelled.pattern
     identifiable, why_not = _identifiability(aligned, solution)
     signed = pattern.regulator_sums(np.abs(pattern.sign)) > 0
-    oriented = sign_votes(pattern, solution.strengths) > 0
+    oriented = pattern.sign_votes(solution.strengths) > 0
     agreement = np.full(len(signed), np.nan) if solution.agreement is None else solution.agreement
     subnetwork = np.ones(pattern.n_regulators, np.int64)
     for number, part in reversed(list(enumerate(solution.parts or [], 1))):

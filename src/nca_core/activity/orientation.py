@@ -8,11 +8,6 @@ from nca_core.solvers.options import Bounds, interval
 from nca_core.solvers.solution import Solution
 
 
-def sign_votes(pattern: Pattern, strengths: Floats) -> Floats:
-    """How far each regulator's strengths agree with its prior signs; 0 if it has none."""
-    return pattern.regulator_sums(pattern.sign * strengths)
-
-
 def standardise(
     solution: Solution,
     pattern: Pattern,
@@ -25,12 +20,10 @@ def standardise(
     outside its bounds is only scaled or, failing that, left as it is.
     """
     strengths, activities = solution.strengths, solution.activities
-    size = np.sqrt(pattern.regulator_sums(strengths**2) / pattern.n_targets)
+    size = pattern.root_mean_squares(strengths)
     size[size == 0] = 1.0
-    votes = sign_votes(pattern, strengths)
-    votes = np.where(votes == 0, pattern.regulator_sums(strengths), votes)
     factor = np.ones_like(size)
-    for wanted in (size, np.where(votes < 0, -size, size)):
+    for wanted in (size, size * pattern.orientation(strengths)):
         stray = _outside(strengths / wanted[pattern.regulator], strength_bounds)
         allowed = pattern.regulator_sums(stray) == 0
         allowed &= ~_outside(activities * wanted[:, None], activity_bounds).any(axis=1)

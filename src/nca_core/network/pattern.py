@@ -77,6 +77,19 @@ class Pattern:
         """Sum a value over each regulator's edges."""
         return np.bincount(self.regulator, values, self.n_regulators).astype(float, copy=False)
 
+    def root_mean_squares(self, strengths: Floats) -> Floats:
+        """The size of each regulator's strengths."""
+        return np.sqrt(self.regulator_sums(strengths**2) / self.n_targets)
+
+    def sign_votes(self, strengths: Floats) -> Floats:
+        """How far each regulator's strengths agree with its prior signs; 0 if it has none."""
+        return self.regulator_sums(self.sign * strengths)
+
+    def orientation(self, strengths: Floats) -> Floats:
+        """For each regulator, the +1 or -1 that turns it to its signs, or else to activation."""
+        votes = self.sign_votes(strengths)
+        return np.where(np.where(votes == 0, self.regulator_sums(strengths), votes) < 0, -1.0, 1.0)
+
     def select(self, regulators: ArrayLike) -> tuple["Pattern", Ints, Ints]:
         """The sub-network of some regulators and their targets, each kept in ascending order.
 

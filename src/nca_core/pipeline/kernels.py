@@ -19,8 +19,8 @@ def compile_kernels() -> None:
     network = pd.DataFrame({"source": pattern.regulator, "target": expression.index[pattern.gene]})
     for method in ("anchored", "nca", "gnca_r", "robnca"):
         fit(expression, network, method)
-    # With fewer samples than regulators, the network has to be divided.
-    fit(expression.iloc[:, :2], network, "isnca")
+    # With fewer samples than regulators, the network is divided, and its Jacobian tested.
+    _ = fit(expression.iloc[:, :2], network, "isnca").regulators
 
 
 if __name__ == "__main__":

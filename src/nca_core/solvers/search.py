@@ -60,8 +60,8 @@ class Search:
         if pattern.n_regulators <= n_samples:
             with suppress(InputError):
                 estimate = fastnca.solve(problem.values, pattern, self.options).strengths
-                votes = pattern.regulator_sums(estimate * signs)[pattern.regulator]
-                informed.append(start_from(problem, loss, np.where(votes < 0, -estimate, estimate)))
+                estimate = estimate * pattern.orientation(estimate)[pattern.regulator]
+                informed.append(start_from(problem, loss, estimate))
         yield from sorted(informed, key=lambda start: start.history[-1])[:count]
         rng = np.random.default_rng(self.options.seed)
         for _ in range(count - len(informed)):

@@ -61,7 +61,7 @@ def simulate(
     activities[rng.permutation(pattern.n_regulators) < inactive * pattern.n_regulators] = 0.0
     values = pattern.matrix(strengths) @ activities + rng.normal(size=(pattern.n_genes, n_samples))
     given = np.where(flipped < FLIPPED_SIGNS, -signs, signs)
-    unit = np.sqrt(pattern.regulator_sums(strengths**2) / pattern.n_targets)
+    unit = pattern.root_mean_squares(strengths)
     samples = [f"simulated_{number + 1}" for number in range(n_samples)]
     return Simulated(
         pd.DataFrame(values, prior.targets, samples),

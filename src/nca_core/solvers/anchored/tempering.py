@@ -36,7 +36,8 @@ def temper(
     data_share = weight / state.strengths.variance[edges]
     prior_share = (1 - weight) / prior_variance
     variance = 1 / (data_share + prior_share)
-    learned = _oriented(pattern, state.strengths.mean[edges])
+    learned = state.strengths.mean[edges]
+    learned = learned * pattern.orientation(learned)[regulator]
     mean = variance * (data_share * learned + prior_share * prior_mean)
     unit = _size(pattern, gene_scale[gene] * mean)
     strengths = gene_scale[gene] * mean / unit[regulator]
@@ -72,14 +73,7 @@ def temper(
 
 
 def _size(pattern: Pattern, strengths: Floats) -> Floats:
-    return np.sqrt(pattern.regulator_sums(strengths**2) / pattern.n_targets) + 1e-12
-
-
-def _oriented(pattern: Pattern, strengths: Floats) -> Floats:
-    """Each regulator turned to agree with its prior signs or, without any, to activate."""
-    votes = pattern.regulator_sums(pattern.sign * strengths)
-    votes = np.where(votes == 0, pattern.regulator_sums(strengths), votes)
-    return np.where(votes[pattern.regulator] < 0, -strengths, strengths)
+    return pattern.root_mean_squares(strengths) + 1e-12
 
 
 def _gain(ridge: Ridge, coefficients: Floats) -> float:
