@@ -82,7 +82,7 @@ def toy_fit(matrix, n_samples, seed):
 
 @pytest.mark.parametrize("matrix", [TOY_1, TOY_2])
 def test_isnca_solves_every_toy_instance(matrix):
-    assert max(toy_fit(matrix, 3, seed).relative_error for seed in range(100)) < 1e-6
+    assert max(toy_fit(matrix, 3, seed).relative_error for seed in range(600)) < 1e-9
 
 
 def test_tf4_needs_four_samples():

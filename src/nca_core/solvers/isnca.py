@@ -20,12 +20,13 @@ from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.options import IsncaOptions, is_divided
 from nca_core.solvers.parts import Division, Part, divide_recursively, leaves, make_part
 from nca_core.solvers.problem import make_loss, make_problem
-from nca_core.solvers.search import Search, descend
+from nca_core.solvers.search import SECOND_ORDER_UNKNOWNS, Search, descend
 from nca_core.solvers.simultaneous import SWEEPS_A_VISIT, Linked
 from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.subspace import RANK_TOLERANCE
 
 ROUNDS_BEFORE_REFINEMENT = 10
+SMALL_FIT_TOLERANCE = 1e-5
 SUBSPACE_STARTS = 5
 
 
@@ -115,6 +116,9 @@ class InTurn(Search):
             if self.progress:
                 self.progress()
         if refine and len(history) < max_iter:
+            if current.activities.size <= SECOND_ORDER_UNKNOWNS:
+                # A slow stretch must not end a small fit before its second-order steps.
+                tol *= SMALL_FIT_TOLERANCE
             current = descend(problem, loss, current, max_iter - len(history), tol, self.progress)
             history, converged = [*history, *current.history], current.converged
         return replace(current, history=np.array(history), converged=converged)
