@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -61,3 +63,11 @@ def test_other_files_and_newer_formats_are_refused(tmp_path):
         nca_core.load_model(tmp_path / "text.npz")
     with pytest.raises(nca_core.InputError, match="newer nca-core"):
         nca_core.load_model(tmp_path / "newer.npz")
+
+
+@pytest.mark.parametrize("name", ["format1_anchored", "format1_nca"])
+def test_models_of_every_released_format_still_open(name):
+    """These files are fits to `planted(noise=0.1)`. They are never to be written again."""
+    expression, _, truth = planted(noise=0.1)
+    model = nca_core.load_model(Path(__file__).parent / f"simulated_models/{name}.npz")
+    assert correlations(model.apply(expression).activities, truth).min() > 0.999

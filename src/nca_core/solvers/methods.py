@@ -1,6 +1,6 @@
 """The table of methods. A solver's module is imported only when it runs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from importlib import import_module
 from types import ModuleType
@@ -9,8 +9,6 @@ from typing import Any, Literal
 from nca_core.errors import InputError, unknown
 from nca_core.solvers.anchored.options import AnchoredOptions
 from nca_core.solvers.options import GncaOptions, IsncaOptions, NcaOptions, Options, RobncaOptions
-
-Progress = Callable[[], object] | None
 
 
 @dataclass(frozen=True)
