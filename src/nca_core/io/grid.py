@@ -56,7 +56,7 @@ class Grid:
         texts = [False] * len(self.header)
         table = self._as_it_is(numeric, lines) if any(numeric) else None
         table = table or self._as_it_is(texts, lines)
-        table = table or _read(pa.py_buffer(self._regular_rows(pad)), "\t", texts, multiline=True)
+        table = table or _read(self._regular_rows(pad), "\t", texts, multiline=True)
         columns = [
             column if column.type == pa.float64() else clean(column.combine_chunks())
             for column in (table.columns if table else [])
@@ -72,7 +72,7 @@ class Grid:
         if padded or self.separator == " ":
             return None
         mark = decimal_mark([c for row in self.first_rows[:10] for c in compress(row, numeric)])
-        table = _read(pa.py_buffer(self.data)[self.start : self.end], self.separator, numeric, mark)
+        table = _read(memoryview(self.data)[self.start : self.end], self.separator, numeric, mark)
         # Arrow lets an unclosed quotation mark swallow the lines after it.
         swallowed = table and table.num_rows != lines and self.data.find(b'"', self.start) >= 0
         return None if swallowed else table
@@ -98,7 +98,7 @@ class Grid:
 
 
 def _read(
-    rows: pa.Buffer,
+    rows: bytes | memoryview,
     separator: str,
     numeric: Sequence[bool],
     mark: str = ".",
@@ -107,9 +107,13 @@ def _read(
     types = {
         str(at): pa.float64() if is_so else pa.large_string() for at, is_so in enumerate(numeric)
     }
+    # Arrow's threads may let go of their input after this call returns. If Python owned that memory
+    # and were exiting by then, the process would abort; so they get a copy of their own.
+    buffer = pa.allocate_buffer(len(rows))
+    pa.FixedSizeBufferWriter(buffer).write(rows)
     try:
         return arrow_csv.read_csv(
-            rows,
+            buffer,
             arrow_csv.ReadOptions(column_names=list(types), block_size=block_size(len(types))),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=multiline),
             arrow_csv.ConvertOptions(column_types=types, null_values=MISSING, decimal_point=mark),
