@@ -19,7 +19,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
-	$(BIN)/snakemake --lint
+	$(BIN)/python .ci/lint-workflow
 
 bench: $(READY)
 	@failed=0; for script in benchmarks/bench_*.py; do \

@@ -9,9 +9,9 @@ import numpy as np
 from timing import report, run_process
 
 from nca_core import fit_links
-from nca_core.completion.descent import factorise
-from nca_core.completion.labels import problem_of
-from nca_core.studies.link_simulation import simulate_links
+from nca_core.links.descent import factorise
+from nca_core.links.labels import problem_of
+from nca_core.links.simulation import simulate_links
 
 ROWS, COLUMNS, LINKS, RANK, PENALTY = 6540, 2148, 46934, 100, 0.3
 

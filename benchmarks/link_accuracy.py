@@ -8,11 +8,11 @@ import sys
 import pandas as pd
 from timing import real_data
 
-from nca_core.completion.labels import problem_of
-from nca_core.completion.protocols import FOLDS
-from nca_core.io.links import AXES, read_links
 from nca_core.io.tables import read_expression
-from nca_core.studies.link_evaluation import Experiment, evaluate, summarise
+from nca_core.links.evaluation import Experiment, evaluate, summarise
+from nca_core.links.files import AXES, read_links
+from nca_core.links.labels import problem_of
+from nca_core.links.protocols import FOLDS
 
 DEFAULT = ["auto", "kernel_ridge", "krwrh", "lrlslda", "ease", "nmf", "popularity"]
 

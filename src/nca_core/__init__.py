@@ -7,12 +7,12 @@ from nca_core.errors import InputError
 
 if TYPE_CHECKING:
     from nca_core.activity.fit import fit
+    from nca_core.activity.saved import load_model, save_model
     from nca_core.activity.validation import validate_prior
-    from nca_core.completion.model import fit_links
     from nca_core.io.geo import read_series_matrix
-    from nca_core.io.models import load_model, save_model
     from nca_core.io.networks import read_network
     from nca_core.io.tables import read_expression
+    from nca_core.links.model import fit_links
     from nca_core.network.check import check_network, divide_network, prune_network
 
 # Resolved on first use, so that a job imports only the libraries that it needs.
@@ -20,13 +20,13 @@ _HOMES = {
     "check_network": "network.check",
     "divide_network": "network.check",
     "fit": "activity.fit",
-    "fit_links": "completion.model",
-    "load_model": "io.models",
+    "fit_links": "links.model",
+    "load_model": "activity.saved",
     "prune_network": "network.check",
     "read_expression": "io.tables",
     "read_network": "io.networks",
     "read_series_matrix": "io.geo",
-    "save_model": "io.models",
+    "save_model": "activity.saved",
     "validate_prior": "activity.validation",
 }
 

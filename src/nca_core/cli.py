@@ -5,9 +5,9 @@ import logging
 import sys
 from collections.abc import Sequence
 
-from nca_core.collector import collect_rarely
 from nca_core.commands import apply, check, fit, init, rank, run
 from nca_core.errors import InputError
+from nca_core.process import collect_rarely
 
 COMMANDS = {"init": init, "run": run, "fit": fit, "apply": apply, "check": check, "rank": rank}
 

@@ -15,12 +15,16 @@ def provenance(settings: Mapping[str, Any], inputs: Iterable[str | Path]) -> str
     """The record, as JSON. Seeds are among the settings."""
     record = {
         "settings": settings,
-        "inputs": {str(path): {"sha256": _checksum(path)} for path in inputs},
+        "inputs": {str(path): {"sha256": checksum(path)} for path in inputs},
         "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
     }
     return json.dumps(record, indent=2) + "\n"
 
 
-def _checksum(path: str | Path) -> str:
+def checksums(paths: Iterable[str | Path]) -> dict[str, str]:
+    return {str(path): checksum(path) for path in paths}
+
+
+def checksum(path: str | Path) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,7 +7,7 @@ from networks import planted
 
 import nca_core
 from nca_core.cli import main
-from nca_core.io.output import read_result
+from nca_core.io.results import read_numbers, read_records
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def nca(line):
 def test_fit_writes_the_librarys_result_with_its_provenance(files, tmp_path):
     assert nca("fit expression.csv network.csv -o out --method gnca_r --option ridge=1e-2") == 0
     expected = nca_core.fit(*files, "gnca_r", ridge=0.01)
-    written = read_result("out/activities.tsv", index=True)
+    written = read_numbers("out/activities.tsv")
     pd.testing.assert_frame_equal(written, expected.activities, check_index_type=False)
     record = json.loads((tmp_path / "out/provenance.json").read_text())
     assert record["settings"]["ridge"] == 0.01
@@ -40,8 +40,8 @@ def test_contrasts_and_validation_are_written_and_never_left_stale(files, tmp_pa
         nca("fit expression.csv network.csv -o out --samples samples.csv --contrast B A --validate")
         == 0
     )
-    assert set(read_result("out/contrasts.tsv")["contrast"]) == {"B_vs_A"}
-    assert read_result("out/prior_validation.tsv").at[0, "p_value"] < 0.01
+    assert set(read_records("out/contrasts.tsv")["contrast"]) == {"B_vs_A"}
+    assert read_records("out/prior_validation.tsv").at[0, "p_value"] < 0.01
     assert nca("fit expression.csv network.csv -o out --method nca") == 0
     left = {path.stem for path in (tmp_path / "out").iterdir()}
     assert not left & {"contrasts", "prior_validation", "uncertainty"}
@@ -85,7 +85,7 @@ def test_check_reports_the_criteria_and_the_ways_out(files, capsys):
     assert "meets the three" in capsys.readouterr().out
     assert nca("check network.csv --samples 1 -o check.tsv") == 0
     assert "criterion 3" in capsys.readouterr().out
-    assert read_result("check.tsv")["part"].nunique() > 1
+    assert read_records("check.tsv")["part"].nunique() > 1
     assert nca("check network.csv --samples 1 -o network.csv") == 2
     assert len(nca_core.read_network("network.csv")) == len(files[1])
 
@@ -95,4 +95,4 @@ def test_the_kao_files_run_as_they_are(real_data, tmp_path):
     assert (
         main(["fit", f"{kao}/expression.tsv", f"{kao}/connectivity.tsv", "-o", str(tmp_path)]) == 0
     )
-    assert read_result(tmp_path / "scores.tsv", index=True).shape == (16, 23)
+    assert read_numbers(tmp_path / "scores.tsv").shape == (16, 23)

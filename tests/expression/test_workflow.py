@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 from nca_core.config.datasets import Dataset
 from nca_core.expression.preprocess import pass_ratios, preprocess
-from nca_core.io.output import read_result
+from nca_core.io.results import read_numbers, read_records
 from nca_core.pipeline.dataset import read_dataset
 
 EXAMPLES = Path(__file__).parents[2] / "config/examples"
@@ -33,11 +33,11 @@ def test_planted_activities_are_recovered(run_workflow, tmp_path):
     }
     folder = "results/analysis/toy"
     run_workflow(config, f"{folder}/simulated/recovery.tsv", f"{folder}/quality/pca.png")
-    recovery = read_result(tmp_path / folder / "simulated/recovery.tsv").iloc[0]
+    recovery = read_records(tmp_path / folder / "simulated/recovery.tsv").iloc[0]
     assert recovery["fitted"] == 20
     assert recovery["median_correlation"] > 0.95
-    steps = read_result(tmp_path / folder / "steps.tsv")
-    kept = len(read_result(tmp_path / folder / "filtered.tsv"))
+    steps = read_records(tmp_path / folder / "steps.tsv")
+    kept = len(read_records(tmp_path / folder / "filtered.tsv"))
     assert steps["rows"].iloc[0] - steps["removed"].sum() == kept > 0
 
 
@@ -54,7 +54,7 @@ def test_only_a_filtered_method_needs_replicates(run_workflow, tmp_path, method)
     target = "results/analysis/mine/filtered.tsv"
     process = run_workflow(config, target, check=method == "anchored")
     if method == "anchored":
-        assert read_result(tmp_path / target).to_numpy().tolist() == [["A", 2]]
+        assert read_records(tmp_path / target).to_numpy().tolist() == [["A", 2]]
     else:
         assert process.returncode != 0
         assert "No group has replicates" in process.stderr
@@ -63,7 +63,7 @@ def test_only_a_filtered_method_needs_replicates(run_workflow, tmp_path, method)
 def test_gse55942_by_accession(example, run_workflow):
     target = "results/kras_suppression/hct116/log_ratios.tsv"
     run_workflow(example("gse55942"), target)
-    ratios = read_result(target, index=True)
+    ratios = read_numbers(target)
     # DUSP6 reports KRAS signalling: it falls with KRAS, unless a KRAS ORF rescues it.
     dusp6 = ratios.loc["DUSP6"]
     assert dusp6["LacZ ORF KRAS suppression"] < -1 < dusp6["KRAS ORF KRAS suppression"]
@@ -73,15 +73,15 @@ def test_tp53_ranks_first_four_hours_after_irradiation(example, run_workflow):
     folders = [f"results/p53/molt4/{prior}/anchored" for prior in ("tfacts_signed", "collectri")]
     run_workflow(example("p53"), *(f"{folder}/scores.tsv" for folder in folders))
     for folder in folders:
-        n_targets = read_result(f"{folder}/regulators.tsv", index=True)["n_targets"]
-        scores = read_result(f"{folder}/scores.tsv", index=True)["4h"]
+        n_targets = read_numbers(f"{folder}/regulators.tsv")["n_targets"]
+        scores = read_numbers(f"{folder}/scores.tsv")["4h"]
         assert scores.reindex(n_targets.index[n_targets >= 5]).idxmax() == "TP53"
 
 
 def test_tgfb_log10_gives_the_published_ratios(example):
     settings = Dataset(**example("tgfb")["datasets"]["a549"], normalise=False)
     ratios = preprocess(*read_dataset(settings, settings.table, "."), None, settings).log_ratios
-    expected = read_result("data/tgfb_time_course/log2_ratios.tsv.gz", index=True)
+    expected = read_numbers("data/tgfb_time_course/log2_ratios.tsv.gz")
     assert_frame_equal(ratios, expected.loc[ratios.index], atol=1e-4, check_index_type=False)
     assert len(ratios) == len(expected)
 

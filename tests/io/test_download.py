@@ -14,7 +14,7 @@ from input_files import PLATFORM, SERIES
 from nca_core import InputError
 from nca_core.config.sources import check_source_names, read_catalogue
 from nca_core.io.download import Downloader
-from nca_core.io.output import read_result
+from nca_core.io.results import read_records
 from nca_core.io.transfer import Patience
 
 EDGES = b"source,target\nA,x\n"
@@ -205,7 +205,7 @@ def test_the_workflow_downloads_once_and_tidies_priors(server, saved, tmp_path, 
     priors = [f"results/analysis/priors/{name}.tsv" for name in config["priors"]]
     run_workflow(config, "resources/GSE13009.platform", *priors)
     assert (tmp_path / "resources/GSE13009.platform").read_text() == PLATFORM
-    weights = [read_result(tmp_path / path)["weight"].fillna(0).tolist() for path in priors]
+    weights = [read_records(tmp_path / path)["weight"].fillna(0).tolist() for path in priors]
     assert weights == [[-1], [0]]
     again = run_workflow(config | {"mirror": str(tmp_path)}, "resources/GSE13009.platform", *priors)
     assert "Nothing to be done" in again.stdout + again.stderr

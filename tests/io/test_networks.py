@@ -3,7 +3,7 @@ from input_files import workbook
 
 from nca_core import InputError
 from nca_core.io.networks import read_edges, read_network
-from nca_core.io.prior_summary import summarise_prior
+from nca_core.network.summary import summarise_prior
 
 SIGNED = {
     "CollecTRI": '"source","target","weight"\n"A","x",1\n"A","y",-1\n"B","x",NA\n',

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nca_core.io.output import read_result, whole_file, write_table
+from nca_core.io.output import whole_file, write_table
+from nca_core.io.results import read_records, read_texts
 from nca_core.io.tables import read_expression, read_table
 
 
@@ -28,7 +29,9 @@ def test_a_table_reads_back_exactly(tmp_path, name):
     )
     write_table(table, tmp_path / name)
     first = (tmp_path / name).read_bytes()
-    pd.testing.assert_frame_equal(read_result(tmp_path / name, index=True), table, check_exact=True)
+    pd.testing.assert_frame_equal(
+        read_records(tmp_path / name, index=True), table, check_exact=True
+    )
     write_table(table, tmp_path / name)
     assert (tmp_path / name).read_bytes() == first
 
@@ -38,7 +41,7 @@ def test_a_table_reads_back_exactly(tmp_path, name):
 def test_any_text_reads_back_and_none_is_a_formula(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "texts.tsv"
     write_table(pd.DataFrame({texts[0]: texts}), path)
-    assert read_result(path, text=(texts[0],)).to_dict("list") == {texts[0]: texts}
+    assert read_texts(path).to_dict("list") == {texts[0]: texts}
     with path.open(encoding="utf-8", newline="") as file:
         for (cell,) in csv.reader(file, delimiter="\t"):
             if cell.lstrip().startswith(tuple("=+-@")) and len(cell.lstrip()) > 1:
@@ -55,7 +58,7 @@ def test_the_readers_undo_the_escape(tmp_path):
 
 def test_an_empty_table_keeps_its_columns(tmp_path):
     write_table(pd.DataFrame(columns=["a", "b"]), tmp_path / "table.tsv")
-    assert read_result(tmp_path / "table.tsv").to_dict("list") == {"a": [], "b": []}
+    assert read_records(tmp_path / "table.tsv").to_dict("list") == {"a": [], "b": []}
 
 
 def test_a_failed_write_leaves_the_old_file(saved):

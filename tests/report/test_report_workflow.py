@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from nca_core.io.output import read_result
+from nca_core.io.results import read_records, read_texts
 
 REGULATORS = ["<script>document.title='run'</script>", r"$\nocommand{$", "=1+1", "{{ 7 * 7 }}"]
 TREATED = ["<img src=x onerror=alert(1)>", r"=$\bad{$"]
@@ -107,9 +107,9 @@ def test_no_table_holds_a_formula_and_names_read_back_whole(project):
             cells = [cell for row in csv.reader(file, delimiter="\t") for cell in row]
         assert not [cell for cell in cells if cell.lstrip().startswith("=")], path
     fit = project / "results/run/mine/mine/anchored"
-    heatmap = read_result(fit / "figures/heatmap.tsv", text="all")
+    heatmap = read_texts(fit / "figures/heatmap.tsv")
     assert set(REGULATORS) <= set(heatmap.to_numpy().ravel())
-    assert set(read_result(fit / "strengths.tsv")["target"]) == set(GENES)
+    assert set(read_records(fit / "strengths.tsv")["target"]) == set(GENES)
 
 
 def test_a_browser_shows_every_figure_and_names_as_text(project):

@@ -45,7 +45,7 @@ def test_noiseless_data_is_recovered_in_its_own_units(known, missing):
     expression, pattern, strengths, activities = planted(1, noise=0, known=known, missing=missing)
     found = run(expression, pattern)
     turn = np.sign(pattern.regulator_sums(found.strengths * strengths))
-    assert found.converged and found.relative_error < 1e-3
+    assert found.converged and found.error < 1e-3
     assert known == 0 or (turn == 1).all()
     np.testing.assert_allclose(found.activities * turn[:, None], activities, atol=0.01)
     np.testing.assert_allclose(found.strengths * turn[pattern.regulator], strengths, atol=0.01)
@@ -64,7 +64,7 @@ def test_any_small_problem_descends_and_gives_consistent_numbers(seed):
     np.testing.assert_allclose(pattern.regulator_sums(found.strengths**2), pattern.n_targets)
     residual = expression - pattern.matrix(found.strengths) @ found.activities
     error = np.sqrt(np.nansum(residual**2) / np.nansum(expression**2))
-    assert found.relative_error == pytest.approx(error, abs=1e-9)
+    assert found.error == pytest.approx(error, abs=1e-9)
 
 
 def test_many_samples_overrule_a_wrong_sign_and_one_does_not():
@@ -80,7 +80,7 @@ def test_repeating_samples_is_no_further_evidence_for_strengths():
     expression, pattern, *_ = planted(3, genes=2000, samples=4, noise=1)
     jitter = 0.05 * np.random.default_rng(0).normal(size=(2000, 40))
     once, often = run(expression, pattern), run(np.tile(expression, 10) + jitter, pattern)
-    assert np.median(often.strength_errors / once.strength_errors) > 0.8
+    assert np.median(often.model.strength_errors / once.model.strength_errors) > 0.8
 
 
 @pytest.mark.parametrize("options", [{}, {"restarts": 3}])
@@ -176,7 +176,7 @@ def test_a_saved_model_gives_its_own_samples_back_and_covers_new_ones(tmp_path):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_dozen_genes_of_unknown_signs_are_not_taken_for_noise(seed):
     expression, pattern, *_ = planted(seed, genes=12, regulators=3, samples=6, noise=0.02, known=0)
-    assert run(expression, pattern).relative_error < 0.05
+    assert run(expression, pattern).error < 0.05
 
 
 def test_restarts_agree_on_a_clear_problem():

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from nca_core.config.datasets import Simulation
-from nca_core.io.output import read_result
+from nca_core.io.results import read_records
 from nca_core.studies.simulated_series import simulate_series
 
 PAPER = Path(__file__).parents[2] / "config/paper.yaml"
@@ -69,7 +69,7 @@ def test_the_rehearsal_tests_every_claim_and_reruns_only_what_changed(
         return {Path(path).stem for path in outputs.replace(",", " ").split()}
 
     run_workflow(config, f"{STUDY}/claims.tsv")
-    claims = read_result(tmp_path / STUDY / "claims.tsv")
+    claims = read_records(tmp_path / STUDY / "claims.tsv")
     assert claims["our_value"].notna().all()
     assert set(claims["data"]) == {
         "simulated toy network",

@@ -5,7 +5,7 @@ import pytest
 import nca_core
 from nca_core.config.settings import load_config
 from nca_core.io.networks import read_network
-from nca_core.io.output import read_result
+from nca_core.io.results import read_records
 from nca_core.io.tables import read_expression, read_table
 from nca_core.studies.perturbations import (
     MEAN_OF_SETS,
@@ -94,7 +94,7 @@ def test_the_workflow_scores_a_set_and_notes_a_refusal(knockouts, run_workflow, 
     study = {"sets": {"simulated": files}, "methods": ["anchored", "fastnca"], "decoupler": []}
     target = "results/test/studies/perturbations/summary.tsv"
     run_workflow({"name": "test", "studies": {"perturbations": study}}, target)
-    summary = read_result(tmp_path / target).set_index("method")
+    summary = read_records(tmp_path / target).set_index("method")
     assert summary.loc["anchored", "percentile_low"] == 100
     assert np.isnan(summary.loc["fastnca", "percentile"]) and summary.loc["fastnca", "note"]
 

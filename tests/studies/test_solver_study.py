@@ -5,7 +5,7 @@ import pytest
 from nca_core.config.settings import load_config
 from nca_core.errors import InputError
 from nca_core.io.networks import read_network
-from nca_core.io.output import read_result
+from nca_core.io.results import read_records
 from nca_core.io.tables import read_expression
 from nca_core.plots.solver_study import plot_measured, plot_recovery
 from nca_core.plots.style import save_figure
@@ -100,4 +100,4 @@ def test_workflow_results_do_not_depend_on_chunks_or_cores(run_workflow, tmp_pat
     one, other = (tmp_path / "results" / name / "studies" / "solvers" for name in "ab")
     for name in ("simulated_instances.tsv", "simulated_recovery.tsv"):
         assert (one / name).read_bytes() == (other / name).read_bytes()
-    assert read_result(one / "mine" / "comparison.tsv")["method"].tolist() == METHODS
+    assert read_records(one / "mine" / "comparison.tsv")["method"].tolist() == METHODS

@@ -9,9 +9,9 @@ from nca_core.config.settings import load_config
 from nca_core.pipeline.config_file import DEFAULT_CONFIG, check_config_file, refusing_bad_config
 from nca_core.pipeline.digest import library_digest
 from nca_core.pipeline.outputs import Output
+from nca_core.provenance import checksums
 
 ROOT = Path(workflow.basedir)
-ENVIRONMENT = str(ROOT / "environment.yml")
 
 with refusing_bad_config():
     for path in workflow.overwrite_configfiles or [DEFAULT_CONFIG]:
@@ -53,6 +53,28 @@ def figure(stem):
 def code(script):
     """A param that changes with the library code that a script uses."""
     return library_digest(ROOT / "workflow" / "scripts" / script)
+
+
+def content(files):
+    """A param that changes with the content of the user's files that an input function names."""
+
+    def paths(found):
+        if isinstance(found, (str, Path)):
+            return [] if str(found).startswith((f"{RESULTS}/", "resources/")) else [str(found)]
+        members = found.values() if isinstance(found, dict) else found
+        return [path for member in members for path in paths(member)]
+
+    return lambda wildcards: checksums(paths(files(wildcards)))
+
+
+def memory(base, times_input=0):
+    """A job's mem_mb: what its libraries take, and a multiple of its inputs' unpacked size."""
+
+    def megabytes(wildcards, input):
+        sizes = (file.size_mb * (5 if file.endswith((".gz", ".xlsx")) else 1) for file in input)
+        return round(base + times_input * sum(sizes))
+
+    return megabytes
 
 
 def one_of(names):

@@ -20,8 +20,6 @@ rule download_source:
     wildcard_constraints:
         file=one_of(SOURCE_ROWS),
     localrule: True
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1000,
@@ -44,8 +42,6 @@ rule download_series:
     wildcard_constraints:
         series=r"GSE\d+(-GPL\d+)?",
     localrule: True
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=2000,
@@ -66,8 +62,6 @@ rule download_platform:
     wildcard_constraints:
         platform=r"GPL\d+",
     localrule: True
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1000,
@@ -92,8 +86,6 @@ rule download_series_platform:
     wildcard_constraints:
         series=r"GSE\d+",
     localrule: True
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=2000,

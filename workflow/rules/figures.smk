@@ -59,8 +59,6 @@ rule draw_fit:
         f"{FIT_LOG}.figures.log",
     wildcard_constraints:
         **FIT_NAMES,
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=lambda wildcards, input: 1000 + 5 * input.size_mb,
@@ -83,8 +81,6 @@ rule draw_contrasts:
         f"{FIT_LOG}.contrast_figure.log",
     wildcard_constraints:
         **FIT_NAMES,
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1000,

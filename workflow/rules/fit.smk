@@ -52,8 +52,6 @@ rule divide_network:
         f"{LOGS}/{{dataset}}/{{prior}}/division.log",
     wildcard_constraints:
         **FIT_NAMES,
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=2000,
@@ -74,8 +72,6 @@ rule fit_classical:
         f"{FIT_LOG}.fit.log",
     wildcard_constraints:
         **(FIT_NAMES | {"method": one_of(CLASSICAL)}),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=lambda wildcards, input: 2000 + 10 * input.size_mb,
@@ -105,8 +101,6 @@ rule test_contrasts:
         f"{FIT_LOG}.contrasts.log",
     wildcard_constraints:
         **FIT_NAMES,
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=lambda wildcards, input: 2000 + 10 * input.size_mb,
@@ -130,8 +124,6 @@ rule validate_prior:
         f"{LOGS}/{{dataset}}/{{prior}}/validation.log",
     wildcard_constraints:
         **FIT_NAMES,
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=lambda wildcards, input: 2000 + 10 * input.size_mb,

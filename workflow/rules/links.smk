@@ -23,8 +23,6 @@ rule prepare_links:
         matches=f"{LINK_SET}/matches.tsv",
     log:
         f"{LOGS}/links/{{link_set}}/prepare.log",
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=4000,
@@ -48,8 +46,6 @@ rule rank_links:
         f"{LINK_SET}/evidence.tsv",
     log:
         f"{LOGS}/links/{{link_set}}/rank.log",
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=4000,
@@ -73,8 +69,6 @@ rule evaluate_links:
         f"{LINK_SET}/evaluation/repeats/{{chunk}}.tsv",
     log:
         f"{LOGS}/links/{{link_set}}/evaluate_{{chunk}}.log",
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=8000,
@@ -103,8 +97,6 @@ rule summarise_links:
         claims=f"{LINK_SET}/evaluation/claims.tsv",
     log:
         f"{LOGS}/links/{{link_set}}/summarise.log",
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=2000,

@@ -25,8 +25,6 @@ rule tidy_prior:
         f"{LOGS}/priors/{{prior}}.log",
     wildcard_constraints:
         prior=one_of(CONFIG.priors),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=2000,

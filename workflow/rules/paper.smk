@@ -63,8 +63,6 @@ if PAPER:
             **{table: figure(f"{PAPER_RESULTS}/{stem}") for table, stem in TOY_TABLES.items()},
         log:
             f"{LOGS}/fit_toy_networks.log",
-        conda:
-            ENVIRONMENT
         threads: 1
         resources:
             mem_mb=2000,
@@ -86,8 +84,6 @@ if PAPER:
             rates=f"{PAPER_SYSTEM}/table2.tsv",
         log:
             f"{LOGS}/prune_configurations/{{dataset}}/{{prior}}.log",
-        conda:
-            ENVIRONMENT
         threads: 1
         resources:
             mem_mb=2000,
@@ -110,8 +106,6 @@ if PAPER:
             f"{PAPER_SYSTEM}/table4.tsv",
         log:
             f"{LOGS}/enrich_targets/{{dataset}}/{{prior}}.log",
-        conda:
-            ENVIRONMENT
         threads: 1
         resources:
             mem_mb=2000,
@@ -133,8 +127,6 @@ if PAPER:
             f"{LOGS}/fit_configurations/{{dataset}}/{{prior}}/{{study}}_{{chunk}}.log",
         wildcard_constraints:
             study="fits|schedules|sharing",
-        conda:
-            ENVIRONMENT
         threads: 1
         resources:
             mem_mb=2000,
@@ -158,8 +150,6 @@ if PAPER:
             controls=figure(f"{PAPER_SYSTEM}/controls"),
         log:
             f"{LOGS}/plot_paper_fits/{{dataset}}/{{prior}}.log",
-        conda:
-            ENVIRONMENT
         threads: 1
         resources:
             mem_mb=2000,
@@ -179,8 +169,6 @@ if PAPER:
             sharing=figure(f"{PAPER_SYSTEM}/shared_regulators"),
         log:
             f"{LOGS}/plot_paper_variants/{{dataset}}/{{prior}}.log",
-        conda:
-            ENVIRONMENT
         threads: 1
         resources:
             mem_mb=2000,
@@ -198,8 +186,6 @@ if PAPER:
             f"{PAPER_RESULTS}/claims.tsv",
         log:
             f"{LOGS}/judge_paper.log",
-        conda:
-            ENVIRONMENT
         threads: 1
         resources:
             mem_mb=2000,

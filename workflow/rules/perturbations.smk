@@ -23,8 +23,6 @@ if PERTURBATIONS and PERTURBATIONS.sets:
             f"{LOGS}/score_perturbations/{{data}}.log",
         wildcard_constraints:
             data=one_of(PERTURBATION_FILES),
-        conda:
-            ENVIRONMENT
         threads: 1
         resources:
             mem_mb=lambda wildcards, input: 4000 + 20 * input.size_mb,
@@ -48,8 +46,6 @@ if PERTURBATIONS and PERTURBATIONS.sets:
             figure(f"{PERTURBATION_RESULTS}/summary"),
         log:
             f"{LOGS}/summarise_perturbations.log",
-        conda:
-            ENVIRONMENT
         threads: 1
         resources:
             mem_mb=2000,
@@ -90,8 +86,6 @@ if PERTURBATIONS and PERTURBATIONS.calibration:
             f"{PERTURBATION_RESULTS}/simulated_calibration.tsv",
         log:
             f"{LOGS}/calibrate_default.log",
-        conda:
-            ENVIRONMENT
         threads: 1
         resources:
             mem_mb=4000,

@@ -41,8 +41,6 @@ rule simulate_series:
         f"{LOGS}/{{dataset}}/simulate_series.log",
     wildcard_constraints:
         dataset=one_of(SIMULATED),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=2000,
@@ -71,8 +69,6 @@ rule preprocess_levels:
         f"{LOGS}/{{dataset}}/preprocess_levels.log",
     wildcard_constraints:
         dataset=one_of(WITH_DESIGN),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=4000,
@@ -97,8 +93,6 @@ rule pass_ratios:
         f"{LOGS}/{{dataset}}/pass_ratios.log",
     wildcard_constraints:
         dataset=one_of(READY_RATIOS),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=4000,
@@ -127,8 +121,6 @@ rule filter_genes:
         f"{LOGS}/{{dataset}}/filter_genes.log",
     wildcard_constraints:
         dataset=one_of(WITH_DESIGN),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=2000,
@@ -150,8 +142,6 @@ rule plot_quality:
         f"{LOGS}/{{dataset}}/plot_quality.log",
     wildcard_constraints:
         dataset=one_of(WITH_DESIGN),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1000,
@@ -173,8 +163,6 @@ rule score_recovery:
         f"{LOGS}/{{dataset}}/score_recovery.log",
     wildcard_constraints:
         dataset=one_of(SIMULATED),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1000,

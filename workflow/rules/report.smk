@@ -28,8 +28,6 @@ rule write_report:
         provenance=f"{RESULTS}/provenance.json",
     log:
         f"{LOGS}/write_report.log",
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=2000,

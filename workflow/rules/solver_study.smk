@@ -15,8 +15,6 @@ rule solve_instances:
         times=f"{SOLVER_RESULTS}/chunks/times_{{chunk}}.tsv",
     log:
         f"{LOGS}/solve_instances/{{chunk}}.log",
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=2000,
@@ -42,8 +40,6 @@ rule summarise_solvers:
         times=figure(f"{SOLVER_RESULTS}/simulated_times"),
     log:
         f"{LOGS}/summarise_solvers.log",
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=2000,
@@ -65,8 +61,6 @@ rule compare_solvers:
         f"{LOGS}/compare_solvers/{{data}}.log",
     wildcard_constraints:
         data=one_of(SOLVER_DATA),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=4000,

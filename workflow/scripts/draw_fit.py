@@ -1,4 +1,4 @@
-from nca_core.io.output import read_result
+from nca_core.io.results import read_numbers, read_records
 from nca_core.pipeline.job import job
 from nca_core.plots.activities import fit_figures
 from nca_core.plots.style import save_figure
@@ -7,14 +7,14 @@ with job(snakemake):
     files = snakemake.input
     uncertainty = files.get("uncertainty")
     figures = fit_figures(
-        activities=read_result(files.activities, index=True),
-        scores=read_result(files.scores, index=True),
-        uncertainty=uncertainty and read_result(uncertainty, text=("regulator", "sample")),
-        regulators=read_result(files.regulators, index=True),
-        edges=read_result(files.edges, text=("source", "target")),
-        history=read_result(files.history),
-        expression=read_result(files.expression, index=True),
-        columns=read_result(files.columns, text=("column", "condition")),
+        activities=read_numbers(files.activities),
+        scores=read_numbers(files.scores),
+        uncertainty=uncertainty and read_records(uncertainty),
+        regulators=read_records(files.regulators, index=True),
+        edges=read_records(files.edges),
+        history=read_records(files.history),
+        expression=read_numbers(files.expression),
+        columns=read_records(files.columns),
         highlight=snakemake.params.highlight,
         title=snakemake.params.title,
     )

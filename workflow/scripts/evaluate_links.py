@@ -1,9 +1,9 @@
-from nca_core.completion.labels import problem_of
-from nca_core.io.links import read_link_data
 from nca_core.io.output import write_table
+from nca_core.links.evaluation import Experiment, evaluate
+from nca_core.links.files import read_link_data
+from nca_core.links.labels import problem_of
+from nca_core.links.sources import read_extras
 from nca_core.pipeline.job import job
-from nca_core.studies.link_evaluation import Experiment, evaluate
-from nca_core.studies.link_sources import read_extras
 
 with job(snakemake):
     given, data = snakemake.params, read_link_data(snakemake.input.data)

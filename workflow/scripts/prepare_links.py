@@ -1,8 +1,8 @@
-from nca_core.completion.labels import problem_of
-from nca_core.io.links import write_link_data
 from nca_core.io.output import write_table
+from nca_core.links.files import write_link_data
+from nca_core.links.labels import problem_of
+from nca_core.links.sources import build_link_set, write_extras
 from nca_core.pipeline.job import job
-from nca_core.studies.link_sources import build_link_set, write_extras
 
 with job(snakemake):
     sources = dict(zip(snakemake.params.sources, snakemake.input.sources, strict=True))

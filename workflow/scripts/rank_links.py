@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from nca_core.io.links import read_link_data
+from nca_core.links.files import read_link_data
+from nca_core.links.ranking import rank_into
+from nca_core.links.sources import read_extras
 from nca_core.pipeline.job import job
-from nca_core.studies.link_ranking import rank_into
-from nca_core.studies.link_sources import read_extras
 
 with job(snakemake):
     given, folder = snakemake.params, Path(snakemake.output[0]).parent

@@ -1,12 +1,11 @@
-from nca_core.io.output import read_result
+from nca_core.io.results import read_records
 from nca_core.pipeline.job import job
 from nca_core.plots.perturbations import plot_percentiles
 from nca_core.plots.style import save_figure
 from nca_core.studies.perturbations import summarise
 
 with job(snakemake):
-    text = ("sample", "regulator", "method", "note")
-    tables = [read_result(path, text=text) for path in snakemake.input]
+    tables = [read_records(path) for path in snakemake.input]
     summary = summarise(
         dict(zip(snakemake.params.sets, tables, strict=True)), snakemake.params.seed
     )

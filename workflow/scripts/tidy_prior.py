@@ -1,7 +1,7 @@
 from nca_core.io.networks import read_edges
 from nca_core.io.output import write_table
-from nca_core.io.prior_summary import summarise_prior
 from nca_core.network.prior import tidy_network
+from nca_core.network.summary import summarise_prior
 from nca_core.pipeline.job import job
 
 with job(snakemake):

@@ -50,7 +50,7 @@ def find_genes(measured: Measured, names: pd.Index) -> Ints:
     return np.where(measured.has_values[rows], rows, -1)
 
 
-def align(measured: Measured, prior: Prior, anchored: bool) -> Aligned:
+def align(measured: Measured, prior: Prior, all_genes: bool) -> Aligned:
     """Keep the edges whose target is measured.
 
     The anchored method gets every gene, as background, and no edge from a regulator to its own
@@ -61,7 +61,7 @@ def align(measured: Measured, prior: Prior, anchored: bool) -> Aligned:
     whole = prior.pattern
     kept = rows[whole.gene] >= 0
     reached = whole.regulator_sums(kept.astype(float)) > 0
-    if anchored:
+    if all_genes:
         kept &= _own_transcripts(prior)[whole.regulator] != whole.gene
         if not kept.any():
             raise InputError("The only measured targets are the regulators' own transcripts.")

@@ -15,7 +15,7 @@ from nca_core.network.check import check_prior
 from nca_core.network.criteria import check_criteria
 from nca_core.network.prior import Prior
 from nca_core.solvers.methods import METHODS
-from nca_core.solvers.options import GncaOptions, IsncaOptions, is_divided
+from nca_core.solvers.options import GncaOptions, IsncaOptions, interval, is_divided
 from nca_core.solvers.parts import Division, leaves
 from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.threads import one_blas_thread
@@ -24,6 +24,13 @@ WAYS_OUT = (
     "The methods 'anchored' and 'isnca' fit any network and keep every regulator. To discard "
     "regulators as classical NCA does, pass prune=True (--prune, or `prune: true` in the config)."
 )
+
+
+def solve_aligned(aligned: Aligned, method: str, options: Any, progress: Progress) -> Solution:
+    """Run any method. Free strengths need the criteria checked, and their scale and sign fixed."""
+    if METHODS[method].free_strengths:
+        return solve_classical(aligned, method, options, progress)
+    return METHODS[method].solver.solve(aligned.values, aligned.modelled.pattern, options, progress)
 
 
 def solve_classical(aligned: Aligned, method: str, options: Any, progress: Progress) -> Solution:
@@ -45,6 +52,7 @@ def solve_classical(aligned: Aligned, method: str, options: Any, progress: Progr
     solution.activities = np.ascontiguousarray(solution.activities[:, np.argsort(order)])
     solution.outliers = np.sort(order[solution.outliers])
     standardise(solution, pattern, *bounds_of(options))
+    solution.activity_bounds = interval(bounds_of(options)[1])
     return solution
 
 

@@ -8,8 +8,8 @@ from nca_core.activity.explanations import look_alike_groups
 from nca_core.arrays import Bools
 from nca_core.network.check import confounding_notes
 from nca_core.network.criteria import check_criteria
-from nca_core.solvers.anchored.solve import AnchoredSolution
 from nca_core.solvers.identifiability import Verdict, identify
+from nca_core.solvers.methods import Method
 from nca_core.solvers.solution import Solution
 
 FEW_TARGETS = 5
@@ -17,10 +17,10 @@ LOW_AGREEMENT = 0.9
 INFLATED = 3
 
 
-def regulator_table(aligned: Aligned, solution: Solution) -> pd.DataFrame:
+def regulator_table(aligned: Aligned, solution: Solution, method: Method) -> pd.DataFrame:
     modelled = aligned.modelled
     pattern = modelled.pattern
-    identifiable, why_not = _identifiability(aligned, solution)
+    identifiable, why_not = _identifiability(aligned, solution, method)
     signed = pattern.regulator_sums(np.abs(pattern.sign)) > 0
     oriented = pattern.sign_votes(solution.strengths) > 0
     agreement = np.full(len(signed), np.nan) if solution.agreement is None else solution.agreement
@@ -32,7 +32,7 @@ def regulator_table(aligned: Aligned, solution: Solution) -> pd.DataFrame:
         np.where(signed, "", "not oriented: no edge has a known sign"),
         np.where(signed & ~oriented, "not oriented: its strengths do not follow its signs", ""),
         np.where(pattern.n_targets < FEW_TARGETS, f"few targets (under {FEW_TARGETS})", ""),
-        np.where(inflated(aligned, solution), "inflated: others cancel most of it", ""),
+        np.where(inflated(aligned, solution, method), "inflated: others cancel most of it", ""),
         np.where(agreement < LOW_AGREEMENT, "the starts disagree on it", ""),
     ]
     table = pd.DataFrame(
@@ -64,22 +64,24 @@ def regulator_table(aligned: Aligned, solution: Solution) -> pd.DataFrame:
     return whole
 
 
-def inflated(aligned: Aligned, solution: Solution) -> Bools:
+def inflated(aligned: Aligned, solution: Solution, method: Method) -> Bools:
     """The regulators whose own term in A P is far larger than their targets' expression."""
     pattern = aligned.modelled.pattern
-    if isinstance(solution, AnchoredSolution):
+    if not method.free_strengths:
         return np.zeros(pattern.n_regulators, bool)
     available = pattern.regulator_sums(np.nansum(aligned.values**2, axis=1)[pattern.gene])
     own = pattern.regulator_sums(solution.strengths**2) * (solution.activities**2).sum(axis=1)
     return own > INFLATED**2 * available
 
 
-def _identifiability(aligned: Aligned, solution: Solution) -> tuple[np.ndarray, list[str]]:
+def _identifiability(
+    aligned: Aligned, solution: Solution, method: Method
+) -> tuple[np.ndarray, list[str]]:
     """A classical fit counts only as many samples as its activities have independent ones."""
     pattern, n_samples = aligned.modelled.pattern, len(aligned.samples)
-    anchored = isinstance(solution, AnchoredSolution)
+    held = not method.free_strengths
     samples = f"{n_samples} sample{'s' if n_samples > 1 else ''}"
-    if not anchored and (rank := _activity_rank(solution)) < min(solution.activities.shape):
+    if not held and (rank := _activity_rank(solution)) < min(solution.activities.shape):
         n_samples, samples = rank, f"activities of rank {rank}"
     criteria = check_criteria(pattern, n_samples)
     verdicts = identify(pattern, n_samples, criteria.confounded)
@@ -88,7 +90,7 @@ def _identifiability(aligned: Aligned, solution: Solution) -> tuple[np.ndarray, 
         Verdict.UNDETERMINED: f"not determined by {samples}",
         Verdict.NOT_SHOWN: f"not shown to be determined by {samples}",
     }
-    lead = "identified only through the prior's strengths: " if anchored else "not identifiable: "
+    lead = "identified only through the prior's strengths: " if held else "not identifiable: "
     specific = confounding_notes(aligned.modelled, criteria)
     reasons = [cause or general[verdict] for cause, verdict in zip(specific, verdicts, strict=True)]
     return verdicts == Verdict.DETERMINED, [reason and lead + reason for reason in reasons]

@@ -7,13 +7,15 @@ import numpy as np
 from nca_core.activity.alignment import Aligned
 from nca_core.activity.diagnostics import inflated
 from nca_core.errors import examples
-from nca_core.solvers.anchored.solve import AnchoredSolution
+from nca_core.solvers.methods import Method
 from nca_core.solvers.solution import Solution
 
 logger = logging.getLogger(__name__)
 
 
-def fit_notes(aligned: Aligned, solution: Solution, may_stop: bool, replicated: bool) -> list[str]:
+def fit_notes(
+    aligned: Aligned, solution: Solution, method: Method, may_stop: bool, replicated: bool
+) -> list[str]:
     """The warnings, which are also logged, and then the plain remarks."""
     warnings, notes = list(aligned.warnings), []
     if solution.diverged:
@@ -21,7 +23,7 @@ def fit_notes(aligned: Aligned, solution: Solution, may_stop: bool, replicated: 
         warnings.append(f"The simultaneous update diverged. This is round {best}, its best.")
     elif may_stop and not solution.converged:
         warnings.append(f"Not converged at the limit of {len(solution.history)} iterations.")
-    if len(swollen := aligned.modelled.regulators[inflated(aligned, solution)]):
+    if len(swollen := aligned.modelled.regulators[inflated(aligned, solution, method)]):
         warnings.append(
             f"The activities of {examples(swollen)} are inflated and largely cancel each other. "
             "The methods anchored and gnca_r (also as the inner method of isnca) prevent that."
@@ -36,7 +38,7 @@ def fit_notes(aligned: Aligned, solution: Solution, may_stop: bool, replicated: 
     scatter = "The uncertainty of single activities reflects only scatter between genes"
     if replicated:
         notes.append(f"{scatter}; that of the contrasts comes from the replicates.")
-        if not isinstance(solution, AnchoredSolution):
+        if method.free_strengths:
             notes.append("With 2 or 3 replicates, this method's p-values can be too small.")
     else:
         notes.append(f"{scatter}. For evidence from replicates, use contrasts with a sample sheet.")

@@ -14,8 +14,7 @@ from nca_core.activity.explanations import sign_evidence, target_contributions
 from nca_core.activity.model import Model
 from nca_core.arrays import Floats
 from nca_core.errors import unknown
-from nca_core.solvers.anchored.solve import AnchoredSolution
-from nca_core.solvers.regression import strength_errors
+from nca_core.solvers.methods import METHODS
 from nca_core.solvers.solution import Solution
 
 
@@ -65,7 +64,7 @@ class Fit(Estimates):
     @cached_property
     def regulators(self) -> pd.DataFrame:
         """A row for every regulator of the input, fitted or not."""
-        return regulator_table(self._aligned, self._solution)
+        return regulator_table(self._aligned, self._solution, METHODS[self.model.method])
 
     @cached_property
     def strengths(self) -> pd.DataFrame:
@@ -76,11 +75,7 @@ class Fit(Estimates):
     def edges(self) -> pd.DataFrame:
         """The strengths with their errors, and whether the data contradicts or supplies a sign."""
         solution, pattern = self._solution, self._aligned.modelled.pattern
-        if isinstance(solution, AnchoredSolution):
-            errors = solution.strength_errors
-        else:
-            factors = (solution.strengths, solution.activities)
-            errors = strength_errors(self._aligned.values, pattern, *factors)
+        errors = solution.strength_errors(self._aligned.values, pattern)
         return self._edge_table(
             prior_sign=np.where(pattern.sign == 0, np.nan, pattern.sign),
             strength=solution.strengths,

@@ -55,7 +55,7 @@ def validate_prior(
     observation. Of more than 40 samples, a random 40 are used.
     """
     require_number("shuffles", shuffles, 2, whole=True)
-    aligned = align(as_measured(expression, layer), as_prior(network), anchored=True)
+    aligned = align(as_measured(expression, layer), as_prior(network), all_genes=True)
     rng = np.random.default_rng(seed)
     samples = rng.permutation(name_order(aligned.samples))[:MOST_SAMPLES]
     genes = name_order(aligned.modelled.targets)

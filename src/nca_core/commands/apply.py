@@ -15,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from nca_core.io.fit_folder import write_fit
+    from nca_core.activity.folder import write_fit
+    from nca_core.activity.saved import load_model
     from nca_core.io.h5ad import read_expression_or_h5ad
-    from nca_core.io.models import load_model
     from nca_core.provenance import provenance
 
     model, expression = load_model(args.model), read_expression_or_h5ad(args.expression)

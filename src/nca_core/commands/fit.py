@@ -36,12 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from nca_core.activity.fit import fit
+    from nca_core.activity.folder import write_fit
     from nca_core.activity.validation import validate_prior
-    from nca_core.io.fit_folder import write_fit
     from nca_core.io.h5ad import read_expression_or_h5ad
     from nca_core.io.networks import read_network
     from nca_core.io.tables import read_table
-    from nca_core.progress import progress
+    from nca_core.process import progress
     from nca_core.provenance import provenance
     from nca_core.solvers.methods import resolve_options
 

@@ -25,9 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from nca_core.io.links import AXES, LinkData, read_links, read_names
     from nca_core.io.tables import read_expression
-    from nca_core.studies.link_ranking import rank_into
+    from nca_core.links.files import AXES, LinkData, read_links, read_names
+    from nca_core.links.ranking import rank_into
 
     features = {
         axis: {path: read_expression(path) for path in getattr(args, f"{axis}_features")}

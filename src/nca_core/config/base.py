@@ -1,31 +1,12 @@
-"""What all sections of the config share."""
+"""The kinds of value that all sections of the config share."""
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator
 
-from nca_core.errors import InputError, unknown
-
-
-class Section(BaseModel):
-    """A mapping of the config. It refuses unknown keys, and an empty one takes its defaults."""
-
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            for key in given:
-                if key not in cls.model_fields:
-                    raise unknown("key", key, cls.model_fields)
-        return {} if given is None else given
-
-    def plain(self) -> dict[str, Any]:
-        """The settings as plain values, which Snakemake can track as `params`."""
-        return self.model_dump(mode="json")
+from nca_core.errors import InputError
 
 
 def _folder_name(name: str) -> str:

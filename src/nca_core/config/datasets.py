@@ -13,8 +13,11 @@ from pydantic import (
     model_validator,
 )
 
-from nca_core.config.base import File, Section
+from nca_core.config.base import File
 from nca_core.errors import InputError, unknown
+from nca_core.expression.design_options import GeneFilter, SamplePatterns
+from nca_core.expression.options import Normalisation
+from nca_core.options import Section
 from nca_core.times import HOURS_IN, column_hours
 
 
@@ -31,50 +34,6 @@ def _accession_or_file(prefix: str) -> AfterValidator:
         return TypeAdapter(File).validate_python(name)
 
     return AfterValidator(check)
-
-
-class SamplePatterns(Section):
-    """How to read conditions and times from a series' metadata, or from a table's column names."""
-
-    condition: str | dict[str, str] | None = None
-    time: str | None = None
-    fields: list[str] = []
-    known: dict[str, tuple[str, str | None]] = {}
-
-    @field_validator("condition", "time")
-    @classmethod
-    def _regular_expressions(cls, given: Any) -> Any:
-        for pattern in given.values() if isinstance(given, dict) else [given or ""]:
-            try:
-                re.compile(pattern)
-            except re.error as error:
-                raise InputError(f"{pattern!r} is not a regular expression: {error}.") from None
-        return given
-
-    @model_validator(mode="after")
-    def _has_a_pattern(self) -> Self:
-        if self.condition is None and self.time is None:
-            raise InputError("Give a sample sheet's path, or patterns for `condition` or `time`.")
-        return self
-
-
-class Normalisation(Section):
-    """None leaves the choice to the data."""
-
-    loess: bool | None = None
-    span: float = Field(default=0.7, ge=0.05, le=1)
-    quantile: bool | None = None
-    library_size: bool = True
-    min_level: NonNegativeFloat | None = None
-
-
-class GeneFilter(Section):
-    methods: Literal["classical", "all", "none"] = "classical"
-    test: Literal["ordinary", "moderated", "none"] = "ordinary"
-    p: float = Field(default=0.05, gt=0, le=1)
-    fdr: bool | None = None
-    fold_change: float = Field(default=1.5, ge=1)
-    min_times: PositiveInt | None = None
 
 
 class Simulation(Section):
@@ -186,7 +145,7 @@ class Dataset(Section):
         """The plain settings that preprocessing depends on."""
         return self.model_dump(mode="json", exclude={"filter"})
 
-    def filters(self, method: str) -> bool:
-        """Whether this method is fitted to the genes that pass the filter, rather than to all."""
-        by_choice = {"classical": method != "anchored", "all": True, "none": False}
+    def filters(self, uses_all_genes: bool) -> bool:
+        """Whether a method is fitted to the genes that pass the filter, rather than to all."""
+        by_choice = {"classical": not uses_all_genes, "all": True, "none": False}
         return self.has_design and by_choice[self.filter.methods]

@@ -4,8 +4,9 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, PositiveInt, model_validator
 
-from nca_core.config.base import File, Name, Section
+from nca_core.config.base import File, Name
 from nca_core.errors import InputError
+from nca_core.options import Section
 
 Method = Literal[
     "auto", "imc", "rimc", "srimc", "nmf", "lrlslda", "krwrh", "tslincrna",

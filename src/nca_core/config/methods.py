@@ -6,8 +6,9 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from nca_core.config.base import Name, Section
+from nca_core.config.base import Name
 from nca_core.errors import InputError, unknown
+from nca_core.options import Section
 from nca_core.solvers.methods import METHODS, resolve_options
 
 _OWN_KEYS = ("method", "datasets", "priors", "prune")

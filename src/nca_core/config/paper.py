@@ -5,10 +5,11 @@ from typing import Any
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from nca_core.config.base import File, Name, Section
+from nca_core.config.base import File, Name
 from nca_core.config.datasets import Dataset
 from nca_core.config.priors import PriorSource
 from nca_core.errors import InputError, unknown
+from nca_core.options import Section
 from nca_core.solvers.options import IsncaOptions
 
 

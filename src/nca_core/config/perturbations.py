@@ -5,9 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from nca_core.config.base import File, Name, Section
+from nca_core.config.base import File, Name
 from nca_core.config.methods import MethodEntry, method_entries
 from nca_core.errors import InputError
+from nca_core.options import Section
 
 
 class PerturbationSet(Section):

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, NonNegativeInt, ValidationError, model_validator
-from pydantic_core import ErrorDetails
+from pydantic import BeforeValidator, NonNegativeInt, model_validator
 
-from nca_core.config.base import Name, Section
+from nca_core.config.base import Name
 from nca_core.config.datasets import Dataset
 from nca_core.config.links import LinkSet
 from nca_core.config.methods import MethodEntry, method_entries
@@ -14,6 +13,8 @@ from nca_core.config.priors import PriorSource
 from nca_core.config.sources import LocalSources
 from nca_core.config.studies import Studies
 from nca_core.errors import InputError, unknown
+from nca_core.options import Section
+from nca_core.solvers.methods import METHODS
 
 _RESERVED = {
     "datasets": {"links", "logs", "priors", "studies"},
@@ -79,7 +80,7 @@ class Config(Section):
         ]
 
     def is_filtered(self, dataset: str, label: str) -> bool:
-        return self.datasets[dataset].filters(self.methods[label].method)
+        return self.datasets[dataset].filters(METHODS[self.methods[label].method].uses_all_genes)
 
     def contrast_fits(self) -> list[tuple[str, str, str]]:
         """The fits that can be tested on replicates. Filtered genes were chosen for differing."""
@@ -101,21 +102,4 @@ def _check_folders(section: str, names: list[str], reserved: set[str]) -> None:
 
 def load_config(given: Mapping[str, Any]) -> Config:
     """Validate a config, or raise an InputError that names every bad key and value."""
-    try:
-        return Config.model_validate(dict(given))
-    except ValidationError as error:
-        problems = "".join(f"\n  {_describe(problem)}" for problem in error.errors())
-        raise InputError(f"The config is not valid:{problems}") from None
-
-
-def _describe(problem: ErrorDetails) -> str:
-    place = ".".join(str(step) for step in problem["loc"] if step != "[key]") or "top level"
-    context = problem.get("ctx", {})
-    if problem["type"] == "value_error":
-        return f"{place}: {context['error']}"
-    if problem["type"] == "literal_error":
-        valid = [word.strip("'") for word in context["expected"].replace(" or ", ", ").split(", ")]
-        return f"{place}: {unknown('value', problem['input'], valid)}"
-    if problem["type"] == "missing":
-        return f"{place}: This key is required."
-    return f"{place}: {problem['msg']}, not {problem['input']!r}."
+    return Config.validated(given, "The config is not valid")

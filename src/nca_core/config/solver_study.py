@@ -11,8 +11,9 @@ from pydantic import (
     model_validator,
 )
 
-from nca_core.config.base import File, Name, Section
+from nca_core.config.base import File, Name
 from nca_core.errors import InputError, unknown
+from nca_core.options import Section
 from nca_core.solvers.methods import METHODS
 
 Share = Annotated[float, Field(ge=0, le=1)]

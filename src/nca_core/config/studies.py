@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic import field_validator
 
-from nca_core.config.base import Section
 from nca_core.config.paper import IsncaPaper
 from nca_core.config.perturbations import PerturbationStudy
 from nca_core.config.solver_study import SolverStudy
+from nca_core.options import Section
 
 
 class Studies(Section):

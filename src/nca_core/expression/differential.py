@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nca_core.config.datasets import GeneFilter
 from nca_core.errors import InputError
 from nca_core.expression.design import comparisons
+from nca_core.expression.design_options import GeneFilter
 from nca_core.expression.statistics import (
     benjamini_hochberg,
     group_moments,

@@ -6,8 +6,8 @@ from functools import partial
 
 import pandas as pd
 
-from nca_core.config.datasets import SamplePatterns
 from nca_core.errors import InputError, examples, unknown
+from nca_core.expression.design_options import SamplePatterns
 from nca_core.expression.sheet import NOTE, ONLY_CONDITION, label_key
 from nca_core.times import (
     header_unit,

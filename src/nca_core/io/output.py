@@ -1,24 +1,25 @@
 """Writing results: whole files or none, with text that stays text."""
 
-import csv
 import gzip
+import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv as arrow_csv
 
-from nca_core.io.cells import escape, unescape
-from nca_core.io.grid import block_size
+from nca_core.errors import InputError, examples
+from nca_core.io.cells import escape
+from nca_core.provenance import checksum
 
 _CELLS_AT_ONCE = 1 << 18
+WRITTEN = ".nca-written"
+"""In a folder of results: the checksum and name of each file that nca wrote there."""
 
 
 @contextmanager
@@ -30,8 +31,59 @@ def whole_file(path: str | Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(scratch)):
+            error.filename = str(path)
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+
+
+@contextmanager
+def own_folder(
+    folder: str | Path, inputs: Iterable[str | Path], clear: bool = True
+) -> Iterator[Callable[[str], Path]]:
+    """Yield a function from a file's name to the scratch path at which to write it.
+
+    If the block succeeds, those files take their names and, with `clear`, the others that nca wrote
+    in the folder go. Inputs stay, and so do files that nca did not write or that were edited since:
+    if one is in the way, nothing changes.
+    """
+    folder, scratch = Path(folder), dict[str, Path]()
+    with ExitStack() as stack:
+
+        def path_for(name: str) -> Path:
+            scratch[name] = stack.enter_context(whole_file(folder / name))
+            return scratch[name]
+
+        yield path_for
+        ours, needed = _written(folder), {Path(path).resolve() for path in inputs}
+        taken = [folder / name for name in scratch if (folder / name).exists()]
+        if clash := [path for path in taken if path.resolve() in needed]:
+            raise InputError(f"The results would replace the input {clash[0]}. Name another place.")
+        if clash := [path for path in taken if path.name not in ours]:
+            raise InputError(
+                f"The results would replace {examples(clash)}, which nca did not write, or which "
+                "changed since. Name another place, or move that away."
+            )
+        new = {name: checksum(path) for name, path in scratch.items()}
+        # Both versions are listed, so that the folder stays ours if the process ends in between.
+        with whole_file(folder / WRITTEN) as listing:
+            listing.write_text(json.dumps([*ours.items(), *new.items()]), encoding="utf-8")
+        for name in ours.keys() - new.keys() if clear else ():
+            if (folder / name).resolve() not in needed:
+                (folder / name).unlink()
+
+
+def _written(folder: Path) -> dict[str, str]:
+    """The checksums of the folder's files that are as nca wrote them, by name."""
+    if not (folder / WRITTEN).exists():
+        return {}
+    listed = {tuple(pair) for pair in json.loads((folder / WRITTEN).read_bytes())}
+    names = {name for name, _ in listed}
+    found = {path.name: checksum(path) for path in folder.iterdir() if path.name in names}
+    return dict(found.items() & listed)
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:
@@ -97,54 +149,3 @@ def _texts(column: pd.Series) -> pa.Array:
     texts = escape(pa.array(distinct.to_numpy(), pa.string()))
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(texts, '["\t\r\n]'), quoted, texts).take(codes)
-
-
-def read_result(
-    path: str | Path, text: tuple[str, ...] | Literal["all"] = (), index: bool = False
-) -> pd.DataFrame:
-    """Read back a table from `write_table`.
-
-    The columns in `text` stay text even if they look like numbers. With `index`, so does the first
-    column, which becomes the index.
-    """
-    with (gzip.open if Path(path).suffix == ".gz" else open)(
-        path, "rt", encoding="utf-8", newline=""
-    ) as file:
-        header = next(csv.reader(file, delimiter="\t"))
-    if not header:
-        return pd.DataFrame()
-    names = unescape(pa.array(header)).to_pylist()
-    kept = set(names if text == "all" else text)
-    texts = [at for at, name in enumerate(names) if name in kept or (index and at == 0)]
-    cells = _read(path, len(names), texts)
-    if dated := [at for at, kind in enumerate(cells.schema.types) if pa.types.is_temporal(kind)]:
-        cells = _read(path, len(names), texts + dated)
-    table = pa.table([_restored(column) for column in cells.columns], names).to_pandas()
-    for at, kind in enumerate(cells.schema.types):
-        if cells[at].null_count and not pa.types.is_floating(kind):
-            table.isetitem(at, table.iloc[:, at].where(table.iloc[:, at].notna(), np.nan))
-    return table.iloc[:, 1:].set_axis(pd.Index(table.iloc[:, 0])) if index else table
-
-
-def _read(path: str | Path, width: int, texts: list[int]) -> pa.Table:
-    names = [str(at) for at in range(width)]
-    return arrow_csv.read_csv(
-        str(path),
-        arrow_csv.ReadOptions(
-            column_names=names, skip_rows_after_names=1, block_size=block_size(width)
-        ),
-        arrow_csv.ParseOptions(delimiter="\t", newlines_in_values=True, ignore_empty_lines=False),
-        arrow_csv.ConvertOptions(
-            column_types={names[at]: pa.string() for at in texts},
-            null_values=[""],
-            true_values=["True"],
-            false_values=["False"],
-            strings_can_be_null=True,
-        ),
-    )
-
-
-def _restored(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_null(column.type):
-        return column.cast(pa.float64())
-    return unescape(column) if pa.types.is_string(column.type) else column

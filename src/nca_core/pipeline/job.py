@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from nca_core.collector import collect_rarely
 from nca_core.errors import InputError
+from nca_core.process import collect_rarely
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nca_core.io.cells import NUMBER
-from nca_core.io.output import read_result
+from nca_core.io.results import read_texts
 
 MOST_ROWS = 200
 MOST_COLUMNS = 30
@@ -42,7 +42,7 @@ def picture(path: Path) -> Picture:
 
 def table(path: Path) -> Table:
     """All cells are read as text, so that a gene called 007 keeps its name."""
-    whole = read_result(path, text="all")
+    whole = read_texts(path)
     shown = whole.iloc[:MOST_ROWS, :MOST_COLUMNS].fillna("").to_numpy()
     return Table(
         header=list(whole.columns[:MOST_COLUMNS]),

@@ -21,6 +21,12 @@ class Method:
     """Alternating and subspace methods need a compliant network, each by its own criterion 3."""
     keeps_signs: bool = False
     """Whether each strength is held to its prior sign, or to positive if that is unknown."""
+    uses_all_genes: bool = False
+    """Whether it takes every gene, as background, and no regulator's edge to its own transcript."""
+    free_strengths: bool = True
+    """Whether the data alone sets the strengths, so that it must also determine the activities."""
+    has_intervals: bool = False
+    """Whether its estimates have standard errors and p-values."""
 
     @property
     def solver(self) -> ModuleType:
@@ -28,7 +34,14 @@ class Method:
 
 
 METHODS = {
-    "anchored": Method("nca_core.solvers.anchored.solve", AnchoredOptions, "general"),
+    "anchored": Method(
+        "nca_core.solvers.anchored.solve",
+        AnchoredOptions,
+        "general",
+        uses_all_genes=True,
+        free_strengths=False,
+        has_intervals=True,
+    ),
     "nca": Method("nca_core.solvers.nca", NcaOptions, "alternating"),
     "gnca_r": Method("nca_core.solvers.gnca_r", GncaOptions, "alternating"),
     "robnca": Method("nca_core.solvers.robnca", RobncaOptions, "alternating"),
@@ -51,7 +64,7 @@ def resolve_options(method: str, given: Mapping[str, Any]) -> Any:
             raise unknown(f"option of {method}", name, valid)
     options = METHODS[method].options(**{k: v for k, v in given.items() if v is not None})
     if isinstance(options, IsncaOptions):
-        if options.inner in ("anchored", "isnca"):
+        if options.inner in METHODS.keys() - CLASSICAL:
             raise InputError(f"inner must be a classical method: {', '.join(CLASSICAL)}.")
         resolve_options(options.inner, options.inner_options)
     return options

@@ -3,12 +3,46 @@
 They ignore that both were fitted to the same data, so they rank but do not test.
 """
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
+from scipy import sparse
 
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
 from nca_core.solvers.kernel import Problem
+from nca_core.solvers.problem import make_loss, make_problem
+from nca_core.solvers.solution import Estimated
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    """The projection of the classical methods."""
+
+    strengths: Floats
+    ridge: float
+    activity_bounds: tuple[float, float]
+
+    def project(self, pattern: Pattern, expression: Any) -> Estimated:
+        values = expression.toarray().astype(float) if sparse.issparse(expression) else expression
+        bounds = self.activity_bounds if np.isfinite(self.activity_bounds).any() else None
+        loss = make_loss(pattern, values.shape[1], activity_bounds=bounds)
+        loss = loss._replace(ridge=float(self.ridge))
+        activities = np.zeros((pattern.n_regulators, values.shape[1]))
+        kernel.update_activities(make_problem(values, pattern), loss, self.strengths, activities)
+        return scored(values, pattern, self.strengths, activities)
+
+
+def scored(values: Floats, pattern: Pattern, strengths: Floats, activities: Floats) -> Estimated:
+    """Activities and scores, both missing where a sample has no value for any of the targets."""
+    problem = make_problem(values, pattern)
+    scores = activity_scores(problem, strengths, activities)
+    if problem.sample_has_gaps.any():
+        unseen = pattern.matrix(np.ones(pattern.n_edges)).T @ ~problem.missing == 0
+        activities, scores = np.where(unseen, np.nan, activities), np.where(unseen, np.nan, scores)
+    return Estimated(activities, scores)
 
 
 def _inverse_diagonal(grams: Floats) -> Floats:

@@ -2,18 +2,43 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from nca_core.arrays import Floats, Ints
+from nca_core.network.pattern import Pattern
 
 Progress = Callable[[], object] | None
 """A function that a solver calls after each step of long work."""
 
 
+class Estimated(NamedTuple):
+    """Regulators x samples. A method without intervals has no errors or p-values."""
+
+    activities: Floats
+    scores: Floats
+    standard_errors: Any = None
+    p_values: Any = None
+
+
+class Projection(Protocol):
+    """What a fit learned, as a dataclass of plain arrays that can be saved."""
+
+    @property
+    def strengths(self) -> Floats: ...
+
+    def project(self, pattern: Pattern, expression: Any) -> Estimated:
+        """Estimate each sample of genes x samples, sparse or with NaN for missing values."""
+
+
 @dataclass
 class Solution:
-    """A decomposition E = A P, in any scale and orientation."""
+    """A decomposition E = A P, with its own estimates, errors and projection.
+
+    These are those of least squares, unless a method's subclass has better ones. The arguments of
+    the methods are those that the solver was given.
+    """
 
     strengths: Floats
     """A, one value for each edge of the pattern."""
@@ -31,3 +56,24 @@ class Solution:
     """For each regulator, the median similarity of its activities in the other starts to these."""
     parts: list[Ints] | None = None
     """The division that ISNCA used."""
+    activity_bounds: tuple[float, float] = (-np.inf, np.inf)
+
+    def projection(self) -> Projection:
+        from nca_core.solvers.regression import LeastSquares
+
+        return LeastSquares(self.strengths, self.settings.get("ridge", 0.0), self.activity_bounds)
+
+    def estimates(self, expression: Any, pattern: Pattern) -> Estimated:
+        from nca_core.solvers.regression import scored
+
+        return scored(expression, pattern, self.strengths, self.activities)
+
+    def strength_errors(self, expression: Any, pattern: Pattern) -> Floats:
+        from nca_core.solvers.regression import strength_errors
+
+        return strength_errors(expression, pattern, self.strengths, self.activities)
+
+    def relative_error(self, expression: Any, pattern: Pattern) -> float:
+        """|E - AP|_F / |E|_F over the observed values of the targets."""
+        residual = expression - pattern.matrix(self.strengths) @ self.activities
+        return float(np.sqrt(np.nansum(residual**2) / np.nansum(expression**2)))

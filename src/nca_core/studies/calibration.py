@@ -8,12 +8,11 @@ import pandas as pd
 
 from nca_core.activity.estimates import Z_95
 from nca_core.activity.fit import fit
-from nca_core.arrays import Floats
+from nca_core.arrays import Floats, replicate_rng
 from nca_core.errors import InputError
 from nca_core.names import match_key
 from nca_core.network.prior import Prior, as_prior
 from nca_core.studies.perturbations_peers import decoupler_scores
-from nca_core.studies.replicates import replicate_rng
 
 FALSE_EDGES = 0.2
 FLIPPED_SIGNS = 0.1

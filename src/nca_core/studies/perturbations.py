@@ -12,12 +12,11 @@ import pandas as pd
 from nca_core.activity.alignment import align, dense_rows
 from nca_core.activity.fit import fit
 from nca_core.activity.measured import as_measured
-from nca_core.arrays import Floats
+from nca_core.arrays import Floats, replicate_rng
 from nca_core.errors import InputError, examples
 from nca_core.names import match_key
 from nca_core.network.prior import as_prior
 from nca_core.studies.perturbations_peers import decoupler_scores
-from nca_core.studies.replicates import replicate_rng
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +47,7 @@ def make_benchmark(
 
     If the network has no sign at all, every edge counts as signed, and as an activation.
     """
-    aligned = align(as_measured(expression), as_prior(network), anchored=True)
+    aligned = align(as_measured(expression), as_prior(network), all_genes=True)
     prior, pattern = aligned.modelled, aligned.modelled.pattern
     signed = pattern.regulator_sums(np.abs(pattern.sign))
     enough = (signed if signed.any() else pattern.n_targets) >= least_targets

@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nca_core.arrays import Floats
+from nca_core.arrays import Floats, replicate_rng
 from nca_core.config.datasets import Simulation
 from nca_core.expression.design import assign_controls, comparisons
 from nca_core.expression.sheet import parse_sheet
 from nca_core.io.output import whole_file, write_table
-from nca_core.studies.replicates import replicate_rng
 from nca_core.times import column_hours, time_label
 
 CONTROL = "control"

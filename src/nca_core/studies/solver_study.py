@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nca_core.arrays import Floats, Ints
+from nca_core.arrays import Floats, Ints, replicate_rng
 from nca_core.errors import InputError
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.solution import Solution
 from nca_core.solvers.threads import one_blas_thread
 from nca_core.studies.planted import Design, Planted, plant
-from nca_core.studies.replicates import replicate_rng
 
 logger = logging.getLogger(__name__)
 

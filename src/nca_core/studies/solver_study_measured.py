@@ -30,7 +30,7 @@ def compare_methods(
     All methods get the same genes: the targets of the network, pruned to the NCA criteria. A
     method that refuses the data has its reason in `note`.
     """
-    aligned = align(as_measured(expression, None), as_prior(network), anchored=False)
+    aligned = align(as_measured(expression, None), as_prior(network), all_genes=False)
     aligned = pruned(aligned, subspace=False)
     values, pattern = aligned.values, aligned.modelled.pattern
     for warning in aligned.warnings:

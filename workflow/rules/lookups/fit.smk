@@ -1,5 +1,7 @@
 # Where a fit's inputs and results are.
 
+from nca_core.solvers.methods import METHODS
+
 FIT = f"{RESULTS}/{{dataset}}/{{prior}}/{{method}}"
 FIT_LOG = f"{LOGS}/{{dataset}}/{{prior}}/{{method}}"
 FIT_NAMES = {
@@ -7,7 +9,7 @@ FIT_NAMES = {
     "prior": one_of(CONFIG.priors),
     "method": one_of(CONFIG.methods),
 }
-ANCHORED = [label for label, entry in CONFIG.methods.items() if entry.method == "anchored"]
+ANCHORED = [label for label, entry in CONFIG.methods.items() if METHODS[entry.method].has_intervals]
 CLASSICAL = [label for label in CONFIG.methods if label not in ANCHORED]
 
 

@@ -1,7 +1,7 @@
 """A fitted model, and the activities that it gives to samples, old or new."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -13,6 +13,7 @@ from nca_core.solvers.anchored.blocks import OFFSET_VARIANCE, target_values, wit
 from nca_core.solvers.anchored.parallel import in_threads
 from nca_core.solvers.anchored.regression import Ridge
 from nca_core.solvers.problem import make_problem
+from nca_core.solvers.solution import Estimated
 from nca_core.solvers.threads import one_blas_thread
 
 BLOCK_SAMPLES = 64
@@ -43,14 +44,8 @@ class AnchoredModel:
     factors: Floats
     """Targets x hidden responses: W, such that scores rest on (I - W W^T) times the values."""
 
-
-class Projection(NamedTuple):
-    """Regulators x samples, in the expression's precision."""
-
-    activities: Floats
-    scores: Floats
-    standard_errors: Floats
-    p_values: Floats
+    def project(self, pattern: Pattern, expression: Any) -> Estimated:
+        return project(self, pattern, expression)
 
 
 def ridge_of(pattern: Pattern, strengths: Floats, weights: Floats, variances: Floats) -> Ridge:
@@ -62,7 +57,7 @@ def ridge_of(pattern: Pattern, strengths: Floats, weights: Floats, variances: Fl
     return Ridge(extended, loadings, np.append(variances, OFFSET_VARIANCE))
 
 
-def project(model: AnchoredModel, pattern: Pattern, expression: Any) -> Projection:
+def project(model: AnchoredModel, pattern: Pattern, expression: Any) -> Estimated:
     """Estimate each sample by itself. `expression` is genes x samples, dense or sparse."""
     with one_blas_thread():
         ridge = ridge_of(pattern, model.strengths, model.weights, model.variances)
@@ -71,10 +66,10 @@ def project(model: AnchoredModel, pattern: Pattern, expression: Any) -> Projecti
 
 def project_with_error(
     model: AnchoredModel, ridge: Ridge, pattern: Pattern, expression: Any
-) -> tuple[Projection, float]:
+) -> tuple[Estimated, float]:
     """The estimates, and |E - AP|_F / |E|_F over the targets' observed values."""
     shape, kind = (pattern.n_regulators, expression.shape[1]), expression.dtype
-    result = Projection(*(np.empty(shape, np.result_type(kind, np.float32)) for _ in range(4)))
+    result = Estimated(*(np.empty(shape, np.result_type(kind, np.float32)) for _ in range(4)))
     network, targets, _ = pattern.select(np.arange(pattern.n_regulators))
     hidden = (ridge.covariance @ (ridge.matrix.T @ model.factors))[:-1]
 
@@ -97,7 +92,7 @@ def project_with_error(
 
 def _estimate(
     model: AnchoredModel, ridge: Ridge, hidden: Floats, values: Floats, gaps: Bools
-) -> Projection:
+) -> Estimated:
     coefficients, noise = ridge.regress(values, gaps)
     coefficients, doubt = coefficients[:-1], ridge.doubt(gaps)[:-1]
     informed = 1 - doubt / model.variances[:, None]
@@ -109,4 +104,4 @@ def _estimate(
     errors += (model.scale_errors[:, None] * activities) ** 2
     null = np.where(measured, doubt * informed * model.inflation[:, None], np.inf)
     p_values = special.erfc(np.abs(coefficients) / np.sqrt(2 * null) / size)
-    return Projection(activities, scores, np.sqrt(errors), p_values)
+    return Estimated(activities, scores, np.sqrt(errors), p_values)

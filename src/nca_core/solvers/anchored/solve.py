@@ -18,7 +18,7 @@ from nca_core.solvers.anchored.scaling import learning_samples, standardise
 from nca_core.solvers.anchored.tempering import temper
 from nca_core.solvers.anchored.trust import assess
 from nca_core.solvers.search import similarity
-from nca_core.solvers.solution import Progress, Solution
+from nca_core.solvers.solution import Estimated, Progress, Solution
 from nca_core.solvers.threads import one_blas_thread
 
 TINY_GENES, TINY_STARTS = 30, 10
@@ -32,9 +32,20 @@ class AnchoredSolution(Solution):
     scores: Floats
     standard_errors: Floats
     p_values: Floats
-    strength_errors: Floats
-    relative_error: float
+    error: float
     model: AnchoredModel
+
+    def projection(self) -> AnchoredModel:
+        return self.model
+
+    def estimates(self, expression: Any, pattern: Pattern) -> Estimated:
+        return Estimated(self.activities, self.scores, self.standard_errors, self.p_values)
+
+    def strength_errors(self, expression: Any, pattern: Pattern) -> Floats:
+        return self.model.strength_errors
+
+    def relative_error(self, expression: Any, pattern: Pattern) -> float:
+        return self.error
 
 
 def solve(
@@ -67,8 +78,7 @@ def solve(
         converged=runs[0].converged,
         settings=assessment._asdict(),
         agreement=_agreement([fit[0] for fit in fits], pattern, sampled),
-        strength_errors=model.strength_errors,
-        relative_error=relative_error,
+        error=relative_error,
         model=model,
         **estimates._asdict(),
     )

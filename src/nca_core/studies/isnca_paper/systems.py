@@ -9,12 +9,11 @@ import pandas as pd
 
 from nca_core.activity.alignment import align
 from nca_core.activity.measured import as_measured
-from nca_core.arrays import Floats, Ints
+from nca_core.arrays import Floats, Ints, replicate_rng
 from nca_core.errors import InputError, examples, unknown
 from nca_core.network.division import divide
 from nca_core.network.prior import Prior, as_prior
 from nca_core.studies.isnca_paper.runs import Case
-from nca_core.studies.replicates import replicate_rng
 
 logger = logging.getLogger(__name__)
 
@@ -101,7 +100,7 @@ def _make_system(condition: str, log_ratios: pd.DataFrame, prior: Prior) -> Syst
     advice = "Loosen the dataset's `filter`, or narrow `studies.isnca_paper.conditions`."
     if log_ratios.empty:
         raise InputError(f"No gene passes the filter in the condition {condition}. {advice}")
-    aligned = align(as_measured(log_ratios), prior, anchored=False)
+    aligned = align(as_measured(log_ratios), prior, all_genes=False)
     division = divide(aligned.modelled.pattern, log_ratios.shape[1])
     if len(division) == 1:
         logger.warning("The network of the condition %s is compliant; it is halved.", condition)

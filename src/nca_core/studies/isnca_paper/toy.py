@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from nca_core.arrays import replicate_rng
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.threads import one_blas_thread
 from nca_core.studies.isnca_paper.runs import Case, Row, correlation, run_method, run_published
 from nca_core.studies.isnca_paper.tables import DEFAULT, GNCA_R, PUBLISHED, WHOLE
-from nca_core.studies.replicates import replicate_rng
 
 ACTIVITIES = np.array([[0.2, 0.6, 1.0], [0.3, 1.0, 0.1], [1.0, 0.4, 0.2], [-0.5, -0.8, 0.6]])
 """A rise, a pulse, a decay and a late switch. The paper holds P fixed but does not give it."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from nca_core.studies.claims import Claim, claims_table
+from nca_core.claims import Claim, claims_table
 from nca_core.studies.isnca_paper import claims_gse13009, claims_measured, claims_simulated
 from nca_core.studies.isnca_paper.tables import system_name
 

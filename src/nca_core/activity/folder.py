@@ -1,0 +1,91 @@
+"""The folder of a fit's results, as the CLI and the workflow write it."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nca_core.activity.estimates import Estimates
+from nca_core.activity.result import Fit
+from nca_core.activity.saved import save_model
+from nca_core.errors import InputError
+from nca_core.io.output import whole_file, write_table
+
+MOST_TEXT_VALUES = 5_000_000
+"""For AnnData input with more activities than this, they go to activities.h5ad alone."""
+DRIVERS = 10
+OPTIONAL = (
+    *("activities.tsv", "scores.tsv", "uncertainty.tsv", "activities.h5ad"),
+    *("contrasts.tsv", "prior_validation.tsv"),
+)
+
+
+def write_fit(
+    result: Estimates,
+    folder: str | Path,
+    provenance: str,
+    expression: Any = None,
+    extra: Mapping[str, pd.DataFrame] | None = None,
+    keep: Iterable[Path] = (),
+) -> None:
+    """Write every file or none, and remove what an earlier fit left that this one does not make.
+
+    No file in `keep` is ever replaced. If `expression` is an AnnData, so is one of the results.
+    """
+    folder, is_anndata = Path(folder), hasattr(expression, "obs")
+    tables = dict(extra or {})
+    if not (is_anndata and result.activities.size > MOST_TEXT_VALUES):
+        tables |= {"activities": result.activities, "scores": result.scores}
+        if result.p_values is not None:
+            tables["uncertainty"] = result.uncertainty
+    if isinstance(result, Fit):
+        tables |= _diagnostics(result)
+    names = [f"{name}.tsv" for name in tables] + ["provenance.json"]
+    names += ["model.npz"] * isinstance(result, Fit) + ["activities.h5ad"] * is_anndata
+    for path in keep:
+        if path.resolve() in [(folder / name).resolve() for name in (*names, *OPTIONAL)]:
+            raise InputError(f"The results would replace the input {path}. Name another folder.")
+    earlier_fit = (folder / "provenance.json").exists()
+    if earlier_fit and not isinstance(result, Fit) and (folder / "model.npz").exists():
+        raise InputError(f"{folder} holds a fit, whose results would be lost. Name another folder.")
+
+    with ExitStack() as stack:
+        scratch = {name: stack.enter_context(whole_file(folder / name)) for name in names}
+        for name, table in tables.items():
+            write_table(table, scratch[f"{name}.tsv"])
+        scratch["provenance.json"].write_text(provenance, encoding="utf-8")
+        if isinstance(result, Fit):
+            save_model(result.model, scratch["model.npz"])
+        if is_anndata:
+            data = result.to_anndata()
+            data.obs = expression.obs.copy()
+            data.write_h5ad(scratch["activities.h5ad"])
+    for name in set(OPTIONAL) - set(names) if earlier_fit else ():
+        (folder / name).unlink(missing_ok=True)
+
+
+def _diagnostics(fit: Fit) -> dict[str, pd.DataFrame]:
+    history = pd.DataFrame({"iteration": range(1, len(fit.history) + 1), "objective": fit.history})
+    regulators = fit.regulators
+    facts = {
+        "method": fit.model.method,
+        "regulators in the prior": len(regulators),
+        **{name: regulators[name].sum() for name in ("fitted", "identifiable", "oriented")},
+        "modelled genes": fit.strengths["target"].nunique(),
+        "samples": fit.activities.shape[1],
+        "relative error": f"{fit.relative_error:.6g}",
+        "iterations": len(fit.history),
+        "converged": fit.converged,
+        **{name: f"{value:.6g}" for name, value in fit.settings.items()},
+    }
+    summary = [*facts.items(), *(("note", note) for note in fit.notes)]
+    return {
+        "strengths": fit.strengths,
+        "regulators": regulators,
+        "edges": fit.edges,
+        "drivers": fit.drivers().groupby("regulator", sort=False).head(DRIVERS),
+        "history": history,
+        "summary": pd.DataFrame(summary, columns=["item", "value"], dtype=str),
+    } | ({} if fit.contrasts is None else {"contrasts": fit.contrasts})

@@ -1,0 +1,60 @@
+"""Saved models: NumPy's .npz, with plain arrays and no pickled object."""
+
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+
+from nca_core.activity.model import Model
+from nca_core.errors import InputError
+from nca_core.io.output import whole_file
+from nca_core.network.pattern import Pattern
+from nca_core.network.prior import Prior
+from nca_core.solvers.anchored.model import AnchoredModel
+from nca_core.solvers.methods import METHODS
+from nca_core.solvers.regression import LeastSquares
+
+FORMAT = 1
+
+
+def save_model(model: Model, path: str | Path) -> None:
+    network = model.network
+    arrays = {
+        "format": FORMAT,
+        "method": model.method,
+        "genes": network.targets.to_numpy(str),
+        "regulators": network.regulators.to_numpy(str),
+        "edge_gene": network.pattern.gene,
+        "edge_regulator": network.pattern.regulator,
+        "edge_sign": network.pattern.sign,
+    } | {f"model_{name}": value for name, value in vars(model.parameters).items()}
+    with whole_file(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def load_model(path: str | Path) -> Model:
+    try:
+        with np.load(path) as archive:
+            arrays = {name: archive[name][()] for name in archive.files}
+        written_as = int(arrays["format"])
+        if written_as <= FORMAT:
+            return _model(arrays)
+    except (OSError, EOFError, BadZipFile, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a model that nca-core saved ({error}).") from None
+    raise InputError(f"{path} has model format {written_as}, which needs a newer nca-core.")
+
+
+def _model(arrays: dict) -> Model:
+    genes, regulators = (
+        pd.Index(arrays[n].tolist(), dtype=object) for n in ("genes", "regulators")
+    )
+    edges = (arrays["edge_gene"], arrays["edge_regulator"], arrays["edge_sign"])
+    pattern = Pattern.from_edges(*edges, (len(genes), len(regulators)))
+    method = str(arrays["method"])
+    kind = LeastSquares if METHODS[method].free_strengths else AnchoredModel
+    parameters = {n.removeprefix("model_"): a for n, a in arrays.items() if n.startswith("model_")}
+    if len(parameters["strengths"]) != pattern.matrix(pattern.sign).nnz:
+        raise ValueError("its strengths do not match its edges")
+    pattern.matrix(pattern.sign).check_format()
+    return Model(method, Prior(pattern, genes, regulators), kind(**parameters))

@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_array
+from scipy.stats import hypergeom, spearmanr
+
+from nca_core import fit_links
+from nca_core.links import spectrum
+from nca_core.links.baselines import regress_columns
+from nca_core.links.labels import problem_of
+from nca_core.links.methods import METHODS
+from nca_core.links.similarity import mean_view
+from nca_core.links.simulation import simulate_links
+from nca_core.links.smoothers import Lenders
+
+DATA = simulate_links(0, (40, 24), 160, (8, 8), 4)
+PROBLEM = problem_of(DATA.links, DATA.row_features, DATA.column_features)
+A = PROBLEM.links.toarray()
+
+
+def scores(method, **options):
+    return METHODS[method].fit(PROBLEM, 0, options).between(None, None)(np.arange(len(A)))
+
+
+def similarity(side):
+    every = np.arange(len(side))
+    return mean_view(side.views).similarity(side.blocks, every, every)
+
+
+def profiles(a):
+    return np.exp(-((a[:, None] - a) ** 2).sum(axis=2) / a.sum(axis=1).mean())
+
+
+@pytest.mark.parametrize("a", [A, A.T])
+def test_ease_is_each_column_regressed_on_the_others(a):
+    found = regress_columns(csr_array(a), 2.0)(np.arange(len(a)))
+    for column in range(a.shape[1]):
+        rest = np.delete(a, column, axis=1)
+        weights = np.linalg.solve(rest.T @ rest + 2 * np.eye(rest.shape[1]), rest.T @ a[:, column])
+        assert found[:, column] == pytest.approx(rest @ weights, abs=1e-9)
+
+
+@pytest.mark.parametrize(("landmarks", "error"), [(1000, 1e-3), (36, 0.15)])
+def test_kernel_ridge_matches_its_formula(monkeypatch, landmarks, error):
+    monkeypatch.setattr(spectrum, "LANDMARKS", landmarks)
+    k, g = (1 + similarity(side) for side in (PROBLEM.rows, PROBLEM.columns))
+    expected = k @ np.linalg.solve(k + np.eye(40), A) @ np.linalg.solve(g + np.eye(24), g)
+    model = fit_links(DATA.links, DATA.row_features, DATA.column_features, method="kernel_ridge")
+    assert np.linalg.norm(model.score() - expected) < error * np.linalg.norm(expected)
+
+
+def test_lrlslda_matches_its_formula():
+    def smoothed(s, a):
+        laplacian = np.eye(len(s)) - s / np.sqrt(np.outer(s.sum(1), s.sum(1)))
+        return np.linalg.solve(np.eye(len(s)) + laplacian, a)
+
+    correlation = spearmanr(PROBLEM.rows.blocks["features"], axis=1).statistic.clip(min=0)
+    of_columns = 1 / (1 + np.exp(-15 * profiles(A.T) + np.log(9999)))
+    expected = smoothed((profiles(A) + correlation) / 2, A) + smoothed(of_columns, A.T).T
+    assert scores("lrlslda") == pytest.approx(expected / 2)
+
+
+def test_krwrh_is_where_the_walk_settles():
+    def moves(side, a):
+        within, degrees = similarity(side) + profiles(a), a.sum(1, keepdims=True)
+        within *= np.where(degrees > 0, 0.5, 1) / within.sum(1, keepdims=True)
+        return within, 0.5 * a / np.maximum(degrees, 1)
+
+    walk = np.block([[*moves(PROBLEM.rows, A)], [*moves(PROBLEM.columns, A.T)[::-1]]])
+    row = A.sum(1).argmax()
+    at = start = np.concatenate([np.eye(40)[row], A[row] / A[row].sum()]) / 2
+    for _ in range(50):
+        at = 0.3 * at @ walk + 0.7 * start
+    assert scores("krwrh")[row] == pytest.approx(at[40:])
+
+
+def test_tslincrna_scores_enrichment_and_tissues():
+    rising, tissues = np.arange(5.0, 10.0), list("abcde")
+    genes = pd.DataFrame([rising] * 3 + [rising[::-1]] * 7, list("ABCDEFGHIJ"), tissues)
+    rows = pd.DataFrame([rising, [0, 9, 0, 0, 0]], ["broad", "specific"], tissues)
+    found = fit_links(
+        pd.DataFrame([["broad", "x"], ["specific", "y"]]),
+        rows,
+        method="tslincrna",
+        gene_expression=genes,
+        column_genes=pd.DataFrame([["x", "A"], ["x", "B"], ["y", "J"]]),
+        column_tissues=pd.DataFrame([["y", "b"]]),
+    ).score()
+    assert found.loc["broad"].tolist() == pytest.approx([-np.log10(hypergeom.sf(1, 10, 2, 3)), 0])
+    assert found.loc["specific"].tolist() == [0, 1]
+
+
+def test_no_smoother_lends_an_entity_its_own_links():
+    every = np.arange(len(A))
+    for smoother in Lenders(PROBLEM.rows, every).known.every.values():
+        weights = smoother.of(every, csr_array(np.eye(len(A))))
+        assert np.abs(weights.diagonal()).max() < 1e-9 < np.abs(weights).max()

@@ -1,0 +1,124 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from nca_core import InputError
+from nca_core.cli import main
+from nca_core.io.results import read_records
+from nca_core.links.blocks import from_pairs, from_similarity, from_text
+from nca_core.links.files import read_links
+from nca_core.links.matching import disease_rules, gene_rules, match_names
+from nca_core.links.simulation import simulate_links
+from nca_core.links.sources import lncrnadisease
+
+
+def test_gene_names_match_by_the_first_rule_that_finds_them():
+    genes = pd.DataFrame({"id": ["E1", "E2", "E3"], "name": ["PAX8-AS1", "EGFR", "PVT1"]})
+    synonyms = pd.DataFrame({"id": ["E1", "E3", "E3", "E2"], "name": ["X", "X", "OLD", "ERBB"]})
+    expected = {"pax8\u2010as1": "E1", "old": "E3", "lncRNA-PVT1": "E3", "E3.2": "E3"}
+    lost = {name: name for name in ("X", "ERBB", "lncRNA-EGFR")}
+    rules = gene_rules(genes.assign(coding=[False, True, False]), synonyms)
+    found = match_names(expected | lost, rules).set_index("name")
+    assert found["id"].to_dict() == expected | lost
+    assert found.loc["X", "rule"] == "ambiguous by synonym: E1 E3"
+
+
+def test_disease_names_match_across_word_order_and_plurals():
+    terms = pd.DataFrame({"id": ["D1", "D2"], "name": ["lymphoid leukemia", "colon cancer"]})
+    names = ["Colon Neoplasms", "Leukemias,\xa0Lymphoid", "leukemia"]
+    found = match_names(names, disease_rules(terms, terms[:0]))
+    assert found["id"].tolist() == ["D2", "D1", "leukemia"]
+
+
+@pytest.mark.parametrize("rank", [3, 20])
+def test_pairs_give_the_leading_singular_vectors(rank):
+    members = np.random.default_rng(0).random((30, 25)) < 0.3
+    pairs = pd.DataFrame(np.argwhere(members)).map("{:02}".format)
+    vectors, values, _ = np.linalg.svd(members * 1.0)
+    expected = np.abs(vectors[:, :rank] * values[:rank])
+    assert from_pairs(pairs, rank).abs().to_numpy() == pytest.approx(expected, abs=1e-8)
+
+
+def test_text_and_similarity_keep_like_entities_close():
+    text = pd.DataFrame([["a", "lung tumour"], ["b", "the lung"], ["c", "heart failure"]])
+    block = from_text(text, 5)
+    assert block.loc["a"] @ block.loc["b"] > 0.3 > abs(block.loc["a"] @ block.loc["c"])
+    similarity = block @ block.T
+    reduced = from_similarity(similarity.iloc[:, ::-1], 5)
+    assert (reduced @ reduced.T).to_numpy() == pytest.approx((similarity @ similarity).to_numpy())
+    with pytest.raises(InputError, match="each id once"):
+        from_similarity(similarity[:2], 5)
+
+
+@pytest.mark.parametrize("header", ["", "lncRNA,Disease\n", "this,that\n"])
+def test_a_link_list_keeps_every_link_with_or_without_a_header(tmp_path, header):
+    (tmp_path / "links.csv").write_text(header + "a,x\nb,x\nNA,007\n")
+    expected = [["a", "x"], ["b", "x"], ["NA", "007"]]
+    assert read_links(tmp_path / "links.csv").to_numpy().tolist() == expected
+
+
+@pytest.mark.parametrize("text", ["row,column,label\na,x,1\nb,x,0\n", "id,x,y\na,1,0\nb,0,0\n"])
+def test_listed_non_links_and_matrices_are_refused(tmp_path, text):
+    (tmp_path / "links.csv").write_text(text)
+    with pytest.raises(InputError, match="linked pairs only"):
+        read_links(tmp_path / "links.csv")
+
+
+@pytest.fixture
+def own_files(tmp_path):
+    data = simulate_links(0, (40, 24), 160, (8, 8), 4)
+    data.links.to_csv(tmp_path / "links.csv", index=False)
+    data.row_features.to_csv(tmp_path / "rows.csv")
+    data.column_features.T.corr().to_csv(tmp_path / "columns.csv")
+    ids = data.row_features.index
+    names = pd.Series(ids.str.replace("simulated_row_", "Row "), ids, name="name")
+    names.to_csv(tmp_path / "names.csv")
+    (tmp_path / "sites.csv").write_text("id,site\nRow 1,a\nRow 2,a\nRow 2,b\n")
+    return data
+
+
+def test_nca_rank_lists_named_new_candidates(tmp_path, monkeypatch, own_files):
+    monkeypatch.chdir(tmp_path)
+    features = "--row-features rows.csv --column-features columns.csv"
+    assert main(f"rank links.csv {features} --row-names names.csv --top 3 -o out".split()) == 0
+    by_row = read_records("out/candidates_by_row.tsv")
+    assert len(by_row) == 40 * 3
+    assert by_row["row_name"][0] == "Row 1"
+    assert by_row.merge(own_files.links).empty
+    assert main(["rank", "links.csv", "--row-features", "columns.csv", "-o", "bad"]) == 2
+    assert not (tmp_path / "bad").exists()
+
+
+def test_the_workflow_ranks_and_evaluates_a_user_s_set(tmp_path, run_workflow, own_files):
+    link_set = {
+        "table": "links.csv",
+        "row_names": "names.csv",
+        "row_features": {"levels": {"table": "rows.csv"}, "sites": {"pairs": "sites.csv"}},
+        "column_features": {"alike": {"similarity": "columns.csv", "rank": 5}},
+        "keep_known": True,
+        "evaluation": {"repeats": 2, "methods": ["auto", "imc"], "protocols": ["known"]},
+    }
+    run_workflow({"links": {"mine": link_set}}, "--until", "rank_links", "summarise_links")
+    folder = tmp_path / "results/analysis/links/mine"
+    assert read_records(folder / "candidates_by_column.tsv")["known"].any()
+    sites = read_records(folder / "data/row_features/sites.tsv")
+    assert sites["id"].tolist() == ["simulated_row_1", "simulated_row_2"]
+    assert set(read_records(folder / "evaluation/metrics.tsv")["k"]) == {0, *range(5, 101, 5)}
+    assert set(read_records(folder / "evaluation/claims.tsv")["verdict"]) == {"not run"}
+
+
+def test_lncrnadisease_accounts_for_every_record(real_data):
+    files = {
+        "lncrnadisease": "lncRNADisease2.0.xlsx",
+        "body_map": "E-MTAB-513-query-results.tpms.tsv",
+        "gene_info": "Homo_sapiens.gene_info.gz",
+        "disease_ontology": "doid.obo",
+        "lncrna_mirna": "LncMi.csv",
+        "disease_genes": "human_disease_knowledge_full.tsv.gz",
+    }
+    data, matches, _ = lncrnadisease({key: real_data / "mirror" / f for key, f in files.items()})
+    by_kind = matches.groupby("kind")[["records", "matched"]].sum()
+    assert by_kind.loc[["lncrna", "record"], "records"].sum() == 10_564
+    assert by_kind.loc["lncrna", "matched"] > 1211
+    assert by_kind.loc["disease", "matched"] > 304
+    assert set(data.links["row_id"]) == set(matches.query("kind == 'lncrna'")["id"])
