@@ -115,8 +115,9 @@ def test_another_platforms_annotation_is_named(levels):
 
 
 def test_an_empty_sample_is_named(levels):
+    assert "t2 is left out" in step(run(levels.assign(t2=np.nan)), "bad sample")["detail"]
     with pytest.raises(InputError, match="no usable values: t2"):
-        run(levels.assign(t2=np.nan))
+        run(levels.assign(t2=np.nan), check_samples=False)
 
 
 def test_counts_are_corrected_for_library_size(levels):

@@ -9,9 +9,8 @@ import yaml
 from pandas.testing import assert_frame_equal
 
 from nca_core.config.datasets import Dataset
-from nca_core.expression.preprocess import pass_ratios, preprocess
 from nca_core.io.results import read_numbers, read_records
-from nca_core.pipeline.dataset import read_dataset
+from nca_core.pipeline.dataset import prepare_dataset
 
 EXAMPLES = Path(__file__).parents[2] / "config/examples"
 
@@ -80,7 +79,7 @@ def test_tp53_ranks_first_four_hours_after_irradiation(example, run_workflow):
 
 def test_tgfb_log10_gives_the_published_ratios(example):
     settings = Dataset(**example("tgfb")["datasets"]["a549"], normalise=False)
-    ratios = preprocess(*read_dataset(settings, settings.table, "."), None, settings).log_ratios
+    ratios = prepare_dataset(settings, {"expression": settings.table}, ".")["log_ratios"]
     expected = read_numbers("data/tgfb_time_course/log2_ratios.tsv.gz")
     assert_frame_equal(ratios, expected.loc[ratios.index], atol=1e-4, check_index_type=False)
     assert len(ratios) == len(expected)
@@ -89,7 +88,7 @@ def test_tgfb_log10_gives_the_published_ratios(example):
 def test_kao_ratios_with_their_sheet_of_times(real_data):
     folder = real_data / "tables/ecoli_kao2004"
     settings = Dataset(table=str(folder / "expression.tsv"), samples=str(folder / "samples.tsv"))
-    result = pass_ratios(*read_dataset(settings, settings.table, "."), None, settings)
-    assert result.columns["column"].tolist()[:4] == ["5min", "0.25h", "0.5h", "1h"]
+    result = prepare_dataset(settings, {"expression": settings.table}, ".")
+    assert result["columns"]["column"].tolist()[:4] == ["5min", "0.25h", "0.5h", "1h"]
     raw = pd.read_csv(settings.table, sep="\t", index_col=0).sort_index()
-    assert np.allclose(result.log_ratios["5min"], raw[["t.5", "t.5.1"]].mean(axis=1))
+    assert np.allclose(result["log_ratios"]["5min"], raw[["t.5", "t.5.1"]].mean(axis=1))

@@ -53,84 +53,48 @@ rule simulate_series:
         "../scripts/simulate_series.py"
 
 
-rule preprocess_levels:
+RATIO_TABLES = {
+    name: f"{DATASET}/{name}.tsv"
+    for name in ("log_ratios", "columns", "filtered", "steps", "checks")
+}
+
+
+rule prepare_dataset:
     input:
         unpack(dataset_files),
     output:
-        log_ratios=f"{DATASET}/log_ratios.tsv",
-        columns=f"{DATASET}/columns.tsv",
+        **RATIO_TABLES,
         replicates=f"{DATASET}/replicates.tsv",
         samples=f"{DATASET}/samples.tsv",
-        steps=f"{DATASET}/quality/tables/steps.tsv",
+        passes=f"{DATASET}/passes.tsv",
+        p_values=f"{DATASET}/p_values.tsv",
         distributions=f"{DATASET}/quality/tables/distributions.tsv",
         ma=f"{DATASET}/quality/tables/ma.tsv",
         components=f"{DATASET}/quality/tables/pca.tsv",
-    log:
-        f"{LOGS}/{{dataset}}/preprocess_levels.log",
-    wildcard_constraints:
-        dataset=one_of(WITH_DESIGN),
-    threads: 1
-    resources:
-        mem_mb=4000,
-        runtime=20,
-    params:
-        settings=lambda wildcards: dataset_of(wildcards).before_filter(),
-        folder=lambda wildcards, output: str(Path(output.columns).parent),
-        code=code("preprocess_levels.py"),
-    script:
-        "../scripts/preprocess_levels.py"
-
-
-rule pass_ratios:
-    input:
-        unpack(dataset_files),
-    output:
-        log_ratios=f"{DATASET}/log_ratios.tsv",
-        columns=f"{DATASET}/columns.tsv",
-        filtered=f"{DATASET}/filtered.tsv",
-        steps=f"{DATASET}/steps.tsv",
-    log:
-        f"{LOGS}/{{dataset}}/pass_ratios.log",
-    wildcard_constraints:
-        dataset=one_of(READY_RATIOS),
-    threads: 1
-    resources:
-        mem_mb=4000,
-        runtime=10,
-    params:
-        settings=lambda wildcards: dataset_of(wildcards).before_filter(),
-        folder=lambda wildcards, output: str(Path(output.columns).parent),
-        code=code("pass_ratios.py"),
-    script:
-        "../scripts/pass_ratios.py"
-
-
-rule filter_genes:
-    input:
-        log_ratios=rules.preprocess_levels.output.log_ratios,
-        replicates=rules.preprocess_levels.output.replicates,
-        samples=rules.preprocess_levels.output.samples,
-        steps=rules.preprocess_levels.output.steps,
-    output:
-        filtered=f"{DATASET}/filtered.tsv",
-        passes=f"{DATASET}/passes.tsv",
-        p_values=f"{DATASET}/p_values.tsv",
-        steps=f"{DATASET}/steps.tsv",
         changes=f"{DATASET}/quality/tables/changed_genes.tsv",
     log:
-        f"{LOGS}/{{dataset}}/filter_genes.log",
+        f"{LOGS}/{{dataset}}/prepare_dataset.log",
     wildcard_constraints:
         dataset=one_of(WITH_DESIGN),
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(600, 20),
+        runtime=30,
     params:
-        settings=lambda wildcards: dataset_of(wildcards).filter.plain(),
-        required=filter_is_used,
-        code=code("filter_genes.py"),
+        settings=lambda wildcards: dataset_of(wildcards).plain(),
+        folder=lambda wildcards, output: str(Path(output.columns).parent),
+        filter_required=filter_is_used,
+        content=content(dataset_files),
+        code=code("prepare_dataset.py"),
     script:
-        "../scripts/filter_genes.py"
+        "../scripts/prepare_dataset.py"
+
+
+use rule prepare_dataset as prepare_ratios with:
+    output:
+        **RATIO_TABLES,
+    wildcard_constraints:
+        dataset=one_of(READY_RATIOS),
 
 
 rule plot_quality:

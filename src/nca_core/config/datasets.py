@@ -1,7 +1,7 @@
 """The `datasets` section."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -16,7 +16,7 @@ from pydantic import (
 from nca_core.config.base import File
 from nca_core.errors import InputError, unknown
 from nca_core.expression.design_options import GeneFilter, SamplePatterns
-from nca_core.expression.options import Normalisation
+from nca_core.expression.options import Preprocessing
 from nca_core.options import Section
 from nca_core.times import HOURS_IN, column_hours
 
@@ -55,13 +55,23 @@ class Simulation(Section):
         return times
 
 
-class Dataset(Section):
+class Cells(Section):
+    """The columns of an AnnData's obs that name each cell's sample and type."""
+
+    sample: str
+    type: str | None = None
+
+
+class Dataset(Preprocessing):
     geo: Annotated[str, _accession_or_file("GSE")] | None = None
     table: File | None = None
     simulate: Simulation | None = None
 
     worksheet: str | None = None
     id_column: str | None = None
+    statistic: str | None = None
+    species: str | None = None
+    cells: Cells | None = None
     platform: Annotated[str, _accession_or_file("GPL")] | None = None
     annotation: Annotated[str, _accession_or_file("GPL")] | None = None
     symbol_column: str | None = None
@@ -69,12 +79,7 @@ class Dataset(Section):
     samples: SamplePatterns | str | None = None
     time_unit: str | None = None
     control: str | dict[str, str] | None = None
-
-    scale: Literal["auto", "linear", "log2", "log10", "ln", "counts", "tpm"] = "auto"
-    ratios: bool = False
-    normalise: Normalisation = Normalisation()
-    collapse: Literal["highest_mean", "mean", "median", "none"] | None = None
-    average: bool = True
+    adjust: list[str] = []
     filter: GeneFilter = GeneFilter()
 
     @model_validator(mode="before")
@@ -98,11 +103,10 @@ class Dataset(Section):
             raise unknown("time unit", unit, ["s", "min", "h", "d", "weeks"])
         return unit and unit.casefold()
 
-    @field_validator("normalise", mode="before")
+    @field_validator("adjust", mode="before")
     @classmethod
-    def _normalise_switch(cls, given: Any) -> Any:
-        off = {"loess": False, "quantile": False, "library_size": False}
-        return ({} if given else off) if isinstance(given, bool) else given
+    def _one_or_several(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
 
     @field_validator("filter", mode="before")
     @classmethod
@@ -111,9 +115,9 @@ class Dataset(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if [self.geo, self.table, self.simulate].count(None) != 2:
-            raise InputError("Give exactly one of `geo`, `table` and `simulate`.")
-        local_series = self.geo and not is_accession(self.geo)
+        if self.simulated == bool(self.geo or self.table):
+            raise InputError("Give `geo`, `table` or both; or else `simulate`.")
+        local_series = self.geo and not is_accession(self.geo) and not self.table
         if local_series and not (self.annotation or self.platform or self.collapse == "none"):
             raise InputError(
                 "A series in a local file needs `annotation`: a GPL accession or a file."
@@ -122,7 +126,7 @@ class Dataset(Section):
             raise InputError(
                 "`ratios: true` says that no control is needed. Remove it or `control`."
             )
-        if not self.has_design and self.scale in ("counts", "tpm"):
+        if not self.has_design and self.scale in ("counts", "tpm", "ct"):
             raise InputError(f"`scale: {self.scale}` needs `samples` and `control`.")
         if not self.has_design and self.filter not in (GeneFilter(), GeneFilter(methods="none")):
             raise InputError("The gene filter needs `samples` and `control`.")
@@ -140,10 +144,6 @@ class Dataset(Section):
     @property
     def sheet_file(self) -> str | None:
         return self.samples if isinstance(self.samples, str) else None
-
-    def before_filter(self) -> dict[str, Any]:
-        """The plain settings that preprocessing depends on."""
-        return self.model_dump(mode="json", exclude={"filter"})
 
     def filters(self, uses_all_genes: bool) -> bool:
         """Whether a method is fitted to the genes that pass the filter, rather than to all."""

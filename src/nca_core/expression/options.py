@@ -1,6 +1,8 @@
 """The options of preprocessing."""
 
-from pydantic import Field, NonNegativeFloat
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeFloat, field_validator
 
 from nca_core.options import Section
 
@@ -13,3 +15,21 @@ class Normalisation(Section):
     quantile: bool | None = None
     library_size: bool = True
     min_level: NonNegativeFloat | None = None
+
+
+class Preprocessing(Section):
+    """The keys of a dataset that say how its values become log ratios."""
+
+    scale: Literal["auto", "linear", "log2", "log10", "ln", "counts", "tpm", "ct"] = "auto"
+    ratios: bool = False
+    check_samples: bool = True
+    swapped: list[str] | None = None
+    normalise: Normalisation = Normalisation()
+    collapse: Literal["highest_mean", "mean", "median", "none"] | None = None
+    average: bool = True
+
+    @field_validator("normalise", mode="before")
+    @classmethod
+    def _normalise_switch(cls, given: Any) -> Any:
+        off = {"loess": False, "quantile": False, "library_size": False}
+        return ({} if given else off) if isinstance(given, bool) else given

@@ -6,28 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nca_core.config.datasets import Dataset, Normalisation
-from nca_core.errors import InputError, examples
-from nca_core.expression import probes
+from nca_core.errors import InputError, examples, unknown
+from nca_core.expression import probes, screening
 from nca_core.expression.design import comparisons, group_means
-from nca_core.expression.normalise import cyclic_loess, quantile_normalise, size_factors
-from nca_core.expression.scale import (
-    SEQUENCING,
-    decide_scale,
-    has_many_zeros,
-    to_log2,
-    why_not_ratios,
-)
+from nca_core.expression.levels import normalised_arrays, normalised_libraries, on_known_scale
+from nca_core.expression.options import Preprocessing
+from nca_core.expression.scale import SEQUENCING, to_log2, why_not_ratios
 from nca_core.expression.sheet import describe_columns
 from nca_core.expression.steps import Steps
 from nca_core.names import spreadsheet_dates
 
 logger = logging.getLogger(__name__)
-
-# Loess and quantile normalisation assume that most rows do not change, which a panel of chosen
-# genes does not promise.
-_SMALLEST_GENOME_WIDE = 500
-_DETECTED = {"counts": 10, "tpm": 1}
 
 
 @dataclass(frozen=True)
@@ -41,7 +30,7 @@ class Ratios:
 
 @dataclass(frozen=True)
 class Preprocessed(Ratios):
-    """Also each sample's log2 ratios, and its log2 levels before and after normalisation."""
+    """Also each usable sample's log2 ratios, and its log2 levels before and after normalisation."""
 
     replicates: pd.DataFrame
     design: pd.DataFrame
@@ -50,37 +39,64 @@ class Preprocessed(Ratios):
 
 
 def preprocess(
-    values: pd.DataFrame, design: pd.DataFrame, annotation: pd.Series | None, settings: Dataset
+    values: pd.DataFrame,
+    design: pd.DataFrame,
+    genes: pd.Series | None,
+    options: Preprocessing,
+    steps: Steps | None = None,
+    metadata: pd.DataFrame | None = None,
+    from_arrays: bool = False,
 ) -> Preprocessed:
-    """Take expression levels (rows x samples) to log2 ratios against the design's controls."""
-    steps = Steps(len(values))
+    """Take expression levels (rows x samples) to log2 ratios against the design's controls.
+
+    `genes` names the gene of each row id, unless the ids are genes. `metadata` is a series'.
+    """
+    steps = steps or Steps(len(values))
     values = _select_samples(values, design, steps)
-    # A table may need an annotation for its Ensembl ids. Zeros then show that it may be sequencing.
-    from_arrays = annotation is not None and not (settings.table and (values == 0).any(axis=None))
-    before, after = _log2_levels(values, design, settings, from_arrays, steps)
-    genes = _to_genes(after, annotation, settings.collapse or "highest_mean", steps)
-    if not settings.average:
+    values, scale = on_known_scale(values, options.scale, from_arrays, steps)
+    if scale in SEQUENCING:
+        values, design = _screen(values, design, options, steps, sequencing=True)
+        if options.collapse is None:
+            values = _to_genes(values, genes, "sum", steps)
+        before, after = normalised_libraries(values, design, scale, options.normalise, steps)
+    else:
+        if options.swapped or why_not_ratios(values.to_numpy()) is None:
+            values = _turn_dye_swaps(values, design, metadata, options, steps)
+        before, design = _screen(values, design, options, steps)
+        after = normalised_arrays(before, design, options.normalise, steps)
+    del values
+    summed = scale in SEQUENCING and options.collapse is None
+    levels = after if summed else _to_genes(after, genes, options.collapse or "highest_mean", steps)
+    if not options.average:
         is_control = design["group"] == design["reference"]
         design = design.assign(group=design["group"].where(is_control, design["sample"]))
-    ratios, replicates = _against_controls(genes, design, steps)
+    ratios, replicates = _against_controls(levels, design, steps)
     return Preprocessed(ratios, _columns(ratios, design), steps, replicates, design, before, after)
 
 
 def pass_ratios(
     values: pd.DataFrame,
     sheet: pd.DataFrame | None,
-    annotation: pd.Series | None,
-    settings: Dataset,
+    genes: pd.Series | None,
+    options: Preprocessing,
+    steps: Steps | None = None,
+    metadata: pd.DataFrame | None = None,
 ) -> Ratios:
     """Check that a table without a control holds ratios. A sheet averages its replicates."""
-    steps = Steps(len(values))
+    steps = steps or Steps(len(values))
     values = _select_samples(values, sheet, steps)
-    ratios = _log2_ratios(values, settings.scale, settings.ratios, steps)
-    if annotation is not None or settings.collapse:
-        ratios = _to_genes(ratios, annotation, settings.collapse or "mean", steps)
+    ratios = _log2_ratios(values, options, steps)
+    ratios = _turn_dye_swaps(ratios, sheet, metadata, options, steps)
+    if sheet is not None:
+        ratios, sheet = _screen(ratios, sheet, options, steps)
+    else:
+        for name, why in screening.mostly_missing(ratios).items():
+            steps.check("samples", f"The column {name} {why}, so it shows less.", ok=False)
+    if genes is not None or options.collapse:
+        ratios = _to_genes(ratios, genes, options.collapse or "mean", steps)
     if sheet is None:
         return Ratios(ratios, describe_columns(ratios.columns), steps)
-    if not settings.average:
+    if not options.average:
         sheet = sheet.assign(group=sheet["sample"])
     ratios = group_means(ratios, sheet)
     steps.add("replicate means", f"{ratios.shape[1]} groups")
@@ -89,67 +105,102 @@ def pass_ratios(
 
 def _select_samples(values: pd.DataFrame, sheet: pd.DataFrame | None, steps: Steps) -> pd.DataFrame:
     """Put the sheet's samples, and the rows, in an order that does not depend on the file's."""
-    steps.add("read", f"{values.shape[1]} samples")
     if sheet is None:
         return values
     unlisted = values.columns.difference(sheet["sample"])
     left_out = f"; left out: {examples(unlisted)}" if len(unlisted) else ""
     steps.add("sample sheet", f"{len(sheet)} samples, {sheet['group'].nunique()} groups{left_out}")
-    return values[sheet["sample"].tolist()].sort_index(kind="stable")
+    rows = np.argsort(values.index.to_numpy(str), kind="stable")
+    columns = values.columns.get_indexer(sheet["sample"])
+    chosen = values.to_numpy(float).T[np.ix_(columns, rows)].T
+    return pd.DataFrame(chosen, values.index[rows], values.columns[columns], copy=False)
 
 
-def _log2_levels(
-    values: pd.DataFrame,
-    design: pd.DataFrame,
-    dataset: Dataset,
-    from_arrays: bool,
+def _log2_ratios(values: pd.DataFrame, options: Preprocessing, steps: Steps) -> pd.DataFrame:
+    """Log2 ratios from a table that is given without a control."""
+    scale = "log2" if options.scale == "auto" else options.scale
+    ratios = pd.DataFrame(to_log2(values.to_numpy(), scale), values.index, values.columns)
+    if not options.ratios and (reason := why_not_ratios(ratios.to_numpy(), ratios.columns)):
+        raise InputError(
+            f"The dataset has no `control`, but its values do not look like log ratios: {reason}. "
+            "For intensities or counts, add `samples` and `control`. For fold changes that are not "
+            "logged, signed or not, add `scale: linear`. For log ratios, add `ratios: true`."
+        )
+    steps.add("scale", f"taken as {scale} ratios, as there is no control; not normalised")
+    steps.check("scale", f"The values were read as {scale} ratios, and were not normalised.")
+    return ratios.rename_axis("gene")
+
+
+def _turn_dye_swaps(
+    ratios: pd.DataFrame,
+    sheet: pd.DataFrame | None,
+    metadata: pd.DataFrame | None,
+    options: Preprocessing,
     steps: Steps,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Log2 expression levels, before and after normalisation."""
-    settings = dataset.normalise
-    scale, reason = decide_scale(values.to_numpy(), dataset.scale, from_arrays)
-    if scale in SEQUENCING:
-        steps.add("scale", f"{scale} ({reason}); log2(value + 1)")
-        before, after = _sequencing_levels(values, design, scale, settings, steps)
-    else:
-        before = _like(values, to_log2(values.to_numpy(), scale))
-        masked = values.count().sum() - before.count().sum()
-        note = f"; {masked} values of zero or less are masked" if masked else ""
-        before = after = before.dropna(how="all")
-        steps.add("scale", f"{scale} ({reason}){note}", len(before))
-    if len(empty := after.columns[after.count() < min(2, len(after))]):
-        raise InputError(f"These samples have no usable values: {examples(empty)}.")
+) -> pd.DataFrame:
+    swapped = options.swapped or []
+    if absent := [name for name in swapped if name not in ratios.columns]:
+        raise unknown("sample in `swapped`", absent[0], ratios.columns)
+    groups = screening.channel_pairs(metadata) if sheet is None else sheet.set_index("sample").group
+    if options.swapped is None and options.check_samples and groups is not None:
+        swapped = screening.exchanged_dyes(ratios, groups, metadata)
+    if not swapped:
+        return ratios
+    steps.add("dye swaps", f"signs turned in {examples(swapped, 50)}")
+    text = f"The dyes are exchanged in {examples(swapped, 12)}, so their signs were turned."
+    steps.check("dye swaps", text, ok=options.swapped is not None)
+    return ratios * np.where(ratios.columns.isin(swapped), -1, 1)
 
-    unsuited = _why_not_normalise(after, scale)
-    for name, wanted in (("loess", settings.loess), ("quantile", settings.quantile)):
-        if wanted is False or (wanted is None and unsuited):
-            steps.add(name, f"skipped: {unsuited if wanted is None else 'off in the config'}")
-        elif name == "loess":
-            after = _loess_within_times(after, design, settings.span)
-            steps.add(name, f"cyclic, within each time point, span {settings.span:g}")
-        else:
-            after = _like(after, quantile_normalise(after.to_numpy()))
-            steps.add(name, "across all samples")
-    return before, after
+
+def _screen(
+    values: pd.DataFrame,
+    sheet: pd.DataFrame,
+    options: Preprocessing,
+    steps: Steps,
+    sequencing: bool = False,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The values and the sheet without the bad samples."""
+    if not options.check_samples:
+        if len(empty := values.columns[values.count() < min(2, len(values))]):
+            raise InputError(f"These samples have no usable values: {examples(empty)}.")
+        return values, sheet
+    try:
+        kept, faults = screening.usable_samples(values, sheet, sequencing)
+    except InputError as error:
+        raise InputError(
+            f"{error} If all is as it should be, set `check_samples: false`."
+        ) from None
+    for fault in faults:
+        steps.add("bad sample", fault)
+        steps.check("samples", fault, ok=False)
+    if not faults:
+        steps.check("samples", f"None of the {len(sheet)} samples is failed, empty or a copy.")
+    return (values[kept["sample"].tolist()] if faults else values), kept
 
 
 def _to_genes(
-    values: pd.DataFrame, annotation: pd.Series | None, rule: str, steps: Steps
+    values: pd.DataFrame, genes: pd.Series | None, rule: str, steps: Steps
 ) -> pd.DataFrame:
     """Drop the rows that stand for no gene or several, and keep one row for each gene."""
     if rule == "none":
-        return values.rename_axis("gene")
+        return values.rename_axis("gene", copy=False)
     ids = values.index
-    symbols = ids.to_series() if annotation is None else probes.annotate(ids, annotation)
+    symbols = ids.to_series() if genes is None else probes.annotate(ids, genes)
     named = (symbols != "").to_numpy()
-    single = named & ~symbols.str.contains("///", regex=False).to_numpy(bool)
+    single = named & np.array(["///" not in symbol for symbol in symbols.tolist()])
     steps.add("no gene", "rows without a symbol are dropped", named.sum())
     steps.add("several genes", "rows that stand for several genes are dropped", single.sum())
-    genes = probes.collapse(values[single], symbols[single], rule)
-    steps.add("probes to genes", f"one row for each gene, by the rule {rule}", len(genes))
-    if dates := spreadsheet_dates(genes.index):
+    if genes is None and single.all() and ids.is_unique and ids.is_monotonic_increasing:
+        values = values.rename_axis("gene", copy=False)
+    elif rule == "sum":
+        names = symbols.where(single).to_numpy()
+        values = values.groupby(names).sum(min_count=1).rename_axis("gene", copy=False)
+    else:
+        values = probes.collapse(values[single], symbols[single], rule)
+    steps.add("probes to genes", f"one row for each gene, by the rule {rule}", len(values))
+    if dates := spreadsheet_dates(gene for gene in values.index.tolist() if not gene.isalnum()):
         logger.warning("These symbols look like dates, and match no network: %s.", examples(dates))
-    return genes
+    return values
 
 
 def _against_controls(
@@ -157,62 +208,17 @@ def _against_controls(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Log2 ratios to the mean of the control: of each compared group, and of each sample."""
     controls = group_means(levels, design[design["group"] == design["reference"]])
-    replicates = levels - controls[design["reference"]].to_numpy()
-    ratios = group_means(replicates, design)[comparisons(design).index].dropna(how="all")
+    values = controls.to_numpy().T[controls.columns.get_indexer(design["reference"])].T
+    np.subtract(levels.to_numpy(), values, out=values)
+    replicates = pd.DataFrame(values, levels.index, levels.columns, copy=False)
+    ratios = group_means(replicates, design)[comparisons(design).index]
+    if not (compared := ratios.notna().any(axis=1).to_numpy()).all():
+        ratios, replicates = ratios[compared], replicates[compared]
     detail = f"{ratios.shape[1]} groups against {examples(controls.columns)}"
     steps.add("log ratios", detail, len(ratios))
-    return ratios, replicates.loc[ratios.index]
-
-
-def _log2_ratios(values: pd.DataFrame, scale: str, declared: bool, steps: Steps) -> pd.DataFrame:
-    """Log2 ratios from a table that is given without a control."""
-    scale = "log2" if scale == "auto" else scale
-    ratios = _like(values, to_log2(values.to_numpy(), scale))
-    if not declared and (reason := why_not_ratios(ratios.to_numpy())):
-        raise InputError(
-            f"The dataset has no `control`, but its values do not look like log ratios: {reason}. "
-            "For intensities or counts, add `samples` and `control`. If they are ratios, add "
-            "`ratios: true`, and `scale: linear` if they are not logged."
-        )
-    steps.add("scale", f"taken as {scale} ratios, as there is no control; not normalised")
-    return ratios.rename_axis("gene")
+    return ratios, replicates
 
 
 def _columns(ratios: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
     groups = sheet.drop_duplicates("group").set_index("group").loc[ratios.columns]
     return groups[["condition", "time"]].rename_axis("column").reset_index()
-
-
-def _like(frame: pd.DataFrame, values: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame(values, frame.index, frame.columns, copy=False)
-
-
-def _sequencing_levels(
-    values: pd.DataFrame, design: pd.DataFrame, scale: str, settings: Normalisation, steps: Steps
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    least = _DETECTED[scale] if settings.min_level is None else settings.min_level
-    replicates = design.groupby(["condition", "time"], dropna=False).size().min()
-    values = values[(values >= least).sum(axis=1) >= replicates]
-    steps.add("low expression", f"kept if {least:g} or more in {replicates} samples", len(values))
-    sizes = size_factors(values.to_numpy()) if settings.library_size else np.ones(1)
-    detail = f"median of ratios; sizes from {sizes.min():.3g} to {sizes.max():.3g}"
-    steps.add("library size", detail if settings.library_size else "skipped: off in the config")
-    return np.log2(values + 1), np.log2(values / sizes + 1)
-
-
-def _why_not_normalise(levels: pd.DataFrame, scale: str) -> str | None:
-    if scale in SEQUENCING or has_many_zeros(levels.to_numpy()):
-        return "sequencing data"
-    if len(levels) < _SMALLEST_GENOME_WIDE:
-        return f"fewer than {_SMALLEST_GENOME_WIDE} rows"
-    # A spread of rows shows it as well as all of them do.
-    if why_not_ratios(levels.to_numpy()[:: len(levels) // _SMALLEST_GENOME_WIDE]) is None:
-        return "the values are already ratios"
-    return None
-
-
-def _loess_within_times(levels: pd.DataFrame, design: pd.DataFrame, span: float) -> pd.DataFrame:
-    values = np.array(levels, order="F")
-    for columns in design.groupby(design["time"].fillna(np.inf)).indices.values():
-        values[:, columns] = cyclic_loess(values[:, columns], span)
-    return _like(levels, values)

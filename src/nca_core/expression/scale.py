@@ -1,69 +1,228 @@
-"""What scale a table's values are on, and their conversion to log2."""
+"""What scale a table's values are on, and their conversion to log2.
+
+Where the values fit two scales that would give different results, the answer is a question.
+"""
 
 import logging
+import re
+from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
 from nca_core.arrays import Floats
-from nca_core.errors import InputError
+from nca_core.errors import InputError, examples
 
 logger = logging.getLogger(__name__)
 
-LOG2_PER_UNIT = {"log2": 1.0, "log10": float(np.log2(10)), "ln": float(np.log2(np.e))}
+# A PCR cycle doubles the product, so one cycle fewer means twice the transcript.
+LOG2_PER_UNIT = {"log2": 1.0, "log10": float(np.log2(10)), "ln": float(np.log2(np.e)), "ct": -1.0}
 SEQUENCING = ("counts", "tpm")
+# With fewer rows a table may be a panel of chosen genes, most of which change.
+SMALLEST_GENOME_WIDE = 500
+_VALUES_TO_JUDGE_BY = 1_000_000
+_CYCLES = re.compile(r"(?<![a-z])(?:(?:d|dd|delta)C[tq]|(?-i:C[tq]))(?![a-z])", re.IGNORECASE)
 
 
-def decide_scale(values: Floats, stated: str, from_arrays: bool) -> tuple[str, str]:
+def decide_scale(table: pd.DataFrame, stated: str, from_arrays: bool = False) -> tuple[str, str]:
     """The scale of expression levels, and the reason for it. A stated scale always stands."""
+    values = spread_of_rows(table.to_numpy())
     seen = _observed(values)
     if stated != "auto":
-        if stated in SEQUENCING and seen.min() < 0:
+        if stated in SEQUENCING and table.min(axis=None) < 0:
             raise InputError(f"`scale` is {stated}, but some values are negative.")
-        if _looks_linear(seen) == (stated in LOG2_PER_UNIT):
+        if stated in LOG2_PER_UNIT and _too_large_for_logs(seen):
             logger.warning("`scale: %s` is unusual for values %s.", stated, _extent(seen))
         return stated, "stated in the config"
-    if not from_arrays and seen.min() >= 0 and seen.max() > 30:
-        if (seen == seen.round()).all():
-            return "counts", "all values are whole numbers"
-        if has_many_zeros(seen):
-            return "tpm", "over 5% of the values are zero"
-    if _looks_linear(seen):
-        return "linear", f"values run {_extent(seen)}"
-    if seen.max() < 7 and np.median(seen) > 1:
+    if doubt := _doubt(values, seen, table.columns, from_arrays):
         raise InputError(
-            f"The values run {_extent(seen)}, too low for log2 expression levels, so they may be "
-            "log10. Set `scale` to log10, log2, ln or linear."
+            f"The values run {_extent(seen)}, {doubt}. Set `scale` to one of log2, log10, ln, "
+            "linear, counts, tpm and ct."
         )
-    return "log2", f"values run {_extent(seen)}"
+    if not (_too_large_for_logs(seen) or _are_small_counts(seen)):
+        return "log2", f"values run {_extent(seen)}"
+    if not from_arrays and table.min(axis=None) >= 0 and (mark := _mark_of_sequencing(table, seen)):
+        return _counts_or_tpm(table, seen), mark
+    return "linear", f"values run {_extent(seen)}"
+
+
+def unlogged_sequencing(table: pd.DataFrame, scale: str) -> tuple[pd.DataFrame, str] | None:
+    """If these logs are log(x + 1) of counts or TPM, x and which of the two it is."""
+    if scale not in LOG2_PER_UNIT or scale == "ct":
+        return None
+    values = spread_of_rows(table.to_numpy())
+    seen = _observed(values)
+    if seen.min() < 0 or seen.max() == 0:
+        return None
+    if not (np.mean(seen == 0) > 0.01 or _logs_of_whole_numbers(seen, scale)):
+        return None
+    linear = np.exp2(table * LOG2_PER_UNIT[scale]) - 1
+    return linear, _counts_or_tpm(linear, _observed(spread_of_rows(linear.to_numpy())))
 
 
 def to_log2(values: Floats, scale: str) -> Floats:
-    """Linear values of zero or less have no logarithm, and become missing."""
+    """Linear values of zero or less have no logarithm, and become missing.
+
+    Signed fold changes, in which -2 means half, are the exception.
+    """
     if scale in LOG2_PER_UNIT:
         return values * LOG2_PER_UNIT[scale]
+    if _like_signed_fold_changes(_observed(spread_of_rows(values)), up_to=np.inf):
+        sizes = np.abs(values)
+        return np.sign(values) * np.log2(sizes, out=np.full_like(sizes, np.nan), where=sizes > 0)
     return np.log2(values, out=np.full_like(values, np.nan), where=values > 0)
 
 
-def has_many_zeros(values: Floats) -> bool:
-    """The mark of sequencing: arrays measure some background for every probe."""
-    return bool(np.mean(values == 0) > 0.05)
+def why_not_ratios(values: Floats, samples: Iterable[object] = ()) -> str | None:
+    """What shows that these are not log ratios, if anything does.
 
-
-def why_not_ratios(values: Floats) -> str | None:
-    """What shows that these are expression levels and not log ratios, if anything does."""
+    Given the names of the `samples`, each column is also judged alone.
+    """
+    values = spread_of_rows(values)
     seen = _observed(values)
-    if _looks_linear(seen):
+    if _too_large_for_logs(seen):
         return f"they run {_extent(seen)}"
     if np.mean(seen < 0) < 0.02 * np.mean(seen != 0):
         return "hardly any are negative"
     if abs(np.median(seen)) > 1.5:
         return f"their median is {np.median(seen):.3g}"
-    complete = values[~np.isnan(values).any(axis=1)]
-    if len(complete) >= 100 and values.shape[1] >= 3:
-        between, within = complete.mean(axis=1).var(), complete.var(axis=1, ddof=1).mean()
-        if between > max(2.0, 10 * within):
-            return "genes differ far more than samples do"
+    if _like_signed_fold_changes(seen):
+        return "none lies between -1 and 1, as with signed fold changes"
+    if _genes_differ_more_than_samples(values):
+        return "genes differ far more than samples do"
+    lowest = np.fmin.reduce(values, axis=0)
+    at_floor = (values == lowest).sum(axis=0) > max(20, 0.1 * len(values))
+    if (at_floor & (lowest < 0) & (lowest % 1 != 0)).all() and seen.max() > -1.5 * seen.min():
+        return "many genes share the lowest value, as logs of zero counts do"
+    positive = (values > 0).sum(axis=0)
+    one_sided = (positive > max(50, len(values) / 2)) & ((values < 0).sum(axis=0) < positive / 200)
+    if names := [name for name, is_so in zip(samples, one_sided, strict=False) if is_so]:
+        return f"hardly any are negative in the columns {examples(names)}, which may be no samples"
     return None
+
+
+def why_not_logs(values: Floats) -> str | None:
+    """What shows that these are neither log ratios nor log levels, if anything does."""
+    values = spread_of_rows(values)
+    seen = _observed(values)
+    if _too_large_for_logs(seen) or _are_small_counts(seen):
+        return f"they run {_extent(seen)}, like intensities or counts"
+    if _like_signed_fold_changes(seen):
+        return "none lies between -1 and 1, as with signed fold changes"
+    if seen.min() >= 0 and _noise_trend(values) > 0.6:
+        return "their noise grows with their level, as on a linear scale"
+    return "they could be Ct values, which fall as a gene rises" if _like_cycles(values) else None
+
+
+def spread_of_rows(values: Floats) -> Floats:
+    """Evenly spaced rows, which show a large table's scale as well as all of them do."""
+    return values[:: max(1, min(values.size // _VALUES_TO_JUDGE_BY, len(values) // 2000))]
+
+
+def _doubt(values: Floats, seen: Floats, names: pd.Index, from_arrays: bool) -> str | None:
+    """Why these values could be on more than one scale."""
+    if _like_signed_fold_changes(seen):
+        return "with none between -1 and 1, so they may be signed fold changes (linear)"
+    if _too_large_for_logs(seen):
+        return None
+    if all(_CYCLES.search(str(name).replace("_", " ")) for name in names):
+        return "and the columns are named like Ct values"
+    if _like_cycles(values) and not from_arrays:
+        return "so they may be Ct values, which fall as a gene rises, or log2 intensities"
+    if _are_small_counts(seen):
+        return None
+    if seen.min() >= 0 and _noise_trend(values) > 0.6:
+        return "like logs, but their noise grows with their level, as on a linear scale"
+    for scale in ("ln", "log10"):
+        if _logs_of_whole_numbers(seen, scale):
+            return f"and look like {scale}(count + 1)"
+    if len(seen) > 1 and seen.max() < 7 and np.median(seen[seen != 0] if seen.any() else seen) > 1:
+        return "too low for log2 expression levels, so they may be log10"
+    if seen.min() > 0 and seen.max() < 7:
+        return "too low for log2 expression levels, so they may be linear"
+    return None
+
+
+def _too_large_for_logs(seen: Floats) -> bool:
+    """No instrument reaches 2^50. A few such values among negative ones are stray ratios."""
+    return bool(np.mean(seen > 50) > 0.01 or (seen.max() > 50 and np.mean(seen >= 0) > 0.75))
+
+
+def _are_small_counts(seen: Floats) -> bool:
+    return bool(0 <= seen.min() < 5 and seen.max() > 20 and (seen % 1 == 0).all())
+
+
+def _like_signed_fold_changes(seen: Floats, up_to: float = 1.6) -> bool:
+    if len(seen) < 10 or seen.min() >= 0 or (seen % 1 == 0).all():
+        return False
+    return bool(seen.max() > 0 and 1 <= np.abs(seen).min() < up_to)
+
+
+def _like_cycles(values: Floats) -> bool:
+    """Ct values and mass spectrometry's log2 intensities share a range.
+
+    Only a large table with a long upper tail and even noise is taken for intensities: PCR stops
+    near 40 cycles, and grows noisy before that.
+    """
+    low, lower, median, upper, high = np.nanquantile(values, [0.01, 0.25, 0.5, 0.75, 0.99])
+    if median < 17 or low < 5:
+        return False
+    tailed = high - upper > 0.85 * max(upper - lower, lower - low)
+    return len(values) < SMALLEST_GENOME_WIDE or not tailed or _noise_trend(values, 1) > 1
+
+
+def _noise_trend(values: Floats, least_range: float = 6) -> float:
+    """The power with which a row's spread grows with its level: 1 for linear values, 0 for logs.
+
+    It is measured in the upper rows, clear of any background, and is 0 where it cannot be told.
+    """
+    rows = values[(values > 0).all(axis=1)]
+    if len(rows) < 40 or rows.shape[1] < 2:
+        return 0.0
+    level, spread = rows.mean(axis=1), rows.std(axis=1)
+    lowest, *middle, top, highest = np.quantile(level, [0.05, 0.4, 0.7, 0.85, 0.98])
+    bands = [level >= top, (level >= middle[0]) & (level <= middle[1])]
+    levels, spreads = ([np.median(x[band]) for band in bands] for x in (level, spread))
+    if highest < least_range * lowest or levels[0] <= levels[1] or not min(spreads):
+        return 0.0
+    return float(np.log(spreads[0] / spreads[1]) / np.log(levels[0] / levels[1]))
+
+
+def _logs_of_whole_numbers(seen: Floats, scale: str) -> bool:
+    """Judged by the lowest values, where rounding cannot hide the gaps between whole numbers."""
+    lowest = np.exp2(np.unique(seen[seen > 0])[:8] * LOG2_PER_UNIT[scale])
+    whole = (np.abs(lowest - lowest.round()) < 0.012 * lowest).all()
+    return bool(len(lowest) == 8 and whole and lowest[-1] < 25 and np.diff(lowest).min() > 0.7)
+
+
+def _mark_of_sequencing(table: pd.DataFrame, seen: Floats) -> str | None:
+    """Arrays measure some background for every probe, so their zeros are rare accidents."""
+    if np.mean(seen % 1 == 0) > 0.5:
+        return f"{'all' if (seen % 1 == 0).all() else 'most'} values are whole numbers"
+    zeros = np.count_nonzero(table.to_numpy() == 0, axis=1)
+    if zeros.sum() > 0.001 * table.size or 2 * zeros[zeros > 1].sum() > zeros.sum():
+        return "some genes are at zero"
+    return None
+
+
+def _counts_or_tpm(table: pd.DataFrame, seen: Floats) -> str:
+    """Estimated and normalised counts are counts. TPM add up to a million, or go far below 1."""
+    positive, totals = seen[seen > 0], table.sum().to_numpy()
+    whole = np.mean(np.abs(positive - positive.round()) < 1e-3)
+    if whole < 0.99 and (np.abs(totals / 1e6 - 1) < 0.01).all():
+        return "tpm"
+    small = np.mean(positive < 0.4) > 0.01 or np.median(positive) < 10
+    return "tpm" if whole < 0.5 and small and np.median(totals) < 3e6 else "counts"
+
+
+def _genes_differ_more_than_samples(values: Floats) -> bool:
+    complete = values[~np.isnan(values).any(axis=1)]
+    if len(complete) < 100 or values.shape[1] < 2:
+        return False
+    between, within = complete.mean(axis=1).var(), complete.var(axis=1, ddof=1).mean()
+    # Ratios that agree as well owe their variance to a few genes, while the rest stay near zero.
+    broad = np.median(np.abs(complete.mean(axis=1))) > 0.7
+    return bool(broad and between > max(2.0, 10 * within))
 
 
 def _observed(values: Floats) -> Floats:
@@ -71,12 +230,6 @@ def _observed(values: Floats) -> Floats:
     if not len(seen):
         raise InputError("The expression table has no values.")
     return seen
-
-
-def _looks_linear(seen: Floats) -> bool:
-    """GEO2R's rule, with its limit on the 99th percentile lowered from 100: no log2 reaches 30."""
-    wide = np.ptp(seen) > 50 and np.mean(seen > 0) > 0.75
-    return bool(wide or np.mean(seen > 30) > 0.01)
 
 
 def _extent(seen: Floats) -> str:

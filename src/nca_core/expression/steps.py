@@ -1,11 +1,11 @@
-"""The record of what each step of preprocessing did, and how many rows it removed."""
+"""The record of preprocessing: what each step did, and the verdicts on the dataset."""
 
 import logging
 from dataclasses import dataclass, field
-from typing import Self
 
 import pandas as pd
 
+from nca_core.checks import Check
 from nca_core.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -15,10 +15,7 @@ logger = logging.getLogger(__name__)
 class Steps:
     rows: int
     records: list[tuple[str, int, int, str]] = field(default_factory=list)
-
-    @classmethod
-    def resume(cls, table: pd.DataFrame) -> Self:
-        return cls(table["rows"].iloc[-1], list(table.itertuples(index=False, name=None)))
+    checks: list[Check] = field(default_factory=list)
 
     def record(self, step: str, detail: str, rows: int) -> None:
         self.records.append((step, rows, self.rows - rows, detail))
@@ -30,6 +27,11 @@ class Steps:
         self.record(step, detail, self.rows if rows is None else rows)
         if not self.rows:
             raise InputError(f"No row is left after the step '{step}' ({detail}).")
+
+    def check(self, name: str, text: str, ok: bool = True) -> None:
+        """Record a verdict in one plain sentence. One that is not `ok` is also a warning."""
+        self.checks.append(Check(name, ok, text))
+        logger.log(logging.INFO if ok else logging.WARNING, "%s", text)
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.records, columns=["step", "rows", "removed", "detail"])

@@ -1,60 +1,154 @@
-"""From a dataset's files to its values and its sample sheet."""
+"""A dataset's one job: from its files to the tables that the fits and the figures read."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from nca_core.config.datasets import Dataset, SamplePatterns
-from nca_core.errors import InputError
+from nca_core.checks import checks_table
+from nca_core.config.datasets import Dataset
+from nca_core.errors import InputError, naming
+from nca_core.expression import quality
 from nca_core.expression.design import assign_controls
+from nca_core.expression.design_options import SamplePatterns
+from nca_core.expression.differential import count_changes, select_genes
 from nca_core.expression.metadata import draft_sheet, draw_sheet, require_no_problems
+from nca_core.expression.preprocess import Preprocessed, pass_ratios, preprocess
 from nca_core.expression.sheet import SHEET_COLUMNS, match_samples, parse_sheet
+from nca_core.expression.steps import Steps
 from nca_core.io.geo import read_platform, read_series_matrix
 from nca_core.io.output import whole_file
+from nca_core.io.results import read_texts
 from nca_core.io.tables import read_expression, read_table
 
+Files = Mapping[str, Any]
+"""The job's inputs by name, as `dataset_files` in the workflow gives them."""
+Tables = dict[str, pd.DataFrame]
 
-def read_dataset(
-    settings: Dataset, values_file: str | Path, folder: str | Path
-) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """The values, and their sheet if there is one, with `reference` if there is a control.
+
+@dataclass(frozen=True)
+class Source:
+    """`values` is rows x samples, and `metadata` has a row of text for each sample.
+
+    `annotation` gives each probe's symbols.
+    """
+
+    values: pd.DataFrame
+    metadata: pd.DataFrame
+    annotation: pd.Series | None = None
+    from_arrays: bool = False
+
+
+def prepare_dataset(
+    settings: Dataset, files: Files, folder: str | Path, filter_required: bool = False
+) -> Tables:
+    """The dataset's tables, under the names of the job's outputs."""
+    source = read_source(settings, files)
+    steps = Steps(len(source.values))
+    steps.add("read", f"{source.values.shape[1]} samples")
+    if _is_simulated(source):
+        steps.check("simulated", "These data are simulated, and say nothing about biology.")
+    sheet = read_sheet(settings, source, folder)
+    genes = name_genes(settings, source, files, steps)
+    with naming(files["expression"]):
+        if settings.has_design:
+            result = preprocess(
+                source.values, sheet, genes, settings, steps, source.metadata, source.from_arrays
+            )
+            del source  # The largest table of the job.
+            tables = _tables_of_design(result, settings, filter_required)
+        else:
+            if "statistic" in source.values.attrs:
+                settings = settings.model_copy(update={"ratios": True})
+            ratios = pass_ratios(source.values, sheet, genes, settings, steps, source.metadata)
+            tables = dict.fromkeys(("log_ratios", "filtered"), ratios.log_ratios)
+            tables["columns"] = ratios.columns
+    return tables | {"steps": steps.table(), "checks": checks_table(steps.checks)}
+
+
+def is_simulated(checks_file: str | Path) -> bool:
+    """Whether the dataset with this checks.tsv is simulated, whatever it is called."""
+    return "simulated" in read_texts(checks_file)["check"].tolist()
+
+
+def read_source(settings: Dataset, files: Files) -> Source:
+    annotation = None
+    if files.get("annotation"):
+        annotation = read_platform(files["annotation"][0], settings.symbol_column)
+    if not settings.table:
+        series = read_series_matrix(files["expression"])
+        return Source(series.values, series.samples, annotation, annotation is not None)
+    values = read_expression(files["expression"], settings.worksheet, settings.id_column)
+    # A table may need an annotation for its Ensembl ids. Zeros then show that it may be sequencing.
+    from_arrays = annotation is not None and values.to_numpy().all()
+    metadata = pd.DataFrame({"title": values.columns}, values.columns)
+    return Source(values, metadata, annotation, from_arrays)
+
+
+def name_genes(settings: Dataset, source: Source, files: Files, steps: Steps) -> pd.Series | None:
+    """The gene of each row id, or None to keep the ids."""
+    return source.annotation
+
+
+def _is_simulated(source: Source) -> bool:
+    """Our simulator marks its samples, and names its probes and genes as nothing real is named."""
+    marked = "source_name" in source.metadata and source.metadata["source_name"].eq("simulated")
+    ids = source.values.index[:100].str.fullmatch(r"SIMG\d+|sim\d+_at")
+    return bool(pd.Series(marked).all() or ids.all())
+
+
+def _tables_of_design(result: Preprocessed, settings: Dataset, filter_required: bool) -> Tables:
+    design = result.design
+    # The filter judges the numbers that are written, so that anyone can repeat it from the files.
+    log_ratios, replicates = result.log_ratios.round(6), result.replicates.round(6)
+    selection = select_genes(replicates, design, settings.filter, filter_required)
+    filtered = log_ratios[selection.passes.any(axis=1)]
+    result.steps.record("gene filter (filtered.tsv only)", selection.rule, len(filtered))
+    return {
+        "log_ratios": log_ratios,
+        "columns": result.columns,
+        "filtered": filtered,
+        "replicates": replicates,
+        "samples": design,
+        "passes": selection.passes,
+        "p_values": selection.p_values,
+        "changes": count_changes(selection.changed, design),
+        "distributions": quality.distributions(result.before, result.after),
+        "ma": quality.ma_points(result.before, result.after),
+        "components": quality.sample_components(result.after, design),
+    }
+
+
+def read_sheet(settings: Dataset, source: Source, folder: str | Path) -> pd.DataFrame | None:
+    """The sample sheet if there is one, with `reference` if there is a control.
 
     Where the sheet cannot be drawn from the metadata, a draft is left in `folder`.
     """
-    if settings.table:
-        values = read_expression(values_file, settings.worksheet, settings.id_column)
-        metadata = pd.DataFrame({"title": values.columns}, values.columns)
-    else:
-        series = read_series_matrix(values_file)
-        values, metadata = series.values, series.samples
-
+    values, metadata = source.values, source.metadata
     if path := settings.sheet_file:
         table = read_table(path, columns=SHEET_COLUMNS)
         try:
-            return values, _design(table, values, settings)
+            return _design(table, values, settings)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
     if settings.samples is None and not settings.has_design and (settings.table or settings.ratios):
-        return values, None
+        return None
 
     drawn = None
     try:
         if not isinstance(settings.samples, SamplePatterns):
             raise InputError("The dataset has no `samples` to say which sample is what.")
         drawn = draw_sheet(metadata, settings.samples, settings.time_unit)
-        return values, _design(require_no_problems(drawn), values, settings)
+        return _design(require_no_problems(drawn), values, settings)
     except InputError as error:
         draft = _write_draft(draft_sheet(metadata, drawn), Path(folder))
         raise InputError(
             f"{error} A draft sample sheet is in {draft}. Copy it, correct its conditions and "
             "times, give the copy as `samples:`, and name the control condition in `control:`."
         ) from None
-
-
-def read_annotation(settings: Dataset, files: list[str]) -> pd.Series | None:
-    """Each probe's symbols, if the dataset has a file for them."""
-    return read_platform(files[0], settings.symbol_column) if files else None
 
 
 def _design(table: pd.DataFrame, values: pd.DataFrame, settings: Dataset) -> pd.DataFrame:

@@ -17,9 +17,9 @@ def expression_file(wildcards):
     dataset = dataset_of(wildcards)
     if dataset.simulated:
         return f"{RESULTS}/{wildcards.dataset}/simulated/series_matrix.txt.gz"
-    if dataset.geo and is_accession(dataset.geo):
+    if dataset.geo and is_accession(dataset.geo) and not dataset.table:
         return series_file(dataset.geo, dataset.platform)
-    return dataset.geo or dataset.table
+    return dataset.table or dataset.geo
 
 
 def annotation_files(wildcards):
@@ -31,7 +31,7 @@ def annotation_files(wildcards):
         return [f"{RESULTS}/{wildcards.dataset}/simulated/platform.annot.gz"]
     if named := dataset.annotation or dataset.platform:
         return [platform_file(named) if is_accession(named) else named]
-    return [series_platform_file(dataset.geo)] if dataset.geo else []
+    return [series_platform_file(dataset.geo)] if dataset.geo and not dataset.table else []
 
 
 def dataset_files(wildcards):

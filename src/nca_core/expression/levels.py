@@ -1,0 +1,125 @@
+"""From values on any scale to log2 levels that can be compared between samples."""
+
+import numpy as np
+import pandas as pd
+
+from nca_core.arrays import Floats
+from nca_core.expression.normalise import cyclic_loess, quantile_normalise, size_factors
+from nca_core.expression.options import Normalisation
+from nca_core.expression.scale import (
+    SEQUENCING,
+    SMALLEST_GENOME_WIDE,
+    decide_scale,
+    to_log2,
+    unlogged_sequencing,
+    why_not_ratios,
+)
+from nca_core.expression.steps import Steps
+
+_DETECTED = {"counts": 10, "tpm": 1}
+_IN_WORDS = {
+    "counts": "counts",
+    "tpm": "TPM, FPKM or CPM",
+    "linear": "intensities that are not logged",
+    "ct": "Ct values",
+}
+
+
+def on_known_scale(
+    values: pd.DataFrame, stated: str, from_arrays: bool, steps: Steps
+) -> tuple[pd.DataFrame, str]:
+    """Sequencing data as "counts" or "tpm", in which zero is a measurement; others as "log2"."""
+    scale, reason = decide_scale(values, stated, from_arrays)
+    words = _IN_WORDS.get(scale, f"{scale} levels")
+    if not from_arrays and (unlogged := unlogged_sequencing(values, scale)):
+        values, kind = unlogged
+        words, reason = f"{scale}(x + 1) of {_IN_WORDS[kind]}", f"given as {scale}(x + 1); {reason}"
+        scale = kind
+    if scale in SEQUENCING:
+        steps.add("scale", f"{scale} ({reason}); log2(value + 1)")
+        steps.check("scale", f"The values were read as {words} ({reason}).")
+        return values, scale
+    logs = _like(values, to_log2(values.to_numpy(), scale))
+    masked = int(np.isnan(logs.to_numpy()).sum() - np.isnan(values.to_numpy()).sum())
+    note = f"; {masked} values of zero or less are masked" if masked else ""
+    if np.isnan(np.fmax.reduce(logs.to_numpy(), axis=1)).any():
+        logs = logs.dropna(how="all")
+    steps.add("scale", f"{scale} ({reason}){note}", len(logs))
+    text = f"The values were read as {words} ({reason}){note}."
+    if high := stated == "auto" and scale == "log2" and logs.iloc[:, 0].median() > 17:
+        text += " If they are Ct values, every sign is wrong: set `scale: ct`."
+    steps.check("scale", text, ok=not high and masked <= 0.05 * logs.size)
+    return logs, "log2"
+
+
+def normalised_libraries(
+    values: pd.DataFrame, design: pd.DataFrame, scale: str, options: Normalisation, steps: Steps
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Log2 levels of the detected genes, before and after the correction for library size."""
+    least = _DETECTED[scale] if options.min_level is None else options.min_level
+    replicates = design.groupby(["condition", "time"], dropna=False).size().min()
+    # Counts that came as logs are a rounding error off their whole numbers.
+    kept = np.count_nonzero(values.to_numpy() >= least * (1 - 1e-9), axis=1) >= replicates
+    steps.add("low expression", f"kept if {least:g} or more in {replicates} samples", kept.sum())
+    before = values.to_numpy().T[:, kept].T
+    sizes = size_factors(before) if options.library_size else np.ones(1)
+    detail = f"median of ratios; sizes from {sizes.min():.3g} to {sizes.max():.3g}"
+    steps.add("library size", detail if options.library_size else "skipped: off in the config")
+    after = before / sizes
+    for table in (before, after):
+        np.log2(np.add(table, 1, out=table), out=table)
+    labels = (values.index[kept], values.columns)
+    normalised = _normalised(
+        pd.DataFrame(after, *labels), design, options, "sequencing data", steps
+    )
+    return pd.DataFrame(before, *labels), normalised
+
+
+def normalised_arrays(
+    levels: pd.DataFrame, design: pd.DataFrame, options: Normalisation, steps: Steps
+) -> pd.DataFrame:
+    """Loess and quantile normalisation assume that most rows do not change."""
+    unsuited = None
+    if len(levels) < SMALLEST_GENOME_WIDE:
+        unsuited = f"fewer than {SMALLEST_GENOME_WIDE} rows"
+        shifts = levels.sub(levels.mean(axis=1), axis=0).median()
+        if np.ptp(shifts) > 1 and options.loess is None and options.quantile is None:
+            text = (
+                f"With {unsuited}, the samples were not normalised, and most genes are "
+                f"{2 ** np.ptp(shifts):.1f} times as high in {shifts.idxmax()} as in "
+                f"{shifts.idxmin()}. If that is loading or depth, set `normalise: {{loess: true}}`."
+            )
+            steps.check("normalisation", text, ok=False)
+    elif why_not_ratios(levels.to_numpy()) is None:
+        unsuited = "the values are already ratios"
+    return _normalised(levels, design, options, unsuited, steps)
+
+
+def _normalised(
+    levels: pd.DataFrame,
+    design: pd.DataFrame,
+    options: Normalisation,
+    unsuited: str | None,
+    steps: Steps,
+) -> pd.DataFrame:
+    for name, wanted in (("loess", options.loess), ("quantile", options.quantile)):
+        if wanted is False or (wanted is None and unsuited):
+            steps.add(name, f"skipped: {unsuited if wanted is None else 'off in the config'}")
+        elif name == "loess":
+            levels = _loess_within_times(levels, design, options.span)
+            steps.add(name, f"cyclic, within each time point, span {options.span:g}")
+        else:
+            levels = _like(levels, quantile_normalise(levels.to_numpy()))
+            steps.add(name, "across all samples")
+    return levels
+
+
+def _loess_within_times(levels: pd.DataFrame, design: pd.DataFrame, span: float) -> pd.DataFrame:
+    values = np.array(levels, order="F")
+    for columns in design.groupby(design["time"].fillna(np.inf)).indices.values():
+        values[:, columns] = cyclic_loess(values[:, columns], span)
+    return _like(levels, values)
+
+
+def _like(frame: pd.DataFrame, values: Floats) -> pd.DataFrame:
+    return pd.DataFrame(values, frame.index, frame.columns, copy=False)

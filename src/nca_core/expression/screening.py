@@ -1,0 +1,196 @@
+"""Bad samples: empty ones, failed libraries and arrays, copies, and exchanged dyes.
+
+Each would shift its group's mean or shrink the variance between replicates. A sample is left out or
+turned where the right thing is plain, and otherwise the run stops with its name.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from nca_core.arrays import Bools, Floats
+from nca_core.errors import InputError, examples
+from nca_core.expression.design import usual_control
+from nca_core.expression.scale import spread_of_rows
+
+# Between fewer rows, likeness and unlikeness can be chance.
+_FEWEST_ROWS = 30
+_SWAP_WORDS = re.compile(r"swap|dye[\W_]*(flip|revers)|(flip|revers)\w*[\W_]*(dye|label)", re.I)
+
+Faults = dict[str, str]
+"""For each sample to leave out, the reason."""
+
+
+def usable_samples(
+    values: pd.DataFrame, sheet: pd.DataFrame, sequencing: bool = False
+) -> tuple[pd.DataFrame, list[str]]:
+    """The sheet without its bad samples, and a sentence about each of them.
+
+    `values` are log ratios or log levels; or, for `sequencing`, counts or TPM.
+    """
+    groups = sheet.set_index("sample")["group"]
+    logs = pd.DataFrame(spread_of_rows(values.to_numpy()), columns=values.columns)[groups.index]
+    faults = mostly_missing(logs)
+    if sequencing:
+        logs = np.log2(logs + 1)
+        faults |= _failed_libraries(logs.drop(columns=list(faults)), groups, values.sum())
+    faults |= _unlike_the_rest(logs.drop(columns=list(faults)))
+    faults |= _copies(logs.drop(columns=list(faults)), groups)
+    kept = sheet[~sheet["sample"].isin(list(faults))]
+    if emptied := sorted(set(groups) - set(kept["group"])):
+        reasons = (f"{name} {why}" for name, why in faults.items() if groups[name] in emptied)
+        raise InputError(
+            f"No usable sample is left in {examples(emptied)}: {examples(reasons, 3)}. Take such "
+            "samples out of the sample sheet."
+        )
+    sentences = [f"The sample {name} is left out: it {why}." for name, why in faults.items()]
+    return kept.reset_index(drop=True), sentences
+
+
+def mostly_missing(values: pd.DataFrame) -> Faults:
+    counts = values.count()
+    usual = counts.quantile(0.75)
+    sparse = counts[counts < max(usual / 2, min(2, len(values)))]
+    return {
+        name: f"lacks {1 - n / max(len(values), 1):.0%} of its values" for name, n in sparse.items()
+    }
+
+
+def _failed_libraries(logs: pd.DataFrame, groups: pd.Series, depths: pd.Series) -> Faults:
+    """Judged by the harm: zeros for genes that the other libraries detect well."""
+    values = logs.to_numpy()
+    typical = np.quantile(np.nan_to_num(values), 0.75, axis=1)
+    detected = typical >= min(np.log2(11), np.median(typical[typical > 0]) if typical.any() else 1)
+    if detected.sum() < _FEWEST_ROWS:
+        return {}
+    lost = pd.Series((values[detected] == 0).mean(axis=0), logs.columns)
+    depth = depths[logs.columns] / depths.quantile(0.75)
+    # Another tissue lacks genes too, but so do its replicates, and its library is not small.
+    beyond_replicates = lost - lost.groupby(groups).transform("min")
+    failed = ((depth < 0.1) & (lost > 0.1)) | (beyond_replicates > 0.25) | (lost > 0.7)
+    return {
+        name: f"is a failed library, with {100 * depth[name]:.2g}% of the usual total and no reads "
+        f"for {lost[name]:.0%} of the expressed genes"
+        for name in logs.columns[failed]
+    }
+
+
+def _unlike_the_rest(logs: pd.DataFrame) -> Faults:
+    """Levels agree between any two samples of a species. Ratios need not, and are let be."""
+    values = _complete_rows(logs)
+    if len(values) < _FEWEST_ROWS or logs.shape[1] < 3:
+        return {}
+    likeness = _correlations(values)
+    np.fill_diagonal(likeness, -1)
+    best, spread = likeness.max(axis=1), values.std(axis=0)
+    if np.median(best) < 0.8 or np.mean(values < 0) > 0.25:
+        return {}
+    odd = (best < 0.5) | (np.abs(np.log((spread + 1e-12) / np.median(spread))) > np.log(4))
+    return dict.fromkeys(
+        logs.columns[odd], "resembles no other sample, in its profile or its scale"
+    )
+
+
+def _copies(logs: pd.DataFrame, groups: pd.Series) -> Faults:
+    """Columns that agree far better than replicates can, even if one was rescaled or rounded."""
+    values = _complete_rows(logs)
+    if len(values) and values.min() >= 0:  # Clear of the 1 in log2(value + 1).
+        level = values.mean(axis=1)
+        values = values[level >= np.median(level[level > 0])] if level.any() else values
+    if len(values) < _FEWEST_ROWS:
+        return {}
+    centred = values - values.mean(axis=0)
+    products = centred.T @ centred / len(values)
+    own = np.diag(products)
+    distance = np.sqrt(np.abs(own[:, None] + own - 2 * products))
+    # The ratios of a control to itself are all zero, in however many conditions.
+    distance[np.eye(len(own), dtype=bool) | (own == 0)] = 1e9
+    least = np.clip(np.quantile(distance.min(axis=1), 0.75) / 10, 1e-6, 0.05)
+    faults: Faults = {}
+    for first, second in logs.columns.to_numpy()[np.argwhere(np.triu(distance < least))]:
+        if groups[first] != groups[second]:
+            raise InputError(
+                f"The samples {first} ({groups[first]}) and {second} ({groups[second]}) hold the "
+                "same values, so one is a copy. Take it out of the sample sheet."
+            )
+        faults.setdefault(second, f"is a copy of {first}")
+    return faults
+
+
+def exchanged_dyes(
+    ratios: pd.DataFrame, groups: pd.Series, metadata: pd.DataFrame | None = None
+) -> list[str]:
+    """The arrays whose log ratios are upside down. `groups` gives each sample's group.
+
+    The values show which replicates oppose each other, since many submitters have turned their
+    arrays already. Only a series' `metadata` can show which side is the right way up.
+    """
+    metadata = pd.DataFrame(metadata).reindex(groups.index).astype("string").fillna("")
+    swapped: list[str] = []
+    least = 0.1 if "source_name_ch2" in metadata else 0.5
+    for group, members in groups.groupby(groups, sort=False):
+        values = _complete_rows(ratios[members.index])
+        if len(members) < 2 or len(values) < _FEWEST_ROWS:
+            continue
+        # Controls that were compared with their own mean oppose each other by construction.
+        if np.abs(values.sum(axis=1)).max() < 1e-3 * np.abs(values).max():
+            continue
+        likeness = _correlations(values)
+        marks = [mark for mark in _marks_of_swaps(metadata, members.index) if 0 < mark.mean() < 1]
+        side = np.linalg.eigh(likeness)[1][:, -1] > 0
+        if agreed := [mark for mark in marks if likeness[mark][:, ~mark].mean() < -0.02]:
+            best = min(agreed, key=lambda mark: likeness[mark][:, ~mark].mean())
+            swapped += list(members.index[best])
+        elif 0 < side.mean() < 1 and likeness[side][:, ~side].mean() < -least:
+            raise InputError(
+                f"In {group}, {examples(members.index[side == side[0]])} and "
+                f"{examples(members.index[side != side[0]])} are replicates but mirror each other, "
+                "as arrays with exchanged dyes do. List those that are upside down in the "
+                "dataset's `swapped:`, or change their signs."
+            )
+    return swapped
+
+
+def channel_pairs(metadata: pd.DataFrame | None) -> pd.Series | None:
+    """For a two-colour series, what each array compares, in whichever order."""
+    if metadata is None or "source_name_ch2" not in metadata:
+        return None
+    sources = metadata[["source_name", "source_name_ch2"]].astype("string").fillna("")
+    return sources.apply(lambda pair: " and ".join(sorted(pair)), axis=1)
+
+
+def _marks_of_swaps(metadata: pd.DataFrame, samples: Sequence[str]) -> list[Bools]:
+    """Each way in which the metadata may single out the swapped arrays, the surest first."""
+    own = metadata.loc[samples]
+    marks = [np.array([bool(_SWAP_WORDS.search(title)) for title in own.get("title", own.index)])]
+    if "source_name_ch2" not in metadata:
+        return marks
+    sources = pd.concat([metadata["source_name"], metadata["source_name_ch2"]])
+    common = sources.value_counts()
+    shared = common.index[0] if len(common) > 1 and common.iloc[0] > common.iloc[1] else None
+    reference = usual_control(sources) or shared
+    in_first = (own["source_name"] == reference).to_numpy(bool, na_value=False)
+    if reference is None or not (in_first | (own["source_name_ch2"] == reference)).all():
+        return marks
+    # A ratio is red over green or, where that explains nothing, channel 1 over channel 2.
+    green = np.array([bool(re.search("cy ?3|555|532", x, re.I)) for x in own.get("label", [""])])
+    return [*marks, in_first != green, in_first]
+
+
+def _complete_rows(table: pd.DataFrame) -> Floats:
+    """The rows that most samples have, with each gap at its row's mean."""
+    values = spread_of_rows(table.to_numpy())
+    missing = np.isnan(values)
+    if not missing.any():
+        return values
+    if (complete := ~missing.any(axis=1)).sum() >= len(values) / 10:
+        return values[complete]
+    values = values[missing.mean(axis=1) < 0.5]
+    return np.where(np.isnan(values), np.nanmean(values, axis=1, keepdims=True), values)
+
+
+def _correlations(values: Floats) -> Floats:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.nan_to_num(np.corrcoef(values.T))
