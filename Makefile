@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 READY := .venv/.ready
 
-.PHONY: run setup test lint bench
+.PHONY: run setup test quick lint docs bench
 
 run: $(READY)
 	$(BIN)/snakemake --cores $(CORES)
@@ -12,12 +12,19 @@ run: $(READY)
 setup: $(READY)
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto
+
+quick: $(READY)
+	$(BIN)/pytest --numprocesses auto -m "not slow"
+
+docs: $(INSTALLED)
+	$(BIN)/mkdocs build --strict --quiet
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/python .ci/lint-workflow
 

@@ -2,7 +2,9 @@
 
 from snakemake.utils import min_version
 
-min_version("9.10")
+from nca_core.pipeline import freshness
+
+min_version("9.11.2")
 
 
 include: "workflow/rules/common.smk"
@@ -22,3 +24,15 @@ rule all:
     default_target: True
     input:
         rules.write_report.output,
+
+
+onstart:
+    with refusing_bad_config():
+        freshness.lock(RESULTS)
+    freshness.set_aside(workflow, rules.all.input, RESULTS, keep=USER_FILES)
+
+
+onsuccess:
+    with refusing_bad_config():
+        freshness.require_unchanged(USER_FILES, RESULTS)
+    freshness.drop_replaced(RESULTS)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from nca_core.commands import apply, check, fit, init, rank, run
-from nca_core.errors import InputError
+from nca_core.errors import InputError, describe
 from nca_core.process import collect_rarely
 
 COMMANDS = {"init": init, "run": run, "fit": fit, "apply": apply, "check": check, "rank": rank}
@@ -26,10 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="nca: %(message)s")
     try:
         return COMMANDS[args.command].run(args) or 0
-    except InputError as error:
-        print(f"nca: error: {error}", file=sys.stderr)
-    except OSError as error:
-        print(f"nca: error: {error.filename or ''}: {error.strerror or error}", file=sys.stderr)
+    except (InputError, OSError) as error:
+        print(f"nca: error: {describe(error)}", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     return 2

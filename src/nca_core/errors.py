@@ -42,3 +42,10 @@ def naming(*inputs: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{' with '.join(map(str, inputs))}: {error}") from None
+
+
+def describe(error: InputError | OSError) -> str:
+    """The message for a user, with the path that could not be read or written."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)

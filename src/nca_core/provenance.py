@@ -21,10 +21,6 @@ def provenance(settings: Mapping[str, Any], inputs: Iterable[str | Path]) -> str
     return json.dumps(record, indent=2) + "\n"
 
 
-def checksums(paths: Iterable[str | Path]) -> dict[str, str]:
-    return {str(path): checksum(path) for path in paths}
-
-
 def checksum(path: str | Path) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

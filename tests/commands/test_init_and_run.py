@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from nca_core.cli import main
-from nca_core.pipeline.bundle import BUNDLE
+from nca_core.pipeline import BUNDLE
 
 
 def nca_run(folder, *words, python=sys.executable):

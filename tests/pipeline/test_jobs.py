@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import nca_core
-from nca_core.pipeline.bundle import BUNDLE
+from nca_core.pipeline import BUNDLE
 
 PROBE = """
 import json, numba, pyarrow, scipy.linalg, threadpoolctl

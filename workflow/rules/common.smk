@@ -1,15 +1,19 @@
 # The validated config, and what all stages share.
 
+import os
 import re
 import shlex
 import sys
+from functools import cache
 from pathlib import Path
 
 from nca_core.config.settings import load_config
+from nca_core.digest import library_digest
 from nca_core.pipeline.config_file import DEFAULT_CONFIG, check_config_file, refusing_bad_config
-from nca_core.pipeline.digest import library_digest
+from nca_core.pipeline.console import announce
+from nca_core.pipeline.freshness import stamps, texts_in
 from nca_core.pipeline.outputs import Output
-from nca_core.provenance import checksums
+from nca_core.provenance import checksum
 
 ROOT = Path(workflow.basedir)
 
@@ -38,6 +42,9 @@ RESULTS = f"results/{CONFIG.name}"
 LOGS = f"{RESULTS}/logs"
 OUTPUTS = []
 CLAIMS = []
+USER_FILES = stamps(text for text in texts_in(CONFIG.plain()) if os.path.isfile(text))
+checksum_once = cache(checksum)
+announce(RESULTS)
 
 
 def publish(path, section, group, title, caption):
@@ -57,14 +64,9 @@ def code(script):
 
 def content(files):
     """A param that changes with the content of the user's files that an input function names."""
-
-    def paths(found):
-        if isinstance(found, (str, Path)):
-            return [] if str(found).startswith((f"{RESULTS}/", "resources/")) else [str(found)]
-        members = found.values() if isinstance(found, dict) else found
-        return [path for member in members for path in paths(member)]
-
-    return lambda wildcards: checksums(paths(files(wildcards)))
+    return lambda wildcards: {
+        path: checksum_once(path) for path in texts_in(files(wildcards)) if path in USER_FILES
+    }
 
 
 def memory(base, times_input=0):

@@ -1,7 +1,6 @@
 """The folder of a fit's results, as the CLI and the workflow write it."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +10,11 @@ from nca_core.activity.estimates import Estimates
 from nca_core.activity.result import Fit
 from nca_core.activity.saved import save_model
 from nca_core.errors import InputError
-from nca_core.io.output import whole_file, write_table
+from nca_core.io.output import own_folder, write_table
 
 MOST_TEXT_VALUES = 5_000_000
 """For AnnData input with more activities than this, they go to activities.h5ad alone."""
 DRIVERS = 10
-OPTIONAL = (
-    *("activities.tsv", "scores.tsv", "uncertainty.tsv", "activities.h5ad"),
-    *("contrasts.tsv", "prior_validation.tsv"),
-)
 
 
 def write_fit(
@@ -42,28 +37,19 @@ def write_fit(
             tables["uncertainty"] = result.uncertainty
     if isinstance(result, Fit):
         tables |= _diagnostics(result)
-    names = [f"{name}.tsv" for name in tables] + ["provenance.json"]
-    names += ["model.npz"] * isinstance(result, Fit) + ["activities.h5ad"] * is_anndata
-    for path in keep:
-        if path.resolve() in [(folder / name).resolve() for name in (*names, *OPTIONAL)]:
-            raise InputError(f"The results would replace the input {path}. Name another folder.")
-    earlier_fit = (folder / "provenance.json").exists()
-    if earlier_fit and not isinstance(result, Fit) and (folder / "model.npz").exists():
+    if not isinstance(result, Fit) and (folder / "model.npz").exists():
         raise InputError(f"{folder} holds a fit, whose results would be lost. Name another folder.")
 
-    with ExitStack() as stack:
-        scratch = {name: stack.enter_context(whole_file(folder / name)) for name in names}
+    with own_folder(folder, keep) as path_for:
         for name, table in tables.items():
-            write_table(table, scratch[f"{name}.tsv"])
-        scratch["provenance.json"].write_text(provenance, encoding="utf-8")
+            write_table(table, path_for(f"{name}.tsv"))
+        path_for("provenance.json").write_text(provenance, encoding="utf-8")
         if isinstance(result, Fit):
-            save_model(result.model, scratch["model.npz"])
+            save_model(result.model, path_for("model.npz"))
         if is_anndata:
             data = result.to_anndata()
             data.obs = expression.obs.copy()
-            data.write_h5ad(scratch["activities.h5ad"])
-    for name in set(OPTIONAL) - set(names) if earlier_fit else ():
-        (folder / name).unlink(missing_ok=True)
+            data.write_h5ad(path_for("activities.h5ad"))
 
 
 def _diagnostics(fit: Fit) -> dict[str, pd.DataFrame]:

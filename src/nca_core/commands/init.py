@@ -4,7 +4,7 @@ import argparse
 import shlex
 from pathlib import Path
 
-from nca_core.pipeline.bundle import BUNDLE
+from nca_core.pipeline import BUNDLE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,17 +4,19 @@ import argparse
 import logging
 from pathlib import Path
 
-from nca_core.pipeline.bundle import BUNDLE
+from nca_core.pipeline import BUNDLE
 
+SHOW = "--show-snakemake"
 HELP = f"""usage: nca run [targets] [Snakemake's options]
 
-{__doc__} The usual options:
+{__doc__} After an interruption, it goes on where it stopped.
 
   --cores N          use N cores; by default, all of them
   --configfile FILE  use FILE in place of config/config.yaml
   --dry-run          list the jobs, and run none
   --keep-going       after a job fails, still run those that do not need it
   --profile slurm    submit the jobs to Slurm
+  {SHOW}   print Snakemake's own output, which otherwise goes to a log
 
 `snakemake --help` lists the rest."""
 
@@ -25,28 +27,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("words", nargs=argparse.REMAINDER)
 
 
-def run(args: argparse.Namespace) -> None:
-    """Exits with Snakemake's status."""
+def run(args: argparse.Namespace) -> int:
+    """Returns Snakemake's status."""
     if {"-h", "--help"} & set(args.words):
         print(HELP)
-        return
+        return 0
     from snakemake import cli
 
     from nca_core.pipeline.config_file import check_config_file
+    from nca_core.pipeline.console import run_quietly
 
-    words = ["--snakefile", str(BUNDLE / "Snakefile"), *args.words]
+    words = [word for word in args.words if word != SHOW]
+    # The workflow has a lock of its own, which a killed run cannot leave behind.
+    words = ["--nolock", "--rerun-incomplete", "--snakefile", str(BUNDLE / "Snakefile"), *words]
     options = cli.get_argument_parser().parse_args(words)
     # Snakemake reads these before the Snakefile can check them.
     for path in options.configfile or ():
         check_config_file(path)
     if options.profile and cli.get_profile_dir("slurm") is None:
         words = _with_packaged_profile(words)
-    has_profile = options.profile or options.workflow_profile or Path("profiles/default").exists()
-    if not (options.cores or options.jobs or has_profile):
-        words = ["--cores", "all", *words]
-    # Snakemake prints its own messages.
+    if not (options.profile or options.workflow_profile or Path("profiles/default").exists()):
+        cores = [] if options.cores or options.jobs else ["--cores", "all"]
+        words = [*cores, "--scheduler", "greedy", *words]
     logging.getLogger("snakemake").propagate = False
-    cli.main(words)
+    if SHOW in args.words or options.verbose or options.dryrun:
+        return cli.main(words)
+    return run_quietly(lambda: cli.main(words), progress=options.quiet is None)
 
 
 def _with_packaged_profile(words: list[str]) -> list[str]:

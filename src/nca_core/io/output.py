@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import groupby, pairwise
@@ -20,6 +21,11 @@ from nca_core.provenance import checksum
 _CELLS_AT_ONCE = 1 << 18
 WRITTEN = ".nca-written"
 """In a folder of results: the checksum and name of each file that nca wrote there."""
+_UNLISTED = re.compile(
+    "(activities|scores|uncertainty|contrasts|prior_validation|strengths|regulators|edges|drivers"
+    r"|history|summary)\.tsv|activities\.h5ad|model\.npz|provenance\.json"
+)
+"""The files of a fit by version 0.1.0, which kept no such list."""
 
 
 @contextmanager
@@ -79,7 +85,10 @@ def own_folder(
 def _written(folder: Path) -> dict[str, str]:
     """The checksums of the folder's files that are as nca wrote them, by name."""
     if not (folder / WRITTEN).exists():
-        return {}
+        record = folder / "provenance.json"
+        is_fit = record.is_file() and b'"nca-core": "0.1.0"' in record.read_bytes()
+        paths = folder.iterdir() if is_fit else ()
+        return {path.name: checksum(path) for path in paths if _UNLISTED.fullmatch(path.name)}
     listed = {tuple(pair) for pair in json.loads((folder / WRITTEN).read_bytes())}
     names = {name for name, _ in listed}
     found = {path.name: checksum(path) for path in folder.iterdir() if path.name in names}

@@ -59,4 +59,4 @@ def refusing_bad_config() -> Iterator[None]:
         yield
     except InputError as error:
         print(f"nca: error: {error}", file=sys.stderr)
-        sys.exit(2)
+        raise SystemExit(2) from error

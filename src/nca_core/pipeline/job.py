@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from nca_core.errors import InputError
+from nca_core.errors import InputError, describe
 from nca_core.process import collect_rarely
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
-    """Log to the rule's file, and report bad input without a traceback."""
+    """Log to the rule's file, and report bad input or a failed write without a traceback."""
     collect_rarely()
     console = logging.StreamHandler()
     console.setLevel(logging.WARNING)
@@ -25,8 +25,8 @@ def job(snakemake: Any) -> Iterator[None]:
     logger.setLevel(logging.INFO)
     try:
         yield
-    except InputError as error:
-        logger.error("%s", error)
+    except (InputError, OSError) as error:
+        logger.error("%s", describe(error))
         sys.exit(2)
     except Exception:
         logger.exception("The job failed.")
