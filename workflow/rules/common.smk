@@ -73,7 +73,8 @@ def memory(base, times_input=0):
     """A job's mem_mb: what its libraries take, and a multiple of its inputs' unpacked size."""
 
     def megabytes(wildcards, input):
-        sizes = (file.size_mb * (5 if file.endswith((".gz", ".xlsx")) else 1) for file in input)
+        packing = (5 if file.endswith((".gz", ".xlsx")) else 1 for file in input)
+        sizes = (size * times for size, times in zip(input.size_files_mb, packing))
         return round(base + times_input * sum(sizes))
 
     return megabytes
