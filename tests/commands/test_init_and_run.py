@@ -41,6 +41,7 @@ def test_init_refuses_a_file_as_its_folder(tmp_path):
     assert (tmp_path / "notes").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_configfile_replaces_the_default_even_with_spaces_in_every_path(project):
     (project / "my config.yaml").write_text("name: other\n")
     (project / "my env").symlink_to(sys.prefix)
@@ -52,6 +53,7 @@ def test_a_configfile_replaces_the_default_even_with_spaces_in_every_path(projec
     assert settings["seed"] == 1
 
 
+@pytest.mark.slow
 def test_the_packaged_slurm_profile_is_found_by_name(project):
     process = nca_run(project, "--profile", "slurm", "--dry-run")
     assert process.returncode == 0, process.stderr
@@ -60,6 +62,7 @@ def test_the_packaged_slurm_profile_is_found_by_name(project):
     assert f"results/{name}/report.html" in process.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "words", "message"),
     [

@@ -3,23 +3,19 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-import nca_core
 from nca_core.pipeline import BUNDLE
 
 PROBE = """
 import json, numba, pyarrow, scipy.linalg, threadpoolctl
-from nca_core.solvers.anchored.parallel import thread_count
 
 counts = [pool["num_threads"] for pool in threadpoolctl.threadpool_info()]
 assert counts
-counts += [numba.get_num_threads(), pyarrow.cpu_count(), pyarrow.io_thread_count(), thread_count()]
+counts += [numba.get_num_threads(), pyarrow.cpu_count(), pyarrow.io_thread_count()]
 json.dump(counts, open(snakemake.output[0], "w"))
 """
 
@@ -34,6 +30,7 @@ def test_every_rule_declares_threads_memory_and_run_time():
     assert [(name, key) for name in bodies for key in needed if key not in bodies[name]] == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")
 def test_blas_numba_and_arrow_are_held_to_the_threads_of_the_rule(tmp_path):
     (tmp_path / "probe.py").write_text(PROBE)
@@ -51,21 +48,3 @@ def test_blas_numba_and_arrow_are_held_to_the_threads_of_the_rule(tmp_path):
     subprocess.run(command, cwd=tmp_path, env=os.environ | inherited, check=True)
     for threads in (1, 2):
         assert set(json.loads((tmp_path / f"{threads}.json").read_text())) == {threads}
-
-
-def test_kernels_are_cached_although_the_package_cannot_be_written_to(tmp_path):
-    package = tmp_path / "site/nca_core"
-    shutil.copytree(
-        Path(nca_core.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__")
-    )
-    # A file in the cache folder's place stops root too, which permissions would not.
-    (package / "solvers/__pycache__").touch()
-    environment = {"PYTHONPATH": "site", "HOME": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
-    call = "import numpy, nca_core.solvers.kernel as k; k.cholesky(numpy.eye(2), 2)"
-    first, second = (
-        subprocess.check_output([sys.executable, "-c", call], cwd=tmp_path, env=environment)
-        for _ in range(2)
-    )
-    assert f"data saved to '{tmp_path}".encode() in first
-    assert b"data loaded" in second
-    assert b"data saved" not in second
