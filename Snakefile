@@ -1,4 +1,4 @@
-# From accession to report. config/README.md describes the settings.
+# From accession to report. docs/config.md describes the settings.
 
 from snakemake.utils import min_version
 

@@ -8,4 +8,4 @@ dependencies:
   # conda-forge has no snakemake, and one resolver with one set of pins is safer than two.
   - pip:
       - --constraint constraints.txt
-      - --editable .[anndata,slurm]
+      - --editable .[slurm]

@@ -1,4 +1,4 @@
-# The offline default: simulated data through every stage. config/README.md lists every key.
+# The offline default: simulated data through every stage. docs/config.md lists every key.
 name: simulated
 seed: 1
 
