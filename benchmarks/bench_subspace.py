@@ -10,7 +10,7 @@ from timing import best_time, report, run_process
 
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.ninca import total_least_squares
-from nca_core.solvers.options import Options
+from nca_core.solvers.options import MethodOptions
 from nca_core.solvers.subspace import complete, required_signs, separate
 from nca_core.studies.planted import Design, plant
 
@@ -22,7 +22,7 @@ def simulate(size):
 
 
 def solve(method, instance):
-    return METHODS[method].solver.solve(instance.expression, instance.pattern, Options())
+    return METHODS[method].solver.solve(instance.expression, instance.pattern, MethodOptions())
 
 
 def columns(pattern):

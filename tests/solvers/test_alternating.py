@@ -7,7 +7,7 @@ import nca_core
 from nca_core.io.networks import read_network
 from nca_core.io.tables import read_expression
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.gnca_r import l_curve_corner
+from nca_core.solvers.alternating import l_curve_corner
 from nca_core.solvers.methods import CLASSICAL
 from nca_core.solvers.solution import Solution
 

@@ -169,8 +169,8 @@ def test_a_part_that_is_not_compliant_is_refused_unless_it_may_be_divided():
         ({"parts": [[["A"], ["B"]], list("CDE")]}, "none of the parts: F"),
         ({"parts": [[["A"], ["Z"]], list("BCDEF")]}, "lacks: Z"),
         ({"parts": []}, "none of the parts"),
-        ({"recursive": "yes"}, "true or false"),
-        ({"nested_rounds": 0}, "at least 1"),
+        ({"recursive": "yes"}, "valid boolean"),
+        ({"nested_rounds": 0}, "greater than 0"),
     ],
 )
 def test_bad_divisions(options, message):

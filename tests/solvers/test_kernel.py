@@ -29,7 +29,7 @@ def regress(design, response, ridge=0.0, bounds=None):
 def test_both_steps_match_one_solve_a_gene_and_a_sample(missing, ridge, bounds):
     expression, pattern, strengths, activities = instance(0, missing)
     problem = make_problem(expression, pattern)
-    loss = make_loss(pattern, 14, bounds, bounds)._replace(ridge=ridge)
+    loss = make_loss(pattern, 14, *[bounds or (-np.inf, np.inf)] * 2)._replace(ridge=ridge)
 
     kernel.update_strengths(problem, loss, activities, np.ones(14), strengths)
     for gene, row in enumerate(expression):

@@ -10,7 +10,7 @@ from nca_core.errors import InputError
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.ninca import error_weights
-from nca_core.solvers.options import Options
+from nca_core.solvers.options import MethodOptions
 from nca_core.solvers.subspace import leading_subspace
 from nca_core.studies.planted import Design, absolute_correlations, plant
 
@@ -20,7 +20,7 @@ SHAPES = [(120, 6, 15), (40, 12, 14)]
 
 
 def solve(method, expression, pattern):
-    return METHODS[method].solver.solve(expression, pattern, Options())
+    return METHODS[method].solver.solve(expression, pattern, MethodOptions())
 
 
 def draw(seed=0, shape=SHAPES[0], **design):

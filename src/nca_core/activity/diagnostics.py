@@ -40,6 +40,7 @@ def regulator_table(aligned: Aligned, solution: Solution, method: Method) -> pd.
             "n_targets": pattern.n_targets,
             "subnetwork": pd.array(subnetwork, "Int64"),
             "identifiable": identifiable,
+            "determined": solution.determined,
             "oriented": oriented,
             "fitted": True,
             "agreement": agreement,
@@ -51,6 +52,7 @@ def regulator_table(aligned: Aligned, solution: Solution, method: Method) -> pd.
     absent = {
         "n_targets": 0,
         "identifiable": False,
+        "determined": False,
         "oriented": False,
         "fitted": False,
         "group": "",
@@ -62,6 +64,11 @@ def regulator_table(aligned: Aligned, solution: Solution, method: Method) -> pd.
     whole["note"] = whole["note"].where(aligned.fitted, "not fitted: " + aligned.why_unfitted)
     whole["n_targets"] = aligned.n_measured_targets
     return whole
+
+
+def determined(aligned: Aligned, solution: Solution, method: Method) -> Bools:
+    """The regulators whose activities in a classical fit are a result, and not an accident."""
+    return _identifiability(aligned, solution, method)[0] & ~inflated(aligned, solution, method)
 
 
 def inflated(aligned: Aligned, solution: Solution, method: Method) -> Bools:

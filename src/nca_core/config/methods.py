@@ -1,7 +1,5 @@
 """The `methods` section. A key is a method's name, or a label for an entry that has `method`."""
 
-import re
-from dataclasses import fields
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -26,7 +24,7 @@ class MethodEntry(Section):
     @model_validator(mode="after")
     def _valid_options(self) -> Self:
         if self.method in METHODS:
-            valid = [*(option.name for option in fields(METHODS[self.method].options)), *_OWN_KEYS]
+            valid = [*METHODS[self.method].options.model_fields, *_OWN_KEYS]
             for key in self.options.keys() - valid:
                 raise unknown("key", key, valid)
         resolve_options(self.method, self.options)
@@ -36,7 +34,8 @@ class MethodEntry(Section):
 
     def arguments(self, seed: int) -> dict[str, Any]:
         """The keyword arguments of `fit`."""
-        return {"method": self.method, "prune": self.prune, "seed": seed, **self.options}
+        stated = resolve_options(self.method, self.options).model_dump(exclude_unset=True)
+        return {"method": self.method, "prune": self.prune, "seed": seed, **stated}
 
 
 def method_entries(given: Any) -> Any:
@@ -55,16 +54,4 @@ def _entry(label: Any, keys: Any) -> Any:
         return keys
     own = {key: value for key, value in keys.items() if key in _OWN_KEYS}
     options = {key: value for key, value in keys.items() if key not in _OWN_KEYS}
-    return own | {"method": str(own.get("method", label)).lower(), "options": _numbers(options)}
-
-
-def _numbers(value: Any) -> Any:
-    """YAML 1.1 reads 1e-6, which has no point, as text."""
-    if isinstance(value, dict):
-        labels = ("parts", "fixed_zeros")
-        return {key: item if key in labels else _numbers(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_numbers(item) for item in value]
-    if isinstance(value, str) and re.fullmatch(r"[-+]?\d+\.?\d*[eE][-+]?\d+", value):
-        return float(value)
-    return value
+    return own | {"method": str(own.get("method", label)).lower(), "options": options}

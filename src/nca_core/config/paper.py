@@ -10,7 +10,7 @@ from nca_core.config.datasets import Dataset
 from nca_core.config.priors import PriorSource
 from nca_core.errors import InputError, unknown
 from nca_core.options import Section
-from nca_core.solvers.options import IsncaOptions
+from nca_core.solvers.options import FULL_ROUNDS
 
 
 class Schedules(Section):
@@ -35,7 +35,7 @@ class Enrichment(Section):
 
 class IsncaPaper(Section):
     instances: int = Field(default=100, ge=2, le=100_000)
-    full_rounds: PositiveInt = IsncaOptions.full_rounds
+    full_rounds: PositiveInt = FULL_ROUNDS
 
     datasets: list[Name] | None = None
     priors: list[Name] | None = None

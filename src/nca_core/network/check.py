@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nca_core.errors import examples
-from nca_core.network.criteria import Criteria, check_criteria, prune
-from nca_core.network.division import divide
+from nca_core.network.criteria import Criteria, check_criteria, divide, prune
 from nca_core.network.prior import Prior, as_prior
 
 logger = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""The three NCA criteria (Liao et al. 2003), and pruning to a network that meets them.
+"""The three NCA criteria (Liao et al. 2003), and pruning or dividing a network to meet them.
 
 1. The strengths A have full column rank.
 2. They keep it when any one regulator is removed with all its targets.
@@ -12,7 +12,7 @@ import numpy as np
 
 from nca_core.arrays import Bools, Ints
 from nca_core.errors import require_number
-from nca_core.network.matching import NOBODY, make_matching, rank_faults
+from nca_core.network.matching import NOBODY, fill_part, make_matching, rank_faults
 from nca_core.network.pattern import Pattern
 
 
@@ -67,3 +67,19 @@ def prune(
         offenders = kept[found.confounded if found.confounded.any() else found.crowded]
         kept = kept[kept != offenders[np.argmin(priority[offenders])]]
     return kept
+
+
+def divide(pattern: Pattern, n_samples: int, subspace: bool = False) -> list[Ints]:
+    """First fit, largest regulon first. Every regulator that has a target is in one part.
+
+    One regulator alone is compliant, so this always succeeds. Each part is in ascending order.
+    """
+    require_number("The number of samples", n_samples, 1, whole=True)
+    waiting = np.argsort(-pattern.n_targets, kind="stable")[: np.count_nonzero(pattern.n_targets)]
+    most = n_samples if subspace else pattern.n_regulators
+    parts = []
+    while len(waiting):
+        empty = make_matching(pattern, everyone=False)
+        parts.append(np.sort(fill_part(empty, waiting, n_samples, most)))
+        waiting = waiting[~np.isin(waiting, parts[-1])]
+    return parts

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from nca_core.arrays import Floats, Ints
-from nca_core.network.division import divide
+from nca_core.network.criteria import divide
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
 from nca_core.solvers.kernel import Loss, Problem
-from nca_core.solvers.methods import METHODS, resolve_options
+from nca_core.solvers.methods import METHODS
 from nca_core.solvers.options import IsncaOptions, is_divided
 from nca_core.solvers.parts import Division, Part, divide_recursively, leaves, make_part
 from nca_core.solvers.problem import make_loss, make_problem
@@ -35,14 +35,14 @@ def solve(
 ) -> Solution:
     inner, n_samples = METHODS[options.inner], expression.shape[1]
     division = _division(expression, pattern, options)
-    inner_options = resolve_options(options.inner, {"seed": options.seed, **options.inner_options})
+    inner_options = options.inner_settings()
     if options.update == "simultaneous":
         linked = Linked(pattern, n_samples, division, options, inner_options)
         solution = linked.solve(expression, progress)
     elif inner.family == "alternating":
         parts = _visits(pattern, division, options.nested_rounds)
         search = InTurn(pattern, options, progress, parts, inner_options)
-        solution = inner.solver.minimise(expression, search, inner_options)
+        solution = inner.solver.minimise(inner_options, expression, search)
     else:
         parts = _visits(pattern, division, options.nested_rounds)
         search = InTurn(pattern, options, progress, parts, inner_options)

@@ -1,14 +1,13 @@
 """The table of methods. A solver's module is imported only when it runs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 from typing import Any, Literal
 
-from nca_core.errors import InputError, unknown
-from nca_core.solvers.anchored.options import AnchoredOptions
-from nca_core.solvers.options import GncaOptions, IsncaOptions, NcaOptions, Options, RobncaOptions
+from nca_core.errors import unknown
+from nca_core.solvers.options import INNER, AnchoredOptions, IsncaOptions, MethodOptions
 
 
 @dataclass(frozen=True)
@@ -16,7 +15,7 @@ class Method:
     """`module` has solve(expression, pattern, options, progress=None) -> Solution."""
 
     module: str
-    options: type[Any]
+    options: type[MethodOptions]
     family: Literal["alternating", "subspace", "general"]
     """Alternating and subspace methods need a compliant network, each by its own criterion 3."""
     keeps_signs: bool = False
@@ -42,29 +41,22 @@ METHODS = {
         free_strengths=False,
         has_intervals=True,
     ),
-    "nca": Method("nca_core.solvers.nca", NcaOptions, "alternating"),
-    "gnca_r": Method("nca_core.solvers.gnca_r", GncaOptions, "alternating"),
-    "robnca": Method("nca_core.solvers.robnca", RobncaOptions, "alternating"),
-    "fastnca": Method("nca_core.solvers.fastnca", Options, "subspace"),
-    "posnca": Method("nca_core.solvers.posnca", Options, "subspace", keeps_signs=True),
-    "nnnca": Method("nca_core.solvers.nnnca", Options, "subspace", keeps_signs=True),
-    "ninca": Method("nca_core.solvers.ninca", Options, "subspace"),
+    "nca": Method("nca_core.solvers.alternating", INNER["nca"], "alternating"),
+    "gnca_r": Method("nca_core.solvers.alternating", INNER["gnca_r"], "alternating"),
+    "robnca": Method("nca_core.solvers.alternating", INNER["robnca"], "alternating"),
+    "fastnca": Method("nca_core.solvers.subspace", MethodOptions, "subspace"),
+    "posnca": Method("nca_core.solvers.posnca", MethodOptions, "subspace", keeps_signs=True),
+    "nnnca": Method("nca_core.solvers.nnnca", MethodOptions, "subspace", keeps_signs=True),
+    "ninca": Method("nca_core.solvers.ninca", MethodOptions, "subspace"),
     "isnca": Method("nca_core.solvers.isnca", IsncaOptions, "general"),
 }
-CLASSICAL = [name for name, method in METHODS.items() if method.family != "general"]
+CLASSICAL = list(INNER)
 
 
 def resolve_options(method: str, given: Mapping[str, Any]) -> Any:
     """The method's options, from those that were given and its defaults."""
     if not isinstance(method, str) or method not in METHODS:
         raise unknown("method", method, METHODS)
-    valid = [option.name for option in fields(METHODS[method].options)]
-    for name in given:
-        if name not in valid:
-            raise unknown(f"option of {method}", name, valid)
-    options = METHODS[method].options(**{k: v for k, v in given.items() if v is not None})
-    if isinstance(options, IsncaOptions):
-        if options.inner in METHODS.keys() - CLASSICAL:
-            raise InputError(f"inner must be a classical method: {', '.join(CLASSICAL)}.")
-        resolve_options(options.inner, options.inner_options)
-    return options
+    kind = METHODS[method].options
+    stated = {k: v for k, v in given.items() if v is not None or k not in kind.model_fields}
+    return kind.validated(stated, f"The options of {method}")

@@ -13,7 +13,7 @@ import numpy as np
 
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.options import Options
+from nca_core.solvers.options import MethodOptions
 from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.subspace import (
     NEGLIGIBLE,
@@ -33,7 +33,7 @@ MARGIN = 3.0
 
 
 def solve(
-    expression: Floats, pattern: Pattern, options: Options, progress: Progress = None
+    expression: Floats, pattern: Pattern, options: MethodOptions, progress: Progress = None
 ) -> Solution:
     basis = separate(expression, pattern.n_regulators, "ninca")
     strengths = np.empty(pattern.n_edges)

@@ -17,7 +17,7 @@ import numpy as np
 
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.options import Options
+from nca_core.solvers.options import MethodOptions
 from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.subspace import (
     NEGLIGIBLE,
@@ -32,7 +32,7 @@ STEP_LENGTHS = 0.5 ** np.arange(40)
 
 
 def solve(
-    expression: Floats, pattern: Pattern, options: Options, progress: Progress = None
+    expression: Floats, pattern: Pattern, options: MethodOptions, progress: Progress = None
 ) -> Solution:
     basis = separate(expression, pattern.n_regulators, "nnnca")
     strengths = required_signs(pattern)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nca_core.arrays import Floats, Ints
 from nca_core.compiled import compiled
-from nca_core.network.division import divide
+from nca_core.network.criteria import divide
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.kernel import Loss
 from nca_core.solvers.solution import Solution

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.options import Options
+from nca_core.solvers.options import MethodOptions
 from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.subspace import NEGLIGIBLE, complete, required_signs, separate, target_rows
 
@@ -23,7 +23,7 @@ OBJECTIVE_SCALE = 1e6
 
 
 def solve(
-    expression: Floats, pattern: Pattern, options: Options, progress: Progress = None
+    expression: Floats, pattern: Pattern, options: MethodOptions, progress: Progress = None
 ) -> Solution:
     basis = separate(expression, pattern.n_regulators, "posnca")
     signs = required_signs(pattern)

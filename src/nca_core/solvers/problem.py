@@ -7,7 +7,7 @@ import numpy as np
 from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.kernel import Loss, Problem
-from nca_core.solvers.options import Bounds, interval
+from nca_core.solvers.options import OPEN, Interval
 
 
 def make_problem(expression: Floats, pattern: Pattern) -> Problem:
@@ -32,14 +32,14 @@ def make_problem(expression: Floats, pattern: Pattern) -> Problem:
 def make_loss(
     pattern: Pattern,
     n_samples: int,
-    strength_bounds: Bounds | None = None,
-    activity_bounds: Bounds | None = None,
+    strength_bounds: Interval = OPEN,
+    activity_bounds: Interval = OPEN,
     fixed_zeros: Sequence[Sequence[int]] = (),
 ) -> Loss:
     """Least squares under these constraints."""
     fixed = np.zeros((pattern.n_regulators, n_samples), bool)
     for regulator, sample in fixed_zeros:
         fixed[regulator, sample] = True
-    low, high = (np.full(pattern.n_edges, limit) for limit in interval(strength_bounds))
-    bounded = strength_bounds is not None or activity_bounds is not None
-    return Loss(0.0, np.inf, fixed, bounded, low, high, *interval(activity_bounds))
+    low, high = (np.full(pattern.n_edges, limit) for limit in strength_bounds)
+    bounded = (strength_bounds, activity_bounds) != (OPEN, OPEN)
+    return Loss(0.0, np.inf, fixed, bounded, low, high, *activity_bounds)

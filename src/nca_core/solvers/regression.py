@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from nca_core.arrays import Floats
+from nca_core.arrays import Bools, Floats
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
 from nca_core.solvers.kernel import Problem
@@ -24,21 +24,29 @@ class LeastSquares:
     strengths: Floats
     ridge: float
     activity_bounds: tuple[float, float]
+    determined: Bools | np.bool_ = np.True_
 
     def project(self, pattern: Pattern, expression: Any) -> Estimated:
         values = expression.toarray().astype(float) if sparse.issparse(expression) else expression
-        bounds = self.activity_bounds if np.isfinite(self.activity_bounds).any() else None
-        loss = make_loss(pattern, values.shape[1], activity_bounds=bounds)
+        low, high = map(float, self.activity_bounds)
+        loss = make_loss(pattern, values.shape[1], activity_bounds=(low, high))
         loss = loss._replace(ridge=float(self.ridge))
         activities = np.zeros((pattern.n_regulators, values.shape[1]))
         kernel.update_activities(make_problem(values, pattern), loss, self.strengths, activities)
-        return scored(values, pattern, self.strengths, activities)
+        return scored(values, pattern, self.strengths, activities, self.determined)
 
 
-def scored(values: Floats, pattern: Pattern, strengths: Floats, activities: Floats) -> Estimated:
+def scored(
+    values: Floats,
+    pattern: Pattern,
+    strengths: Floats,
+    activities: Floats,
+    determined: Bools | np.bool_,
+) -> Estimated:
     """Activities and scores, both missing where a sample has no value for any of the targets."""
     problem = make_problem(values, pattern)
     scores = activity_scores(problem, strengths, activities)
+    scores[~determined] = np.nan
     if problem.sample_has_gaps.any():
         unseen = pattern.matrix(np.ones(pattern.n_edges)).T @ ~problem.missing == 0
         activities, scores = np.where(unseen, np.nan, activities), np.where(unseen, np.nan, scores)

@@ -9,9 +9,9 @@ import numpy as np
 from nca_core.arrays import Floats
 from nca_core.errors import InputError
 from nca_core.network.pattern import Pattern
-from nca_core.solvers import fastnca, kernel
+from nca_core.solvers import kernel, subspace
 from nca_core.solvers.kernel import Loss, Problem
-from nca_core.solvers.options import Options
+from nca_core.solvers.options import MethodOptions
 from nca_core.solvers.second_order import levenberg_marquardt
 from nca_core.solvers.solution import Progress, Solution
 
@@ -28,7 +28,7 @@ WORK_FOR_STARTS = 1e8
 @dataclass(frozen=True)
 class Search:
     pattern: Pattern
-    options: Options
+    options: MethodOptions
     progress: Progress
 
     def best(self, problem: Problem, loss: Loss) -> Solution:
@@ -59,7 +59,7 @@ class Search:
         informed = [start_from(problem, loss, signs)]
         if pattern.n_regulators <= n_samples:
             with suppress(InputError):
-                estimate = fastnca.solve(problem.values, pattern, self.options).strengths
+                estimate = subspace.solve(problem.values, pattern, self.options).strengths
                 estimate = estimate * pattern.orientation(estimate)[pattern.regulator]
                 informed.append(start_from(problem, loss, estimate))
         yield from sorted(informed, key=lambda start: start.history[-1])[:count]

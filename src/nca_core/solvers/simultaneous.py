@@ -14,7 +14,7 @@ from nca_core.arrays import Floats, Ints
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.kernel import Loss, Problem, residual_squares
 from nca_core.solvers.methods import METHODS
-from nca_core.solvers.options import GncaOptions, IsncaOptions
+from nca_core.solvers.options import OPEN, GncaOptions, IsncaOptions
 from nca_core.solvers.parts import Division, make_part, regulators_of, renumbered
 from nca_core.solvers.problem import make_problem
 from nca_core.solvers.search import Search, descend
@@ -50,7 +50,7 @@ class Compliant:
             self.current = self.method.solver.solve(expression, self.search.pattern, self.options)
         elif afresh:
             self.search.losses.clear()
-            self.current = self.method.solver.minimise(expression, self.search, self.options)
+            self.current = self.method.solver.minimise(self.options, expression, self.search)
         else:
             problem, loss = make_problem(expression, self.search.pattern), self.search.losses[-1]
             self.current = descend(problem, loss, self.current, SWEEPS_A_VISIT, self.options.tol)
@@ -110,8 +110,7 @@ class Linked(Divided):
     @cached_property
     def averaged(self) -> list[int]:
         """Rescaling could break bounds, so under them the last part's fit stands for all."""
-        limits = (vars(self.inner).get(f"{kind}_bounds") for kind in ("strength", "activity"))
-        return list(self.shared) if all(limit is None for limit in limits) else []
+        return list(self.shared) if self.inner.bounds() == (OPEN, OPEN) else []
 
     def solve(self, expression: Floats, progress: Progress = None) -> Solution:
         """Iterate until the error |E - AP|_F changes by less than `tol`, and return the best round.
@@ -177,9 +176,9 @@ def consensus(strengths: Floats, activities: Floats) -> tuple[Floats, Floats]:
 
 
 def _options_for(regulators: Ints, options: Any) -> Any:
-    options = replace(options, restarts=options.restarts or 1)
+    options = options.model_copy(update={"restarts": options.restarts or 1})
     if not isinstance(options, GncaOptions):
         return options
     number = {regulator: own for own, regulator in enumerate(regulators.tolist())}
     zeros = [(number[r], sample) for r, sample in options.fixed_zeros if r in number]
-    return replace(options, fixed_zeros=zeros)
+    return options.model_copy(update={"fixed_zeros": zeros})

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from nca_core.arrays import Floats, Ints
+from nca_core.arrays import Bools, Floats, Ints
 from nca_core.network.pattern import Pattern
 
 Progress = Callable[[], object] | None
@@ -56,17 +56,20 @@ class Solution:
     """For each regulator, the median similarity of its activities in the other starts to these."""
     parts: list[Ints] | None = None
     """The division that ISNCA used."""
+    determined: Bools | np.bool_ = np.True_
+    """For each regulator, whether the data determines its activities. If not, it has no score."""
     activity_bounds: tuple[float, float] = (-np.inf, np.inf)
 
     def projection(self) -> Projection:
         from nca_core.solvers.regression import LeastSquares
 
-        return LeastSquares(self.strengths, self.settings.get("ridge", 0.0), self.activity_bounds)
+        ridge = self.settings.get("ridge", 0.0)
+        return LeastSquares(self.strengths, ridge, self.activity_bounds, self.determined)
 
     def estimates(self, expression: Any, pattern: Pattern) -> Estimated:
         from nca_core.solvers.regression import scored
 
-        return scored(expression, pattern, self.strengths, self.activities)
+        return scored(expression, pattern, self.strengths, self.activities, self.determined)
 
     def strength_errors(self, expression: Any, pattern: Pattern) -> Floats:
         from nca_core.solvers.regression import strength_errors

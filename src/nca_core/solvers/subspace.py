@@ -1,4 +1,4 @@
-"""What FastNCA, PosNCA, nnNCA and NINCA share: subspace separation, and activities from strengths.
+"""FastNCA, and what PosNCA, nnNCA and NINCA share with it: the subspace, and the activities.
 
 The leading left singular vectors U (genes x regulators) of the expression span the strengths A, so
 each column a of A should vanish under a basis C of U's orthogonal complement. C is never formed:
@@ -16,7 +16,8 @@ from scipy.linalg.lapack import dsyevr
 from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.solution import Solution
+from nca_core.solvers.options import MethodOptions
+from nca_core.solvers.solution import Progress, Solution
 
 RANK_TOLERANCE = 1e-7
 """A singular value below this share of the largest is rounding, even in single precision."""
@@ -24,6 +25,22 @@ GRAM_TOLERANCE = 1e-3
 """Down to this share, E^T E gives singular vectors that are orthogonal to about 1e-10."""
 NEGLIGIBLE = 1e-14
 """A value of |C^T a|^2 / |a|^2 below this is rounding."""
+
+
+def solve(
+    expression: Floats, pattern: Pattern, options: MethodOptions, progress: Progress = None
+) -> Solution:
+    """FastNCA (Chang et al. 2008): each regulator's strengths in closed form.
+
+    Split U into W and the other rows W_r. The last right singular vector v of W_r is the direction
+    that the other regulators leave free, and the strengths are W v. U has orthonormal columns, so
+    W_r^T W_r = I - W^T W and v is also the first right singular vector of W. W_r is never read.
+    """
+    basis = separate(expression, pattern.n_regulators, "fastnca")
+    strengths = np.empty(pattern.n_edges)
+    for edges, rows in target_rows(basis, pattern):
+        strengths[edges], _ = closest_column(rows)
+    return complete(expression, pattern, strengths)
 
 
 def leading_subspace(matrix: Floats, size: int) -> tuple[Floats, Floats]:

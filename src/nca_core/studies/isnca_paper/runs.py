@@ -9,7 +9,7 @@ import numpy as np
 from nca_core.arrays import Floats, Ints
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.methods import METHODS, resolve_options
-from nca_core.solvers.options import IsncaOptions
+from nca_core.solvers.options import FULL_ROUNDS, IsncaOptions
 from nca_core.solvers.simultaneous import Linked
 from nca_core.studies.isnca_paper.tables import DELTA
 
@@ -29,7 +29,7 @@ class Case:
     pattern: Pattern
     parts: list[Ints]
     scale: float = 1.0
-    full_rounds: int = IsncaOptions.full_rounds
+    full_rounds: int = FULL_ROUNDS
 
 
 def run_published(

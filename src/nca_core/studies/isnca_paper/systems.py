@@ -11,7 +11,7 @@ from nca_core.activity.alignment import align
 from nca_core.activity.measured import as_measured
 from nca_core.arrays import Floats, Ints, replicate_rng
 from nca_core.errors import InputError, examples, unknown
-from nca_core.network.division import divide
+from nca_core.network.criteria import divide
 from nca_core.network.prior import Prior, as_prior
 from nca_core.studies.isnca_paper.runs import Case
 
