@@ -184,13 +184,13 @@ def test_bad_input_names_its_cause(spoil, cause):
     [
         ({"method": "robcna"}, "mean 'robnca'"),
         ({"method": "nca", "maxiter": 3}, "mean 'max_iter'"),
-        ({"method": "nca", "restarts": 0}, "restarts must be"),
+        ({"method": "nca", "restarts": 0}, "restarts: .* greater than 0"),
         ({"method": "nca", "strength_bounds": (1, 0)}, "rising order"),
         ({"method": "isnca", "inner": "anchored"}, "classical"),
         ({"method": "isnca", "parts": [["TF1"]]}, "none of the parts: TF2"),
         ({"method": "isnca", "parts": [["TF9"]]}, "lacks: TF9"),
         ({"method": "gnca_r", "fixed_zeros": [("TF1", "s99")]}, "s99"),
-        ({"max_iter": -1}, "max_iter must be"),
+        ({"max_iter": -1}, "max_iter: .* greater than 0"),
     ],
 )
 def test_bad_options_name_their_cause(options, cause):

@@ -18,7 +18,7 @@ BASE = {
         ({"methods": {"isnac": {}}}, "methods.isnac: .*Did you mean 'isnca'"),
         ({"methods": {"isnca": {"iner": "nca"}}}, "Did you mean 'inner'"),
         ({"methods": {"isnca": {"inner": "robcna"}}}, "Did you mean 'robnca'"),
-        ({"methods": {"nca": {"tol": "small"}}}, "tol must be a number"),
+        ({"methods": {"nca": {"tol": "small"}}}, "tol: .* valid number"),
         ({"methods": {"nca": {"datasets": ["aa"]}}}, "Did you mean 'a'"),
         ({"priors": {"p": {"table": "absent.tsv"}}}, "no file absent.tsv"),
         ({"priors": {"p": {"simulated": "c"}}}, "Unknown simulated dataset"),
