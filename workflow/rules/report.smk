@@ -2,7 +2,7 @@
 
 from dataclasses import astuple
 
-from nca_core.pipeline.origins import origins
+from nca_core.pipeline.freshness import origins
 
 PUBLISHED = [output.path for output in OUTPUTS]
 
