@@ -69,7 +69,7 @@ def test_a_matrix_reads_the_same_however_it_was_saved(saved, form):
         ("<!DOCTYPE html><html>Sign in</html>", "web page"),
         (gzip.compress(CLEAN.encode())[:-12], "cut-off"),
         (workbook(data=ROWS)[:900], "not a readable workbook"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (b"gene\ta\n\x81\t1\n", "known encoding"),
         (CLEAN + "JUN\t1", "line 5: 2 fields"),
         (CLEAN + "JUN\t1\t2\t3\n", "line 5: 4 fields"),
         (CLEAN.replace("MYC", '"MYC'), "line 4: a quotation mark"),

@@ -1,16 +1,22 @@
 """Expression as the solvers take it: checked numbers with one row a gene."""
 
-import math
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nca_core.arrays import Bools
+from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples
+from nca_core.expression.scale import why_not_logs, why_not_ratios
 from nca_core.names import id_texts, spreadsheet_dates
+
+Expected = Literal["ratios", "log levels", "anything"]
+"""Replicates that are compared with each other may be "log levels", or ratios."""
+# A handful of genes may all rise together.
+_FEWEST_TO_JUDGE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +27,13 @@ class Measured:
     samples: pd.Index
     has_values: Bools
     warnings: list[str]
+    gene_names: Mapping[str, str] = field(default_factory=dict)
+    """The names that stood beside the ids in the file, if any did."""
 
 
-def as_measured(expression: Any, layer: str | None = None) -> Measured:
+def as_measured(
+    expression: Any, layer: str | None = None, expect: Expected = "anything"
+) -> Measured:
     """Take a genes x samples DataFrame, one sample's Series, or an AnnData's X or a layer."""
     if isinstance(expression, pd.Series):
         expression = expression.to_frame()
@@ -62,8 +72,11 @@ def as_measured(expression: Any, layer: str | None = None) -> Measured:
         has_values = np.ones(len(genes), bool)
     else:
         has_values = _check_dense(values, genes, samples)
-    warnings += _check_ratios(values)
-    return Measured(values, genes, samples, has_values, warnings)
+    attrs = getattr(expression, "attrs", {})
+    # The reader vouches for a test's statistics, and cells are levels by their nature.
+    if isinstance(expression, pd.DataFrame) and "statistic" not in attrs:
+        warnings += _require(expect, values, samples)
+    return Measured(values, genes, samples, has_values, warnings, attrs.get("gene_names", {}))
 
 
 def _numbers(expression: pd.DataFrame) -> Any:
@@ -108,18 +121,21 @@ def _check_dense(values: Any, genes: pd.Index, samples: pd.Index) -> Bools:
     return ~np.isnan(np.fmax.reduce(values, axis=1))
 
 
-def _check_ratios(values: Any) -> list[str]:
-    """Refuse plain intensities or counts, and warn of other values that are never negative."""
-    stored = values.data if sparse.issparse(values) else values
-    if np.nanmin(stored, initial=0) < 0:
-        return []
-    highest = np.nanmax(stored, initial=0)
-    if highest > 100 and np.count_nonzero(stored > 100) > 0.01 * math.prod(values.shape):
+def _require(expect: Expected, values: Floats, samples: pd.Index) -> list[str]:
+    """Refuse values of another kind, as the workflow does."""
+    if expect == "log levels" and (reason := why_not_logs(values)):
         raise InputError(
-            f"The expression is never negative and runs up to {highest:g}, like intensities or "
-            "counts. It must hold log ratios; the workflow makes them from a sample sheet."
+            f"The expression does not look like log2 values: {reason}. The workflow makes them "
+            "from counts, intensities or Ct values. If they are log2 values, pass `ratios=True` "
+            "(`--ratios`)."
         )
-    return [
-        "No value is negative, which is rare for log ratios. Counts must be normalised and logged "
-        "first. With log levels, only differences between samples have a meaning."
-    ]
+    if expect != "ratios" or not (reason := why_not_ratios(values, samples)):
+        return []
+    doubt = f"The expression does not look like log ratios: {reason}."
+    if len(values) < _FEWEST_TO_JUDGE and why_not_logs(values) is None:
+        return [doubt]
+    raise InputError(
+        f"{doubt} Levels, such as intensities or counts, need a control: give log2 replicates "
+        "with their sample sheet (`samples=`, `--samples`), or use the workflow, which also takes "
+        "counts and fold changes. If they are log ratios, pass `ratios=True` (`--ratios`)."
+    )

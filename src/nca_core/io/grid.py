@@ -2,9 +2,10 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,7 +17,10 @@ from nca_core.errors import InputError
 from nca_core.io import layout
 from nca_core.io.cells import clean
 from nca_core.io.numbers import MISSING, decimal_mark
-from nca_core.io.unpack import WORKBOOK, decode, plain_lines
+from nca_core.io.unpack import WORKBOOK, as_utf8
+
+# The numbers of rows and samples and, since version 1.3, of the fields that describe each.
+_GCT = re.compile(rb"#1\.[23][\t ]*\n(\d+)\t(\d+)(?:\t(\d+)\t(\d+))?[\t ]*\n")
 
 
 def block_size(width: int) -> int:
@@ -29,6 +33,7 @@ class Grid:
     """The rows in `data[start:end]`, under `header`. `top` is where the header itself starts.
 
     `first_rows` is a sample of the rows. `named` says that the header holds an expected name.
+    The format may say that the first `annotations` columns hold no samples.
     """
 
     name: str
@@ -40,6 +45,7 @@ class Grid:
     end: int
     first_rows: Sequence[list[str]] = ()
     named: bool = False
+    annotations: int = 0
 
     def without_header(self) -> "Grid":
         """The same table with its first row taken as data, and its columns numbered from 1."""
@@ -150,9 +156,9 @@ def find_grid(
         separator = "\t"
     elif sheet is not None:
         raise InputError(f"{name} is not a workbook, so it has no sheet {sheet!r}.")
-    data = plain_lines(data)
-    if not data.isascii():
-        decode(data, name)
+    data = as_utf8(data, name)
+    if gct := _GCT.match(data):
+        return _gct_grid(data, name, gct)
     separator = separator or layout.find_separator(data, name)
     rows = layout.sample(data, separator, name)
     if not rows:
@@ -172,6 +178,24 @@ def find_grid(
     rows_below = [row.cells for row in below if len(row.cells) == len(header)]
     return Grid(
         name, data, separator, header, top.start, top.end, len(data), rows_below, named is not None
+    )
+
+
+def _gct_grid(data: bytes, name: str, sizes: re.Match[bytes]) -> Grid:
+    n_rows, n_samples, row_fields, sample_fields = int(sizes[1]), int(sizes[2]), sizes[3], sizes[4]
+    annotations, skipped = 1 + int(row_fields or 1), int(sample_fields or 0)
+    rows = list(islice(layout.records(data, sizes.end(), "\t", name), min(skipped, 10_000) + 11))
+    below = data[rows[skipped].end :].rstrip().count(b"\n") + 1 if len(rows) > skipped + 1 else 0
+    if not below or below < n_rows or len(rows[0].cells) < annotations + n_samples:
+        raise InputError(
+            f"{name} has less than the {n_rows} rows and {n_samples} samples that its second line "
+            "announces. It may be cut off; if it was edited, correct that line."
+        )
+    header = clean(pa.array(rows[0].cells)).to_pylist()
+    first_rows = [row.cells for row in rows[skipped + 1 :] if len(row.cells) == len(header)]
+    start = rows[skipped].end
+    return Grid(
+        name, data, "\t", header, rows[0].start, start, len(data), first_rows, True, annotations
     )
 
 

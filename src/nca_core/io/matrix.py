@@ -2,6 +2,8 @@
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,10 +15,10 @@ from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples
 from nca_core.io.grid import Grid
 from nca_core.io.matrix_roles import (
-    annotation_columns,
     check_unlabelled,
     expected_numbers,
     has_header,
+    id_columns,
     id_position,
 )
 from nca_core.io.numbers import check_points, is_numeral, parse_numbers, plain_ids
@@ -32,21 +34,112 @@ SUMMARY_ROW = (
 )
 
 
+@dataclass(frozen=True)
+class Columns:
+    """A table's columns. `values`, and `text` for cells that are no numbers, are columns x rows.
+
+    `key` is the position of the ids, if there are any, and `numeric` marks the columns of numbers.
+    """
+
+    grid: Grid
+    cells: pa.Table
+    values: Floats
+    text: Bools
+    key: int | None
+    numeric: Bools
+    textual: Bools
+
+    def texts(self, at: int) -> pa.Array:
+        return self.cells[at].cast(pa.large_string()).fill_null("").combine_chunks()
+
+    def ids(self, at: int) -> pd.Index:
+        return pd.Index(plain_ids(self.texts(at)).to_pandas(), name=self.grid.header[at] or "id")
+
+    def matrix(self, kept: Sequence[int], key: int | None) -> pd.DataFrame:
+        """These columns by the ids in `key`. Rows without an id are there too: see `tidy`."""
+        header, name = self.grid.header, self.grid.name
+        if not len(kept):
+            raise InputError(
+                f"{name} has no columns of numbers that could be samples. Its columns are: "
+                f"{examples(header, 12)}."
+            )
+        numbers = pa.array(np.arange(1, self.values.shape[1] + 1))
+        ids = numbers.cast(pa.string()) if key is None else self.texts(key)
+        if (text := self.text[kept] & ~_nameless(ids)).any():
+            at, row = divmod(int(text.argmax()), len(ids))
+            raise InputError(
+                f"{name}: {self.cells[kept[at]][row].as_py()!r} in row {ids[row].as_py()!r}, "
+                f"column {header[kept[at]]!r} is not a number. Write numbers as -1.5, under one "
+                "header row, and leave a missing value empty."
+            )
+        # A slice spares the copy in the usual table, whose numbers stand side by side.
+        together = kept[-1] - kept[0] == len(kept) - 1
+        values = self.values[kept[0] : kept[-1] + 1] if together else self.values[kept]
+        index = pd.Index(ids.to_pandas(), name="id") if key is None else self.ids(key)
+        return pd.DataFrame(values.T, index, [header[at] for at in kept], copy=False)
+
+    def report_left_out(self, kept: Sequence[int], why: str = "hold no data") -> None:
+        left_out = np.setdiff1d(np.flatnonzero(self.numeric | self.textual), kept)
+        if names := [self.grid.header[at] or f"column {at + 1}" for at in left_out]:
+            listed = examples(dict.fromkeys(names), 8)
+            logger.warning("%s: left out columns that %s: %s.", self.grid.name, why, listed)
+
+
 def read_matrix(grid: Grid, id_column: str | None = None) -> pd.DataFrame:
     """The numeric columns under their names, by the text of the id column."""
+    columns = read_columns(grid, id_column)
+    kept = np.flatnonzero(columns.numeric).tolist()
+    columns.report_left_out(kept)
+    matrix = columns.matrix(kept, columns.key)
+    del columns
+    return tidy(matrix, grid.name)
+
+
+def read_columns(
+    grid: Grid, id_column: str | None = None, annotations: Sequence[int] = ()
+) -> Columns:
+    """Read every column. Those in `annotations` stay text, whatever they hold."""
     check_points([c for row in grid.first_rows[:50] for c in row[1:] if is_numeral(c)], grid.name)
     labelled = has_header(grid)
     if not labelled:
         grid = grid.without_header()
-    matrix = _read(grid, id_column, labelled)
+    header = grid.header
+    described = np.array(id_columns(header))
+    described[[*annotations, *range(grid.annotations)]] = True
+    numeric = expected_numbers(grid, described, id_column)
+    table = grid.cells(limits.MATRIX_CELLS, pad=False, numeric=numeric)
+    values, text, textual = _values(table, described, grid)
+    empty = ~textual & ~text.any(axis=1) & np.isnan(np.fmax.reduce(values, axis=1))
+    used = ~(empty & np.array([not (name and labelled) for name in header]))
+    key = None
+    if labelled:
+        key = id_position(grid, id_column, values, text, textual, used)
+        used[key] = False
+        used[0] &= bool(header[0])  # Row numbers, left of the ids.
+    else:
+        check_unlabelled(values[used], textual, grid)
+    return Columns(grid, table, values, text, key, used & ~textual, used & textual)
+
+
+def tidy(matrix: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Without infinite values, and without the rows that have no id or only sum up others."""
     pa.default_memory_pool().release_unused()  # Arrow would keep its copy's pages to itself.
     if "" in matrix.columns:
-        raise InputError(f"{grid.name}: a column of numbers has no name in the header.")
-    check_unique(list(matrix.columns), grid.name)
-    infinite = np.isinf(matrix.to_numpy())
-    if infinite.any():
+        raise InputError(f"{name}: a column of numbers has no name in the header.")
+    check_unique(list(matrix.columns), name)
+    ids = pa.array(matrix.index, pa.string())
+    nameless, summary = _nameless(ids), np.asarray(pc.match_substring_regex(ids, SUMMARY_ROW))
+    if (nameless | summary).all():
+        raise InputError(f"{name}: the column of ids, {matrix.index.name!r}, is empty.")
+    if lost := int(matrix[nameless].notna().any(axis=1).sum()):
+        logger.warning("%s: left out %d rows that have no id.", name, lost)
+    if summary.any():
+        logger.warning("%s: left out the summary rows %s.", name, examples(matrix.index[summary]))
+    if nameless.any() or summary.any():
+        matrix = matrix[~(nameless | summary)]
+    if (infinite := np.isinf(matrix.to_numpy())).any():
         where = examples(matrix.index[infinite.any(axis=1)])
-        logger.warning("%s: infinite values count as missing, in %s.", grid.name, where)
+        logger.warning("%s: infinite values count as missing, in %s.", name, where)
         matrix = matrix.mask(infinite)
     return matrix
 
@@ -86,61 +179,5 @@ def _values(table: pa.Table, described: Bools, grid: Grid) -> tuple[Floats, Bool
     return values, text, textual
 
 
-def _read(grid: Grid, id_column: str | None, labelled: bool) -> pd.DataFrame:
-    header = grid.header
-    described = np.array(annotation_columns(header))
-    numeric = expected_numbers(grid, described, id_column)
-    table = grid.cells(limits.MATRIX_CELLS, pad=False, numeric=numeric)
-    values, text, textual = _values(table, described, grid)
-    empty = ~textual & ~text.any(axis=1) & np.isnan(values).all(axis=1)
-    used = ~(empty & np.array([not (name and labelled) for name in header]))
-    if not labelled:
-        check_unlabelled(values[used], textual, grid)
-        key, ids = None, pc.cast(pa.array(np.arange(1, table.num_rows + 1)), pa.string())
-    else:
-        key = id_position(grid, id_column, values, text, textual, used)
-        ids = table[key].cast(pa.large_string()).fill_null("").combine_chunks()
-        used[key] = False
-        used[0] &= bool(header[0])  # Row numbers, left of the ids.
-    if left_out := [header[at] or f"column {at + 1}" for at in np.flatnonzero(used & textual)]:
-        logger.warning("%s: left out columns that hold no data: %s.", grid.name, examples(left_out))
-    used &= ~textual
-    if not used.any():
-        raise InputError(
-            f"{grid.name} has no columns of numbers. Its columns are: {examples(header)}."
-        )
-    text[~used] = False
-    text[:, np.flatnonzero(_nameless(ids))] = False
-    if text.any():
-        at, row = divmod(int(text.argmax()), table.num_rows)
-        raise InputError(
-            f"{grid.name}: {table[at][row].as_py()!r} in row {ids[row].as_py()!r}, column "
-            f"{header[at]!r} is not a number. Write numbers as -1.5, under one header row, and "
-            "leave a missing value empty."
-        )
-    kept = np.flatnonzero(used)
-    names = [header[at] for at in kept]
-    # A slice spares the copy in the usual table, whose numbers stand side by side.
-    values = values[kept[0] : kept[-1] + 1] if used[kept[0] : kept[-1]].all() else values[kept]
-    return _labelled(values, ids, "" if key is None else header[key], names, grid.name)
-
-
 def _nameless(ids: pa.Array) -> Bools:
     return np.asarray(pc.is_in(ids, pa.array(["", "-", "--", "---", "#N/A"])))
-
-
-def _labelled(
-    values: Floats, ids: pa.Array, id_name: str, names: list[str], name: str
-) -> pd.DataFrame:
-    """Label columns x rows of values, without the rows that have no id or only sum up others."""
-    index = pd.Index(plain_ids(ids).to_pandas(), name=id_name or "id")
-    matrix = pd.DataFrame(values.T, index, names, copy=False)
-    nameless = _nameless(ids)
-    summary = np.asarray(pc.match_substring_regex(ids, SUMMARY_ROW))
-    if (nameless | summary).all():
-        raise InputError(f"{name}: the column of ids, {id_name!r}, is empty.")
-    if lost := int((~np.isnan(values[:, np.flatnonzero(nameless)])).any(axis=0).sum()):
-        logger.warning("%s: left out %d rows that have no id.", name, lost)
-    if summary.any():
-        logger.warning("%s: left out the summary rows %s.", name, examples(index[summary]))
-    return matrix[~(nameless | summary)] if nameless.any() or summary.any() else matrix

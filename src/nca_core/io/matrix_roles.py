@@ -13,20 +13,16 @@ from nca_core.io.grid import Grid
 from nca_core.io.numbers import is_missing, is_numeral, parse_numbers
 
 _KEYED = re.compile("entrez|symbol|id$")
-_FEATURE_COUNTS = ["chr", "start", "end", "strand", "length"]
-# What DESeq2, limma and edgeR write beside a log fold change.
-_FOLD_CHANGES = {"log2foldchange", "logfc"}
-_STATISTICS = {
-    *("basemean", "lfcse", "stat", "pvalue", "padj", "svalue"),
-    *("aveexpr", "t", "adjpval", "b", "cil", "cir", "logcpm", "lr", "f", "fdr"),
-}
-_ANNOTATIONS = {"chr", "chrom", "chromosome", "description"}
 
 
 def has_header(grid: Grid) -> bool:
     """Whether the first row holds names. Times or sample numbers look much like data."""
     corner, *names = grid.header
-    if not names or not all(is_numeral(name) or is_missing(name) for name in names):
+    if (
+        grid.annotations
+        or not names
+        or not all(is_numeral(name) or is_missing(name) for name in names)
+    ):
         return True
     if is_numeral(corner) or (corner and is_missing(corner)):
         return False
@@ -38,15 +34,11 @@ def has_header(grid: Grid) -> bool:
     return rising and (len(names) > 4 or (fractions and "." not in names[0] + names[-1]))
 
 
-def annotation_columns(header: list[str]) -> list[bool]:
-    """Which columns describe the genes, going by their names alone."""
+def id_columns(header: list[str]) -> list[bool]:
+    """Other columns of ids give themselves away by their text, but Entrez ids are numbers."""
     keys = [header_key(name) for name in header]
-    known = _ANNOTATIONS.union(_FEATURE_COUNTS if keys[1:6] == _FEATURE_COUNTS else [])
-    if _FOLD_CHANGES.intersection(keys):
-        known |= _STATISTICS
-    # Other columns of ids give themselves away by their text, but Entrez ids are numbers.
     return [
-        key in known or (bool(key) and is_id_header(key) and (at == 0 or bool(_KEYED.search(key))))
+        bool(key) and is_id_header(key) and (at == 0 or bool(_KEYED.search(key)))
         for at, key in enumerate(keys)
     ]
 

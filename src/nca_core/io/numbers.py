@@ -11,7 +11,7 @@ from nca_core.errors import InputError
 from nca_core.io.cells import NUMBER
 
 _MISSING = ["", "-", "--", "---", ".", "?", "na", "n/a", "n.a.", "nan", "null", "none", "<na>"]
-_MISSING += ["nd", "n.d.", "#n/a", "#div/0!", "#num!", "#value!"]
+_MISSING += ["nd", "n.d.", "#n/a", "#div/0!", "#num!", "#value!", "undetermined"]
 MISSING = sorted({spell(word) for word in _MISSING for spell in (str, str.upper, str.title)})
 _NUMERAL = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _GROUPED = r"^[+-]?[1-9][0-9]{{0,2}}(\{0}[0-9]{{3}})+(\{1}[0-9]+)?$"

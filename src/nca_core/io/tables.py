@@ -13,6 +13,7 @@ from nca_core.io.cells import header_key
 from nca_core.io.geo import is_series_matrix, parse_series_matrix
 from nca_core.io.grid import Grid, find_grid
 from nca_core.io.matrix import SUMMARY_ROW, check_unique, read_matrix
+from nca_core.io.measurements import read_measurements
 from nca_core.io.numbers import is_numeral
 from nca_core.io.unpack import read_bytes
 
@@ -20,17 +21,34 @@ logger = logging.getLogger(__name__)
 
 
 def read_expression(
-    path: str | Path, sheet: str | None = None, id_column: str | None = None
+    path: str | Path,
+    sheet: str | None = None,
+    id_column: str | None = None,
+    statistic: str | None = None,
+    samples: bool = False,
 ) -> pd.DataFrame:
-    """Read a matrix of numbers with text ids and column names. NaN is a missing value.
+    """Read a table of genes x samples, with text ids and column names. NaN is a missing value.
 
-    Repeated ids are kept. Columns of text beside the ids are left out, with a warning. A file of
-    bare numbers gets "1", "2", ... as ids and as names. A GEO series matrix works too.
+    Repeated ids are kept. Columns that are no samples, such as text, lengths and p-values, are left
+    out with a warning. A file of bare numbers gets "1", "2", ... as ids and as names. GCT files and
+    GEO series matrices work too.
+
+    A table of test results gives a column for each comparison: its log fold change, or the
+    `statistic` named. With `samples`, it gives the samples' own columns if it has any.
+
+    `attrs["gene_names"]` maps the ids to the names beside them, if the file has such a column.
     """
     data = read_bytes(path)
     if is_series_matrix(data):
         return parse_series_matrix(data, path).values
-    return read_matrix(find_grid(data, path, sheet, matrix=True), id_column)
+    return read_measurements(
+        find_grid(data, path, sheet, matrix=True), id_column, statistic, samples
+    )
+
+
+def read_features(path: str | Path) -> pd.DataFrame:
+    """Read a matrix in which every column of numbers counts, whatever it is called."""
+    return read_matrix(find_grid(read_bytes(path), path, matrix=True))
 
 
 def read_table(

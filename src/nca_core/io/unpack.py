@@ -12,6 +12,7 @@ from nca_core.errors import InputError
 
 GZIP = b"\x1f\x8b"
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 1 << 20
 _SAMPLE = 1 << 14
 
@@ -77,16 +78,25 @@ def plain_lines(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-def decode(data: bytes, name: object) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{name} is not UTF-8 text (line {line}). Save it as CSV UTF-8 or as xlsx."
-        ) from None
+def as_utf8(data: bytes, name: object) -> bytes:
+    """Text in UTF-8, Excel's "Unicode text" or Windows' CSV, as UTF-8 with plain lines."""
+    if data.isascii():
+        return plain_lines(data)
+    from charset_normalizer import from_bytes
+
+    # Ids look like noise to a judge of language, so it gets nothing to judge: the first that fits.
+    text = from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=1e3,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    )
+    if not text:
+        raise InputError(f"{name} is not text in a known encoding. Save it as CSV UTF-8 or xlsx.")
+    return plain_lines(str(text[0]).encode())
 
 
 def read_text(path: str | Path) -> str:
-    """The text of a UTF-8 file."""
-    return decode(plain_lines(read_bytes(path)), path)
+    return as_utf8(read_bytes(path), path).decode()

@@ -81,7 +81,13 @@ def read_source(settings: Dataset, files: Files) -> Source:
     if not settings.table:
         series = read_series_matrix(files["expression"])
         return Source(series.values, series.samples, annotation, annotation is not None)
-    values = read_expression(files["expression"], settings.worksheet, settings.id_column)
+    values = read_expression(
+        files["expression"],
+        settings.worksheet,
+        settings.id_column,
+        settings.statistic,
+        settings.has_design,
+    )
     # A table may need an annotation for its Ensembl ids. Zeros then show that it may be sequencing.
     from_arrays = annotation is not None and values.to_numpy().all()
     metadata = pd.DataFrame({"title": values.columns}, values.columns)
