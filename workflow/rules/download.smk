@@ -10,6 +10,8 @@ include: "lookups/download.smk"
 # One download at a time, as NCBI asks.
 workflow.register_resource("downloads", 1)
 
+SERIES_NAME = r"GSE\d+(-GPL\d+)?"
+
 
 rule download_source:
     """A row of sources.tsv."""
@@ -40,7 +42,7 @@ rule download_series:
     log:
         "resources/logs/{series}.log",
     wildcard_constraints:
-        series=r"GSE\d+(-GPL\d+)?",
+        series=SERIES_NAME,
     localrule: True
     threads: 1
     resources:
@@ -77,14 +79,14 @@ rule download_platform:
 rule download_series_platform:
     """The table of the platform that a series turns out to be on."""
     input:
-        series=lambda wildcards: series_file(wildcards.series),
+        series=series_matrix,
         replacements=list(LOCAL_PLATFORMS.values()),
     output:
         "resources/{series}.platform",
     log:
         "resources/logs/{series}.platform.log",
     wildcard_constraints:
-        series=r"GSE\d+",
+        series=SERIES_NAME,
     localrule: True
     threads: 1
     resources:
@@ -97,3 +99,46 @@ rule download_series_platform:
         replaced=list(LOCAL_PLATFORMS),
     script:
         "../scripts/download_series_platform.py"
+
+
+rule download_series_counts:
+    """NCBI's counts, if the series turns out to be from sequencing."""
+    input:
+        series=series_matrix,
+    output:
+        "resources/{series}.counts",
+    log:
+        "resources/logs/{series}.counts.log",
+    wildcard_constraints:
+        series=SERIES_NAME,
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=60,
+        downloads=1,
+    params:
+        mirror=MIRROR,
+    script:
+        "../scripts/download_series_counts.py"
+
+
+rule download_supplement:
+    """A supplementary file of a series."""
+    output:
+        "resources/{series}/{file}",
+    log:
+        "resources/logs/{series}/{file}.log",
+    wildcard_constraints:
+        series=r"GSE\d+",
+        file=r"GSE[^/]+",
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=60,
+        downloads=1,
+    params:
+        mirror=MIRROR,
+    script:
+        "../scripts/download_supplement.py"

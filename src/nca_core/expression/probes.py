@@ -3,20 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from nca_core.errors import InputError, examples
-
 
 def annotate(probes: pd.Index, annotation: pd.Series) -> pd.Series:
     """Each probe's symbols, joined by ///, or an empty text if the annotation gives none."""
-    annotation = annotation[~annotation.index.duplicated()]
-    known = probes.isin(annotation.index)
-    if known.mean() < 0.1:
-        raise InputError(
-            f"The annotation lists only {known.sum()} of the {len(probes)} probes, so it is for "
-            f"another platform. The table has {examples(probes, 3)}; the annotation has "
-            f"{examples(annotation.index, 3)}."
-        )
-    return annotation.reindex(probes).fillna("")
+    return annotation[~annotation.index.duplicated()].reindex(probes).fillna("")
 
 
 def collapse(values: pd.DataFrame, genes: pd.Series, rule: str) -> pd.DataFrame:

@@ -9,11 +9,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+import pandas as pd
 
 from nca_core.errors import InputError, examples
-from nca_core.io.geo import read_series_matrix, series_platforms, table_span
+from nca_core.io.geo import SeriesHead, read_series_head, table_span
 from nca_core.io.networks import read_network
 from nca_core.io.output import whole_file
+from nca_core.io.platform import read_platform
 from nca_core.io.transfer import Patience, TransferError, transfer
 from nca_core.io.unpack import read_bytes
 
@@ -21,6 +25,9 @@ logger = logging.getLogger(__name__)
 
 _GEO = "https://ftp.ncbi.nlm.nih.gov/geo"
 _GEO_PAGES = "https://www.ncbi.nlm.nih.gov/geo"
+# The assemblies in the names of NCBI's counts, and the tables of their genes.
+_COUNTED = {"Homo sapiens": "GRCh38.p13", "Mus musculus": "GRCm39"}
+_HUMAN_GENES = "Human.GRCh38.p13.annot.tsv.gz"
 
 Row = Mapping[str, str]
 Check = Callable[[Path], object]
@@ -56,7 +63,7 @@ class Downloader:
         files = [f"{stem}_series_matrix.txt.gz" for stem in stems]
 
         def check(file: Path) -> None:
-            found = series_platforms(file)
+            found = read_series_head(file).platforms
             if platform and found not in ([], [platform]):
                 raise InputError(f"{file} is on {examples(found)}, not on {platform}.")
 
@@ -80,8 +87,7 @@ class Downloader:
         A row of `listed` that holds the platform is the last resort.
         """
         curated, submitted = f"{accession}.annot.gz", f"{accession}.txt.gz"
-        pages = os.environ.get("NCA_GEO_URL", _GEO_PAGES).rstrip("/")
-        query = f"{pages}/query/acc.cgi?targ=self&acc={accession}&form=text&view=data"
+        query = f"{_geo(_GEO_PAGES)}/query/acc.cgi?targ=self&acc={accession}&form=text&view=data"
         copies = [
             Copy(curated, [f"{_geo_folder('platforms', accession)}/annot/{curated}"]),
             Copy(submitted, [query]),
@@ -99,19 +105,58 @@ class Downloader:
     def platform_of(
         self, series: str | Path, path: str | Path, listed: Sequence[Row], local: Mapping[str, str]
     ) -> None:
-        """Get the table of the platform that a series matrix is on, unless `local` has a path."""
-        platforms = set(read_series_matrix(series).samples["platform"].astype(str))
-        accession, *others = platforms
-        if others or not re.fullmatch(r"GPL\d+", accession):
+        """Get the table that names the rows of a series: its platform's, unless `local` has a path.
+
+        A sequencing series gets NCBI's table of genes, or else an empty file: its ids are Entrez's.
+        """
+        head = read_series_head(series)
+        if not head.has_values:
+            return self._counted_genes(head, Path(path))
+        if len(head.platforms) != 1 or not re.fullmatch(r"GPL\d+", accession := head.platforms[0]):
             raise InputError(
                 f"{series} does not name one platform for all samples. Set the dataset's "
                 "`annotation:` to an accession or a file."
             )
-        if accession in local:
-            with whole_file(path) as scratch:
-                shutil.copyfile(local[accession], scratch)
-        else:
-            self.platform(accession, path, listed)
+        known = Path(local.get(accession) or Path(path).with_name(f"{accession}.platform"))
+        if not known.exists():
+            return self.platform(accession, path, listed)
+        with whole_file(path) as scratch:
+            shutil.copyfile(known, scratch)
+
+    def counts_of(self, series: str | Path, accession: str, path: str | Path) -> None:
+        """Get NCBI's counts for a sequencing series. A series with values gets an empty file."""
+        head = read_series_head(series)
+        if head.has_values:
+            return Path(path).touch()
+        empty = f"{accession} has an empty table, as sequencing series do"
+        organisms = _organisms(head)
+        if len(organisms) > 1 or organisms[0] not in _COUNTED:
+            raise InputError(
+                f"{empty}, and NCBI does not count reads of {examples(organisms)}. {head.advice()}"
+            )
+        file = f"{accession}_raw_counts_{_COUNTED[organisms[0]]}_NCBI.tsv.gz"
+        query = f"type=rnaseq_counts&acc={accession}&format=file&file={file}"
+        try:
+            self._get([Copy(file, [f"{_geo(_GEO_PAGES)}/download/?{query}"])], path, _check_counts)
+        except Unavailable as error:
+            raise Unavailable(
+                f"{empty}, so NCBI's own counts were tried. {error}\nNCBI counts most human "
+                f"series, but not all. {head.advice()}"
+            ) from None
+
+    def supplement(self, accession: str, file: str, path: str | Path) -> None:
+        """Get a file that the submitter of a series added to it."""
+        url = f"{_geo_folder('series', accession)}/suppl/{quote(file)}"
+        self._get([Copy(file, [url])], path, read_bytes)
+
+    def _counted_genes(self, head: SeriesHead, path: Path) -> None:
+        if _organisms(head) == ["Homo sapiens"]:
+            copy = Copy(_HUMAN_GENES, [f"{_geo(_GEO)}/rnaseq_counts/annot/{_HUMAN_GENES}"])
+            try:
+                return self._get([copy], path, read_platform)
+            except Unavailable:
+                logger.info("%s is not to be had, so the ids are left to gene_info.", copy.file)
+        path.touch()
 
     def _get(self, copies: Sequence[Copy], path: str | Path, check: Check) -> None:
         failures = []
@@ -167,7 +212,20 @@ def _listed(row: Row) -> Copy:
 
 def _geo_folder(kind: str, accession: str) -> str:
     stub = re.sub(r"\d{1,3}$", "nnn", accession)
-    return f"{os.environ.get('NCA_GEO_URL', _GEO).rstrip('/')}/{kind}/{stub}/{accession}"
+    return f"{_geo(_GEO)}/{kind}/{stub}/{accession}"
+
+
+def _geo(usual: str) -> str:
+    return os.environ.get("NCA_GEO_URL", usual).rstrip("/")
+
+
+def _organisms(head: SeriesHead) -> list[str]:
+    return sorted(set(filter(pd.notna, head.samples.get("organism", [])))) or ["Homo sapiens"]
+
+
+def _check_counts(file: Path) -> None:
+    if not re.match(rb'"?GeneID"?\t"?GSM', read_bytes(file)):
+        raise InputError(f"{file} is not a table of GeneID and samples.")
 
 
 def _verify(file: Path, origin: str | Path, sha256: str, check: Check) -> None:

@@ -1,4 +1,4 @@
-"""GEO's series matrices and platform tables."""
+"""GEO's series matrices: their values, and what they say about the samples."""
 
 import re
 import unicodedata
@@ -9,15 +9,11 @@ from pathlib import Path
 import pandas as pd
 
 from nca_core import limits
-from nca_core.errors import InputError, examples, unknown
-from nca_core.io.cells import header_key
-from nca_core.io.grid import Grid, find_grid
+from nca_core.errors import InputError, examples
+from nca_core.io.grid import Grid
 from nca_core.io.matrix import read_matrix
 from nca_core.io.unpack import plain_lines, read_bytes
 
-# In order of preference. Affymetrix's gene arrays have only the fifth, and yeast arrays the last.
-_SYMBOL_COLUMNS = ["Gene symbol", "Symbol", "Gene symbols", "ILMN_Gene", "gene_assignment"]
-_SYMBOL_COLUMNS += ["HGNC symbol", "Gene name", "Gene", "ORF"]
 _SAMPLE_FIELDS = {
     "title": "title",
     "source_name_ch1": "source_name",
@@ -25,7 +21,10 @@ _SAMPLE_FIELDS = {
     "organism_ch1": "organism",
     "description": "description",
     "source_name_ch2": "source_name_ch2",
+    "label_ch1": "label",
 }
+
+_SOFT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\^(DATABASE|DATASET|SERIES|SAMPLE) *=", re.I)
 
 Tags = list[tuple[str, list[str]]]
 
@@ -38,6 +37,23 @@ class Series:
     samples: pd.DataFrame
 
 
+@dataclass(frozen=True)
+class SeriesHead:
+    """All of a series matrix but its values. `files` names the submitter's supplementary files."""
+
+    samples: pd.DataFrame
+    platforms: list[str]
+    files: list[str]
+    has_values: bool
+
+    def advice(self) -> str:
+        """What to do about a series without values."""
+        return (
+            "Keep `geo:`, and add `table:` with the submitter's counts: a file of yours, or the "
+            f"name of a supplementary file ({examples(self.files) or 'the series lists none'})."
+        )
+
+
 def read_series_matrix(path: str | Path) -> Series:
     """Read a GEO series matrix, gzipped or not.
 
@@ -47,42 +63,53 @@ def read_series_matrix(path: str | Path) -> Series:
     return parse_series_matrix(read_bytes(path), path)
 
 
+def read_series_head(path: str | Path) -> SeriesHead:
+    """Read a series matrix's metadata. The file must be whole, but its table may be empty."""
+    return _split(read_bytes(path), path)[0]
+
+
 def is_series_matrix(data: bytes) -> bool:
-    return re.match(rb"\W*!(series|sample)_", data[:64], re.IGNORECASE) is not None
+    """Whether this is a series matrix, or one of the SOFT files that are taken for one."""
+    return bool(re.match(rb"\W*!(series|sample)_", data[:64], re.I) or _SOFT.match(data))
 
 
 def parse_series_matrix(data: bytes, path: str | Path) -> Series:
-    data = plain_lines(data)
-    start, end = table_span(data, "series_matrix", path)
-    tags = _tags(data[:start])
-    first_row = data.find(b"\n", start) + 1
-    if not re.compile(rb"\S").search(data, first_row or end, end):
-        files = [v for tag, values in tags if tag == "series_supplementary_file" for v in values]
-        raise InputError(
-            f"{path} has an empty table, as sequencing series do: GEO keeps their values in "
-            f"supplementary files ({examples(files) or 'see the page of the series'}). Download "
-            "the counts, and give that file as the dataset's `table:` in place of `geo:`."
-        )
-    header = _fields(data[start:first_row].decode(errors="replace"))
-    limits.COLUMNS.check(len(header), path)
-    # The columns are known to be ids and samples, whatever the first one is called.
-    grid = Grid(str(path), data, "\t", ["probe", *header[1:]], start, first_row, end)
+    head, grid = _split(data, path)
+    if not head.has_values:
+        raise InputError(f"{path} has an empty table, as sequencing series do. {head.advice()}")
     values = read_matrix(grid)
-    samples = _samples(tags, header[1:], path)
-    if differing := set(samples.index).symmetric_difference(values.columns):
+    if differing := set(head.samples.index).symmetric_difference(values.columns):
         raise InputError(
             f"{path}: the table's numbers and the !Sample_geo_accession line disagree about "
             f"{examples(sorted(differing))}."
         )
-    return Series(values, samples.loc[values.columns].rename_axis("sample"))
+    return Series(values, head.samples.loc[values.columns].rename_axis("sample"))
 
 
-def series_platforms(path: str | Path) -> list[str]:
-    """The platforms of a series matrix's samples. The file must be whole."""
-    data = plain_lines(read_bytes(path))
-    start, _ = table_span(data, "series_matrix", path)
-    tags = dict(_tags(data[:start]))
-    return sorted(set(tags.get("sample_platform_id") or tags.get("series_platform_id", [])))
+def _split(data: bytes, path: str | Path) -> tuple[SeriesHead, Grid]:
+    if _SOFT.match(data):
+        named = re.search(rb"(?:\^SERIES|_reference_series|_series_id) *= *(GSE\d+)", data)
+        series = named[1].decode() if named else "GSE..."
+        raise InputError(
+            f"{path} is a GEO SOFT file, which is not read. Give the series matrix instead: "
+            f"`geo: {series}` in a dataset, or the file {series}_series_matrix.txt.gz."
+        )
+    data = plain_lines(data)
+    start, end = table_span(data, "series_matrix", path)
+    tags = _tags(data[:start])
+    first_row = data.find(b"\n", start, end) + 1 or end
+    header = split_fields(data[start:first_row].decode(errors="replace"))
+    limits.COLUMNS.check(len(header), path)
+    last = dict(tags)
+    urls = (url for tag, values in tags if tag == "series_supplementary_file" for url in values)
+    head = SeriesHead(
+        _samples(tags, header[1:], path).rename_axis("sample"),
+        sorted(set(last.get("sample_platform_id") or last.get("series_platform_id", []))),
+        [url.rpartition("/")[2] for url in urls],
+        re.compile(rb"\S").search(data, first_row, end) is not None,
+    )
+    # The columns are known to be ids and samples, whatever the first one is called.
+    return head, Grid(str(path), data, "\t", ["probe", *header[1:]], start, first_row, end)
 
 
 def table_span(data: bytes, kind: str, path: str | Path) -> tuple[int, int]:
@@ -101,10 +128,10 @@ def _tags(head: bytes) -> Tags:
     """The lines above the table. Submitters' text is not always valid UTF-8."""
     lines = re.split(r'\n"?(?=!)', unicodedata.normalize("NFC", head.decode(errors="replace")))
     parts = (line.partition("\t") for line in lines)
-    return [(tag.strip('!" \n').lower(), _fields(rest)) for tag, _, rest in parts]
+    return [(tag.strip('!" \n').lower(), split_fields(rest)) for tag, _, rest in parts]
 
 
-def _fields(line: str) -> list[str]:
+def split_fields(line: str) -> list[str]:
     """GEO quotes each field, and escapes neither quotation marks nor line ends inside one."""
     line = line.rstrip()
     fields = re.findall(r'(?:"(.*?)"|([^\t]*))\t', line + "\t", re.DOTALL)
@@ -148,60 +175,3 @@ def _characteristic(text: str, field: str) -> tuple[str, str]:
     if key.casefold() in ("sample", *_SAMPLE_FIELDS.values()):
         key += "_characteristic"
     return key, value
-
-
-def read_platform(path: str | Path, symbol_column: str | None = None) -> pd.Series:
-    """Read each probe's gene symbol: "" if it has none, and joined by /// if it has several.
-
-    The file is GEO's curated annotation, the submitter's table, or any table with probes first.
-    """
-    data = read_bytes(path)
-    if re.match(rb"\W*[\^!]\w", data[:64]) or b"!platform_table_begin" in data:
-        data = plain_lines(data)
-        start, end = table_span(data, "platform", path)
-        heading, *lines = data[start:end].split(b"\n")
-        header = _fields(heading.decode(errors="replace"))
-        at = _symbol_position(header, symbol_column, path)
-        # These tables are not quoted, their rows may end early, and most of their text is unused.
-        rows = (line.split(b"\t", at + 1) for line in lines if line.strip())
-        pairs = [(row[0], row[at] if at < len(row) else b"") for row in rows]
-        probes, symbols = (
-            [pair[side].decode(errors="replace").strip('" ') for pair in pairs] for side in (0, 1)
-        )
-    else:
-        grid = find_grid(data, path, columns=_SYMBOL_COLUMNS)
-        header = grid.header
-        at = _symbol_position(header, symbol_column, path)
-        if len(header) < 2:
-            raise InputError(f"{path} needs a column of probes and a column of symbols.")
-        cells = grid.cells(limits.TEXT_CELLS, pad=True)
-        probes, symbols = cells[0 if at else 1].to_pylist(), cells[at].to_pylist()
-    if header_key(header[at]) == "geneassignment":
-        symbols = [_assigned_symbols(text) for text in symbols]
-    listed: dict[str, dict[str, None]] = {probe: {} for probe in probes}
-    for probe, symbol in zip(probes, symbols, strict=True):
-        if symbol.strip("-"):
-            listed[probe][symbol] = None
-    genes = {probe: " /// ".join(names) for probe, names in listed.items()}
-    if not any(genes.values()):
-        raise InputError(f"{path} gives no probe a symbol in its column {header[at]!r}.")
-    return pd.Series(genes, name="symbol").rename_axis("probe")
-
-
-def _symbol_position(header: list[str], symbol_column: str | None, path: str | Path) -> int:
-    keys = [header_key(name) for name in header]
-    for name in _SYMBOL_COLUMNS if symbol_column is None else [symbol_column]:
-        if header_key(name) in keys:
-            return keys.index(header_key(name))
-    if symbol_column is not None:
-        raise InputError(f"{path}: {unknown('column', symbol_column, header)}")
-    raise InputError(
-        f"{path} has no column of gene symbols under a usual name. Set `symbol_column` to one of: "
-        f"{examples(header, 40)}."
-    )
-
-
-def _assigned_symbols(text: str) -> str:
-    """The symbols in 'accession // symbol // title // ... /// accession // symbol // ...'."""
-    assignments = (part.split("//") for part in text.split("///"))
-    return " /// ".join(dict.fromkeys(a[1].strip() for a in assignments if len(a) > 1))

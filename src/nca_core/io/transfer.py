@@ -14,6 +14,8 @@ from nca_core import limits
 logger = logging.getLogger(__name__)
 
 _PASSING = {408, 429, 500, 502, 503, 504}
+# GEO sometimes answers a valid address so, once. The second such answer is believed.
+_REFUSED = {403, 404}
 
 
 @dataclass(frozen=True)
@@ -31,26 +33,29 @@ class Patience:
 class TransferError(Exception):
     """`wait` is the least time before another attempt, or None if that would not help."""
 
-    def __init__(self, reason: str, wait: float | None = 0) -> None:
+    def __init__(self, reason: str, wait: float | None = 0, refused: bool = False) -> None:
         super().__init__(reason)
-        self.wait = wait
+        self.wait, self.refused = wait, refused
 
 
 def transfer(url: str, path: Path, patience: Patience) -> None:
     """Write what `url` serves to `path`, trying again after faults that may pass."""
+    refusals = 0
     for attempt in range(1, patience.attempts + 1):
         time.sleep(patience.pause)
         try:
             return _attempt(url, path, patience)
         except TransferError as error:
-            if error.wait is None:
+            refusals += error.refused
+            if error.wait is None or refusals > 1:
                 raise
             if error.wait > patience.longest_wait:
                 raise TransferError(f"{error}; it asks to wait {error.wait:.0f} s") from None
             if attempt == patience.attempts:
                 raise TransferError(f"{error}, in {attempt} attempts") from None
             wait = max(error.wait, patience.backoff * 2 ** (attempt - 1))
-            logger.warning("%s: %s. Trying again in %.0f s.", url, error, wait)
+            level = logging.INFO if error.refused else logging.WARNING
+            logger.log(level, "%s: %s. Trying again in %.0f s.", url, error, wait)
             time.sleep(wait)
 
 
@@ -60,7 +65,7 @@ def _attempt(url: str, path: Path, patience: Patience) -> None:
         with requests.get(url, headers=headers, stream=True, timeout=patience.timeout) as response:
             if response.status_code != 200:
                 reason = f"HTTP {response.status_code} {response.reason}"
-                raise TransferError(reason, _retry_after(response))
+                raise TransferError(reason, _retry_after(response), response.status_code in _REFUSED)
             _save(response, path, patience)
     except (requests.Timeout, urllib3.exceptions.TimeoutError):
         raise TransferError(f"no answer for {patience.timeout:g} s") from None
@@ -72,7 +77,7 @@ def _attempt(url: str, path: Path, patience: Patience) -> None:
 
 
 def _retry_after(response: requests.Response) -> float | None:
-    if response.status_code not in _PASSING:
+    if response.status_code not in _PASSING | _REFUSED:
         return None
     try:
         return urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", "0"))

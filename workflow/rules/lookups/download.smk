@@ -31,9 +31,13 @@ def platform_file(accession):
     return CONFIG.sources.get(accession) or f"resources/{accession}.platform"
 
 
-def series_platform_file(accession, platform=None):
-    """The table of the platform that a series is on, whether or not the config names it."""
-    return platform_file(platform) if platform else f"resources/{accession}.platform"
+def series_matrix(wildcards):
+    return series_file(*wildcards.series.split("-"))
+
+
+def series_companion(kind, accession, platform=None):
+    """What a series matrix lacks: its "platform" table, or the "counts" of a sequencing series."""
+    return f"resources/{accession}{f'-{platform}' if platform else ''}.{kind}"
 
 
 def untracked(value):

@@ -13,13 +13,22 @@ def dataset_title(name):
     return f"{name} (simulated)" if unsaid else name
 
 
+def matrix_file(dataset):
+    """The series matrix of a dataset with `geo`."""
+    return series_file(dataset.geo, dataset.platform) if is_accession(dataset.geo) else dataset.geo
+
+
+def by_accession_alone(dataset):
+    return dataset.geo and is_accession(dataset.geo) and not dataset.table
+
+
 def expression_file(wildcards):
     dataset = dataset_of(wildcards)
     if dataset.simulated:
         return f"{RESULTS}/{wildcards.dataset}/simulated/series_matrix.txt.gz"
-    if dataset.geo and is_accession(dataset.geo) and not dataset.table:
-        return series_file(dataset.geo, dataset.platform)
-    return dataset.table or dataset.geo
+    if dataset.table and not Path(dataset.table).exists():
+        return f"resources/{dataset.geo}/{dataset.table}"
+    return dataset.table or matrix_file(dataset)
 
 
 def annotation_files(wildcards):
@@ -29,17 +38,26 @@ def annotation_files(wildcards):
         return []
     if dataset.simulated:
         return [f"{RESULTS}/{wildcards.dataset}/simulated/platform.annot.gz"]
-    if named := dataset.annotation or dataset.platform:
-        return [platform_file(named) if is_accession(named) else named]
-    return [series_platform_file(dataset.geo)] if dataset.geo and not dataset.table else []
+    if by_accession_alone(dataset) and not dataset.annotation:
+        if dataset.platform not in CONFIG.sources:
+            return [series_companion("platform", dataset.geo, dataset.platform)]
+    # Beside `geo` and `table`, a platform only says which matrix describes the samples.
+    named = dataset.annotation or (not (dataset.geo and dataset.table) and dataset.platform)
+    return [platform_file(named) if is_accession(named) else named] if named else []
 
 
 def dataset_files(wildcards):
-    return {
+    dataset = dataset_of(wildcards)
+    files = {
         "expression": expression_file(wildcards),
         "annotation": annotation_files(wildcards),
-        "sheet": dataset_of(wildcards).sheet_file or [],
+        "sheet": dataset.sheet_file or [],
     }
+    if by_accession_alone(dataset):
+        files["counts"] = [series_companion("counts", dataset.geo, dataset.platform)]
+    elif dataset.geo and dataset.table:
+        files["series"] = [matrix_file(dataset)]
+    return files
 
 
 def fits_of(dataset):
