@@ -8,13 +8,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
 from input_files import PLATFORM, SERIES
 
 from nca_core import InputError
 from nca_core.config.sources import check_source_names, read_catalogue
 from nca_core.io.download import Downloader
-from nca_core.io.results import read_records
+from nca_core.io.networks import read_network
+from nca_core.io.results import read_numbers, read_records
 from nca_core.io.transfer import Patience
 
 EDGES = b"source,target\nA,x\n"
@@ -82,7 +85,10 @@ def target(tmp_path):
     return tmp_path / "resources" / "file"
 
 
-@pytest.mark.parametrize("fault", [reply(status=503), reply(EDGES[:5], Content_Length=99), stall])
+@pytest.mark.parametrize(
+    "fault",
+    [*(reply(status=s) for s in (403, 404, 503)), reply(EDGES[:5], Content_Length=99), stall],
+)
 def test_a_passing_fault_is_retried(server, target, fault):
     server.answers["/net.csv"] = [fault, reply(EDGES)]
     Downloader(patience=HASTY).source(ROW, target)
@@ -92,7 +98,8 @@ def test_a_passing_fault_is_retried(server, target, fault):
 @pytest.mark.parametrize(
     ("answer", "message", "requests"),
     [
-        (reply(status=404), "HTTP 404", 1),
+        (reply(status=404), "HTTP 404", 2),
+        (reply(status=410), "HTTP 410", 1),
         (reply(status=500), "HTTP 500.* 3 attempts", 3),
         (reply(status=429, Retry_After=3600), "wait 3600 s", 1),
         (reply(EDGES[:5], Content_Length=99), "cut off", 3),
@@ -126,13 +133,13 @@ def test_the_next_address_is_tried(server, target, monkeypatch):
     server.answers["/second"] = [reply(EDGES)]
     row = ROW | {"urls": f"{server.url}/first {server.url}/second"}
     Downloader(patience=HASTY).source(row, target)
-    assert server.asked == ["/first", "/second"]
+    assert server.asked == ["/first", "/first", "/second"]
 
 
 def test_a_network_without_a_checksum_must_be_readable(server, target):
     server.answers["/net.csv"] = [reply(b"Maintenance\n")]
     with pytest.raises(InputError, match="cannot tell which"):
-        Downloader(patience=HASTY).source(ROW | {"sha256": ""}, target)
+        Downloader(patience=HASTY).source(ROW | {"sha256": ""}, target, read_network)
 
 
 def test_the_mirror_comes_first_and_is_checked(server, target, saved):
@@ -182,7 +189,7 @@ def test_a_platform_without_curated_annotation(server, target):
     server.answers[query] = [reply(b"<html>Are you human?"), reply(PLATFORM.encode())]
     with pytest.raises(InputError, match=r"(?s)bot challenge.*`annotation:`"):
         Downloader(patience=HASTY).platform("GPL7", target)
-    assert server.asked == ["/platforms/GPLnnn/GPL7/annot/GPL7.annot.gz", query]
+    assert server.asked == ["/platforms/GPLnnn/GPL7/annot/GPL7.annot.gz"] * 2 + [query]
     Downloader(patience=HASTY).platform("GPL7", target)
     assert target.read_text() == PLATFORM
 
@@ -194,6 +201,7 @@ def test_unknown_source_names_are_refused():
         check_source_names(catalogue, ["htrdb"], {"a": "trust"})
 
 
+@pytest.mark.slow
 def test_the_workflow_downloads_once_and_tidies_priors(server, saved, tmp_path, run_workflow):
     server.answers[MATRIX] = [reply(PACKED)]
     server.answers["/platforms/GPLnnn/GPL7/annot/GPL7.annot.gz"] = [reply(PLATFORM.encode())]
@@ -210,3 +218,56 @@ def test_the_workflow_downloads_once_and_tidies_priors(server, saved, tmp_path, 
     again = run_workflow(config | {"mirror": str(tmp_path)}, "resources/GSE13009.platform", *priors)
     assert "Nothing to be done" in again.stdout + again.stderr
     assert len(server.asked) == 3
+
+
+def sequencing_series(organism="Homo sapiens"):
+    def line(tag, values):
+        return "\t".join([tag, *(f'"{value}"' for value in values)]) + "\n"
+
+    accessions = [f"GSM{number}" for number in range(7)]
+    text = line("!Series_supplementary_file", ["ftp://example.org/suppl/GSE13009_counts.csv.gz"])
+    text += line("!Sample_title", [f"library {letter}" for letter in "abcdefg"])
+    text += line("!Sample_geo_accession", accessions)
+    text += line("!Sample_organism_ch1", [organism] * 7)
+    text += line("!Sample_characteristics_ch1", ["agent: none"] * 3 + ["agent: drug"] * 4)
+    text += line("!Sample_platform_id", ["GPL7"] * 7)
+    text += f"!series_matrix_table_begin\n{line('ID_REF', accessions)}!series_matrix_table_end\n"
+    return gzip.compress(text.encode())
+
+
+@pytest.mark.parametrize(
+    ("organism", "message"), [("Homo sapiens", "HTTP 404"), ("Danio rerio", "reads of Danio rerio")]
+)
+def test_a_series_without_counts_says_what_to_give(server, saved, target, organism, message):
+    series = saved(sequencing_series(organism))
+    with pytest.raises(InputError, match=rf"(?s){message}.*`table:`.*GSE13009_counts\.csv\.gz"):
+        Downloader(patience=HASTY).counts_of(series, "GSE13009", target)
+    assert not target.exists()
+
+
+@pytest.mark.slow
+def test_rna_seq_by_accession_and_from_a_supplementary_file(server, tmp_path, run_workflow):
+    rng = np.random.default_rng(0)
+    means = np.outer(rng.uniform(200, 2000, 300), np.ones(6))
+    means[:10, 3:] *= 8
+    counts = pd.DataFrame(rng.poisson(means), pd.RangeIndex(1000, 1300, name="GeneID"))
+    genes = pd.DataFrame({"Symbol": [f"G{number}" for number in range(300)]}, counts.index)
+
+    def served(table, sep="\t"):
+        return [reply(status=404), reply(gzip.compress(table.to_csv(sep=sep).encode()))]
+
+    file = "GSE13009_raw_counts_GRCh38.p13_NCBI.tsv.gz"
+    address = f"/download/?type=rnaseq_counts&acc=GSE13009&format=file&file={file}"
+    server.answers[MATRIX] = [reply(sequencing_series())]
+    server.answers[address] = served(counts.add_prefix("GSM").iloc[:, ::-1])
+    server.answers["/rnaseq_counts/annot/Human.GRCh38.p13.annot.tsv.gz"] = served(genes)
+    own = counts.set_axis(genes["Symbol"]).set_axis([f"Library.{x}" for x in "abcdef"], axis=1)
+    server.answers["/series/GSE13nnn/GSE13009/suppl/GSE13009_counts.csv.gz"] = served(own, ",")
+    dataset = {"geo": "GSE13009", "samples": {"condition": "agent"}, "control": "none"}
+    datasets = {"ncbi": dataset, "own": dataset | {"table": "GSE13009_counts.csv.gz"}}
+    paths = [f"results/analysis/{name}/log_ratios.tsv" for name in datasets]
+    process = run_workflow({"datasets": datasets}, *paths)
+    ncbi, own = (read_numbers(tmp_path / path)["drug"] for path in paths)
+    np.testing.assert_allclose(ncbi[genes["Symbol"]], [3] * 10 + [0] * 290, atol=0.4)
+    pd.testing.assert_series_equal(ncbi, own)
+    assert "left out: GSM6" in process.stderr

@@ -15,7 +15,6 @@ import pandas as pd
 
 from nca_core.errors import InputError, examples
 from nca_core.io.geo import SeriesHead, read_series_head, table_span
-from nca_core.io.networks import read_network
 from nca_core.io.output import whole_file
 from nca_core.io.platform import read_platform
 from nca_core.io.transfer import Patience, TransferError, transfer
@@ -51,10 +50,9 @@ class Downloader:
     mirror: str | None = None
     patience: Patience = field(default_factory=Patience)
 
-    def source(self, row: Row, path: str | Path) -> None:
-        """Get a row of sources.tsv."""
-        unpinned_network = row["kind"] == "network" and not row["sha256"]
-        self._get([_listed(row)], path, read_network if unpinned_network else read_bytes)
+    def source(self, row: Row, path: str | Path, check: Check = read_bytes) -> None:
+        """Get a row of sources.tsv. `check` raises InputError if a file has the wrong content."""
+        self._get([_listed(row)], path, check)
 
     def series(self, accession: str, platform: str | None, path: str | Path) -> None:
         """Get a series matrix. A series on several platforms needs one of them named."""

@@ -65,7 +65,9 @@ def _attempt(url: str, path: Path, patience: Patience) -> None:
         with requests.get(url, headers=headers, stream=True, timeout=patience.timeout) as response:
             if response.status_code != 200:
                 reason = f"HTTP {response.status_code} {response.reason}"
-                raise TransferError(reason, _retry_after(response), response.status_code in _REFUSED)
+                raise TransferError(
+                    reason, _retry_after(response), response.status_code in _REFUSED
+                )
             _save(response, path, patience)
     except (requests.Timeout, urllib3.exceptions.TimeoutError):
         raise TransferError(f"no answer for {patience.timeout:g} s") from None
