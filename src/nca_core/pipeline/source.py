@@ -38,7 +38,8 @@ class Source:
 def read_source(settings: Dataset, files: Files) -> Source:
     counts, platform = _filled(files, "counts"), _filled(files, "annotation")
     if settings.table:
-        values = read_expression(files["expression"], settings.worksheet, settings.id_column)
+        layout = (settings.worksheet, settings.id_column, settings.statistic, settings.has_design)
+        values = read_expression(files["expression"], *layout)
         metadata = pd.DataFrame({"title": values.columns}, values.columns)
         if series := _filled(files, "series"):
             metadata = describe_columns(values.columns, read_series_head(series).samples)
