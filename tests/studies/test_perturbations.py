@@ -132,7 +132,7 @@ def test_smad3_responds_to_tgf_beta_in_means_and_in_single_arrays(real_data, ran
 
 
 def test_tp53_is_first_after_irradiation(real_data, rank_in):
-    from nca_core.io.geo import read_platform
+    from nca_core.io.platform import read_platform
 
     folder = real_data / "tables" / "p53_time_course"
     probes = np.log2(read_expression(folder / "expression_mas5.tsv.gz") + 1)
