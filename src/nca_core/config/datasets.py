@@ -9,6 +9,7 @@ from pydantic import (
     NonNegativeFloat,
     PositiveInt,
     TypeAdapter,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -58,13 +59,16 @@ class Simulation(Section):
 class Cells(Section):
     """The columns of an AnnData's obs that name each cell's sample and type."""
 
-    sample: str
+    sample: str | None = None
     type: str | None = None
+    layer: str | None = None
+    min_cells: PositiveInt = 10
+    cells_per_job: PositiveInt | None = None
 
 
 class Dataset(Preprocessing):
     geo: Annotated[str, _accession_or_file("GSE")] | None = None
-    table: File | None = None
+    table: str | None = None
     simulate: Simulation | None = None
 
     worksheet: str | None = None
@@ -88,6 +92,15 @@ class Dataset(Preprocessing):
         if not isinstance(given, dict) or given.get("simulate") is None:
             return given
         return {"samples": {"condition": "treatment", "time": "time"}, "control": "control"} | given
+
+    @field_validator("table")
+    @classmethod
+    def _file_or_supplement(cls, name: str | None, info: ValidationInfo) -> str | None:
+        """The name of a supplementary file of the series stands for its download."""
+        series = info.data.get("geo") or ""
+        if name is None or (is_accession(series) and re.fullmatch(rf"{series}_[\w.+ -]+", name)):
+            return name
+        return TypeAdapter(File).validate_python(name)
 
     @field_validator("samples", mode="before")
     @classmethod

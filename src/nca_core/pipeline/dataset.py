@@ -1,10 +1,7 @@
 """A dataset's one job: from its files to the tables that the fits and the figures read."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -19,27 +16,12 @@ from nca_core.expression.metadata import draft_sheet, draw_sheet, require_no_pro
 from nca_core.expression.preprocess import Preprocessed, pass_ratios, preprocess
 from nca_core.expression.sheet import SHEET_COLUMNS, match_samples, parse_sheet
 from nca_core.expression.steps import Steps
-from nca_core.io.geo import read_platform, read_series_matrix
 from nca_core.io.output import whole_file
 from nca_core.io.results import read_texts
-from nca_core.io.tables import read_expression, read_table
+from nca_core.io.tables import read_table
+from nca_core.pipeline.source import Files, Source, read_source
 
-Files = Mapping[str, Any]
-"""The job's inputs by name, as `dataset_files` in the workflow gives them."""
 Tables = dict[str, pd.DataFrame]
-
-
-@dataclass(frozen=True)
-class Source:
-    """`values` is rows x samples, and `metadata` has a row of text for each sample.
-
-    `annotation` gives each probe's symbols.
-    """
-
-    values: pd.DataFrame
-    metadata: pd.DataFrame
-    annotation: pd.Series | None = None
-    from_arrays: bool = False
 
 
 def prepare_dataset(
@@ -72,26 +54,6 @@ def prepare_dataset(
 def is_simulated(checks_file: str | Path) -> bool:
     """Whether the dataset with this checks.tsv is simulated, whatever it is called."""
     return "simulated" in read_texts(checks_file)["check"].tolist()
-
-
-def read_source(settings: Dataset, files: Files) -> Source:
-    annotation = None
-    if files.get("annotation"):
-        annotation = read_platform(files["annotation"][0], settings.symbol_column)
-    if not settings.table:
-        series = read_series_matrix(files["expression"])
-        return Source(series.values, series.samples, annotation, annotation is not None)
-    values = read_expression(
-        files["expression"],
-        settings.worksheet,
-        settings.id_column,
-        settings.statistic,
-        settings.has_design,
-    )
-    # A table may need an annotation for its Ensembl ids. Zeros then show that it may be sequencing.
-    from_arrays = annotation is not None and values.to_numpy().all()
-    metadata = pd.DataFrame({"title": values.columns}, values.columns)
-    return Source(values, metadata, annotation, from_arrays)
 
 
 def name_genes(settings: Dataset, source: Source, files: Files, steps: Steps) -> pd.Series | None:
