@@ -211,7 +211,7 @@ def _counts_or_tpm(table: pd.DataFrame, seen: Floats) -> str:
     whole = np.mean(np.abs(positive - positive.round()) < 1e-3)
     if whole < 0.99 and (np.abs(totals / 1e6 - 1) < 0.01).all():
         return "tpm"
-    small = np.mean(positive < 0.4) > 0.01 or np.median(positive) < 10
+    small = np.mean(positive < 0.2) > 0.01 or np.median(positive) < 10
     return "tpm" if whole < 0.5 and small and np.median(totals) < 3e6 else "counts"
 
 

@@ -14,10 +14,14 @@ from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples
 from nca_core.expression.design import usual_control
 from nca_core.expression.scale import spread_of_rows
+from nca_core.io.cells import header_key
 
 # Between fewer rows, likeness and unlikeness can be chance.
 _FEWEST_ROWS = 30
 _SWAP_WORDS = re.compile(r"swap|dye[\W_]*(flip|revers)|(flip|revers)\w*[\W_]*(dye|label)", re.I)
+_MEASURE = re.compile(
+    r"(?<![a-z])((raw|read|norm[a-z]*|expected)[\W_]?)?(counts?|tpm|cpm|[fr]pkm)(?![a-z])", re.I
+)
 
 Faults = dict[str, str]
 """For each sample to leave out, the reason."""
@@ -31,6 +35,7 @@ def usable_samples(
     `values` are log ratios or log levels; or, for `sequencing`, counts or TPM.
     """
     groups = sheet.set_index("sample")["group"]
+    _require_one_measure(groups.index)
     logs = pd.DataFrame(spread_of_rows(values.to_numpy()), columns=values.columns)[groups.index]
     faults = mostly_missing(logs)
     if sequencing:
@@ -47,6 +52,17 @@ def usable_samples(
         )
     sentences = [f"The sample {name} is left out: it {why}." for name, why in faults.items()]
     return kept.reset_index(drop=True), sentences
+
+
+def _require_one_measure(samples: pd.Index) -> None:
+    first: dict[str, str] = {}
+    for name in map(str, samples):
+        sample, n_measures = _MEASURE.subn("", name)
+        if n_measures and (other := first.setdefault(header_key(sample), name)) != name:
+            raise InputError(
+                f"The columns {other} and {name} are two measures of one sample, not replicates. "
+                "List the columns of one measure in a sample sheet: counts, if there are any."
+            )
 
 
 def mostly_missing(values: pd.DataFrame) -> Faults:
@@ -135,13 +151,13 @@ def exchanged_dyes(
         if len(members) < 2 or len(values) < _FEWEST_ROWS:
             continue
         # Controls that were compared with their own mean oppose each other by construction.
-        if np.abs(values.sum(axis=1)).max() < 1e-3 * np.abs(values).max():
+        if np.abs(values.sum(axis=1)).max() < 0.02 * np.abs(values).max():
             continue
         likeness = _correlations(values)
         marks = [mark for mark in _marks_of_swaps(metadata, members.index) if 0 < mark.mean() < 1]
         side = np.linalg.eigh(likeness)[1][:, -1] > 0
         if agreed := [mark for mark in marks if likeness[mark][:, ~mark].mean() < -0.02]:
-            best = min(agreed, key=lambda mark: likeness[mark][:, ~mark].mean())
+            best = min(agreed, key=lambda mark: likeness[mark][:, ~mark].mean().round(6))
             swapped += list(members.index[best])
         elif 0 < side.mean() < 1 and likeness[side][:, ~side].mean() < -least:
             raise InputError(

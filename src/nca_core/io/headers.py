@@ -23,12 +23,12 @@ _AT_EITHER_END = {
     "fold change": r"fc|foldchanges?|ratio",
     "test": r"(test|wald|t|z)?stat(istic)?|[tz](score|value)?|scores?",
     "detail": r"b|f|lr|p|ci[lr]?|logcpm|df|auc|pts(rest)?",
-    "mean": r"mean|average|avg|median|sum|total",
+    "mean": r"mean|average|avg|median",
     "spread": r"sd|se|sem|std|var(iance)?|cv",
     "ids": r"names|genes?",
 }
-_ALONE = {"annotation": r"width|pos|gc|rank|index|chr|unnamed\d+"}
-_NO_EFFECT = {"se", "sd", "ci", "abs", "rank", "lower", "upper", "unshrunk", "unshrunken"}
+_ALONE = {"annotation": r"width|pos|gc|rank|index|chr|unnamed\d+", "mean": r"sum|total"}
+_ABOUT_AN_EFFECT = re.compile(r"\b(abs|absolute|unshrunk\w*) @|@ (ci\b|(se|sd|rank|lower|upper)$)")
 _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _LONGEST_TERM = 4
@@ -49,24 +49,32 @@ def _compiled(kinds: dict[str, str]) -> re.Pattern[str]:
 _VOCABULARY = [(list(kinds), _compiled(kinds)) for kinds in (_ALONE, _ANYWHERE, _AT_EITHER_END)]
 
 
-def parse_header(name: str) -> Header:
-    """The kind is empty for a name that holds no known term, as a sample's does."""
+def parse_headers(names: list[str]) -> list[Header]:
+    """The kind is empty for a name that holds no known term, as a sample's does.
+
+    Whether `t.A_vs_B` is a t or a B is decided by the comparisons that the other columns name.
+    """
+    readings = [_readings(name) for name in names]
+    tested = {first.subject for first, *_ in readings if first.kind in ("p", "log fold change")}
+    return [next((h for h in each if h.subject in tested), each[0]) for each in readings]
+
+
+def _readings(name: str) -> list[Header]:
     words = [word.casefold() for word in _WORD.findall(_HUMP.sub(" ", name[:200]))]
     n = len(words)
     runs = [(a, b) for a in range(n) for b in range(a + 1, min(a + _LONGEST_TERM, n) + 1)]
     places = ([(0, n)], runs, [(a, b) for a, b in runs if a == 0 or b == n])
     for (kinds, pattern), spans in zip(_VOCABULARY, places, strict=True):
-        found = [
-            (int(match.lastgroup[1:]), a - b, -a, a, b)
-            for a, b in spans
-            if (match := pattern.fullmatch("".join(words[a:b]))) and match.lastgroup
-        ]
+        matches = ((pattern.fullmatch("".join(words[a:b])), a, b) for a, b in spans)
+        hits = sorted(
+            (int(m.lastgroup[1:]), a - b, a, b) for m, a, b in matches if m and m.lastgroup
+        )
+        found = []
+        for at, _, a, b in hits:
+            marked = " ".join([*words[:a], "@", *words[b:]])
+            about = kinds[at] == "log fold change" and _ABOUT_AN_EFFECT.search(marked)
+            kind = "summary" if about else kinds[at]
+            found.append(Header(kind, "".join(words[a:b]), "".join(words[:a] + words[b:])))
         if found:
-            # Of the weaker terms, one at the end wins: T_vs_B_t is a t-statistic.
-            weak = pattern is _VOCABULARY[-1][1]
-            at, _, _, a, b = min(found, key=lambda hit: (weak and hit[-1] < n, hit))
-            kind, rest = kinds[at], words[:a] + words[b:]
-            if kind == "log fold change" and _NO_EFFECT.intersection(rest[:1] + words[b : b + 1]):
-                kind = "summary" if b < n or len(rest) == 1 else kind
-            return Header(kind, "".join(words[a:b]), "".join(rest))
-    return Header("", "", "".join(words))
+            return found if spans is places[-1] else found[:1]
+    return [Header("", "", "".join(words))]

@@ -10,7 +10,7 @@ from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
 from nca_core.io.cells import header_key
 from nca_core.io.grid import Grid
-from nca_core.io.headers import Header, parse_header
+from nca_core.io.headers import Header, parse_headers
 from nca_core.io.matrix import Columns, read_columns, tidy
 
 # What stands for a comparison, the best first. All but the first need a p-value beside them.
@@ -34,7 +34,7 @@ def read_measurements(
     grid: Grid, id_column: str | None, statistic: str | None, samples: bool
 ) -> pd.DataFrame:
     """The table as `read_expression` describes it."""
-    headers = [parse_header(name) for name in grid.header]
+    headers = parse_headers(grid.header)
     keys = [header_key(name) for name in grid.header]
     if id_column is None and _GROUPS.intersection(keys) and any(h.kind == "p" for h in headers):
         id_column = next((name for name in _GENES if name in keys), None)
