@@ -31,10 +31,10 @@ def decide_scale(table: pd.DataFrame, stated: str, from_arrays: bool = False) ->
     if stated != "auto":
         if stated in SEQUENCING and table.min(axis=None) < 0:
             raise InputError(f"`scale` is {stated}, but some values are negative.")
-        if stated in LOG2_PER_UNIT and _too_large_for_logs(seen):
+        if _too_large_for_logs(seen) == (stated in LOG2_PER_UNIT) and stated != "linear":
             logger.warning("`scale: %s` is unusual for values %s.", stated, _extent(seen))
         return stated, "stated in the config"
-    if doubt := _doubt(values, seen, table.columns, from_arrays):
+    if doubt := _doubt(values, seen, table.columns):
         raise InputError(
             f"The values run {_extent(seen)}, {doubt}. Set `scale` to one of log2, log10, ln, "
             "linear, counts, tpm and ct."
@@ -119,7 +119,7 @@ def spread_of_rows(values: Floats) -> Floats:
     return values[:: max(1, min(values.size // _VALUES_TO_JUDGE_BY, len(values) // 2000))]
 
 
-def _doubt(values: Floats, seen: Floats, names: pd.Index, from_arrays: bool) -> str | None:
+def _doubt(values: Floats, seen: Floats, names: pd.Index) -> str | None:
     """Why these values could be on more than one scale."""
     if _like_signed_fold_changes(seen):
         return "with none between -1 and 1, so they may be signed fold changes (linear)"
@@ -127,25 +127,25 @@ def _doubt(values: Floats, seen: Floats, names: pd.Index, from_arrays: bool) -> 
         return None
     if all(_CYCLES.search(str(name).replace("_", " ")) for name in names):
         return "and the columns are named like Ct values"
-    if _like_cycles(values) and not from_arrays:
+    if _like_cycles(values):
         return "so they may be Ct values, which fall as a gene rises, or log2 intensities"
     if _are_small_counts(seen):
         return None
     if seen.min() >= 0 and _noise_trend(values) > 0.6:
         return "like logs, but their noise grows with their level, as on a linear scale"
     for scale in ("ln", "log10"):
-        if _logs_of_whole_numbers(seen, scale):
-            return f"and look like {scale}(count + 1)"
-    if len(seen) > 1 and seen.max() < 7 and np.median(seen[seen != 0] if seen.any() else seen) > 1:
-        return "too low for log2 expression levels, so they may be log10"
-    if seen.min() > 0 and seen.max() < 7:
-        return "too low for log2 expression levels, so they may be linear"
+        totals = np.nansum(np.exp2(values * LOG2_PER_UNIT[scale]) - 1, axis=0)
+        if _logs_of_whole_numbers(seen, scale) or _add_up_to_a_million(totals):
+            return f"and look like {scale}(x + 1) of counts or TPM"
+    if seen.max() < 7 and (seen.min() >= 0 or np.median(seen) > 1):
+        return "too low for log2 expression levels, so they may be log10 or linear"
     return None
 
 
 def _too_large_for_logs(seen: Floats) -> bool:
     """No instrument reaches 2^50. A few such values among negative ones are stray ratios."""
-    return bool(np.mean(seen > 50) > 0.01 or (seen.max() > 50 and np.mean(seen >= 0) > 0.75))
+    one_sided = np.mean(seen < 0) < np.mean(seen > 0) / 3
+    return bool(np.mean(seen > 50) > 0.01 or (seen.max() > 50 and one_sided))
 
 
 def _are_small_counts(seen: Floats) -> bool:
@@ -171,7 +171,7 @@ def _like_cycles(values: Floats) -> bool:
     return len(values) < SMALLEST_GENOME_WIDE or not tailed or _noise_trend(values, 1) > 1
 
 
-def _noise_trend(values: Floats, least_range: float = 6) -> float:
+def _noise_trend(values: Floats, least_range: float = 7) -> float:
     """The power with which a row's spread grows with its level: 1 for linear values, 0 for logs.
 
     It is measured in the upper rows, clear of any background, and is 0 where it cannot be told.
@@ -197,10 +197,10 @@ def _logs_of_whole_numbers(seen: Floats, scale: str) -> bool:
 
 def _mark_of_sequencing(table: pd.DataFrame, seen: Floats) -> str | None:
     """Arrays measure some background for every probe, so their zeros are rare accidents."""
-    if np.mean(seen % 1 == 0) > 0.5:
+    if np.mean(seen[seen > 0] % 1 == 0) > 0.5:
         return f"{'all' if (seen % 1 == 0).all() else 'most'} values are whole numbers"
     zeros = np.count_nonzero(table.to_numpy() == 0, axis=1)
-    if zeros.sum() > 0.001 * table.size or 2 * zeros[zeros > 1].sum() > zeros.sum():
+    if zeros.sum() > max(2, 1e-4 * table.size) or 2 * zeros[zeros > 1].sum() > zeros.sum():
         return "some genes are at zero"
     return None
 
@@ -209,10 +209,14 @@ def _counts_or_tpm(table: pd.DataFrame, seen: Floats) -> str:
     """Estimated and normalised counts are counts. TPM add up to a million, or go far below 1."""
     positive, totals = seen[seen > 0], table.sum().to_numpy()
     whole = np.mean(np.abs(positive - positive.round()) < 1e-3)
-    if whole < 0.99 and (np.abs(totals / 1e6 - 1) < 0.01).all():
+    if whole < 0.99 and _add_up_to_a_million(totals):
         return "tpm"
     small = np.mean(positive < 0.2) > 0.01 or np.median(positive) < 10
     return "tpm" if whole < 0.5 and small and np.median(totals) < 3e6 else "counts"
+
+
+def _add_up_to_a_million(totals: Floats) -> bool:
+    return bool((np.abs(totals / 1e6 - 1) < 0.02).all())
 
 
 def _genes_differ_more_than_samples(values: Floats) -> bool:
