@@ -175,9 +175,3 @@ def _characteristic(text: str, field: str) -> tuple[str, str]:
     if key.casefold() in ("sample", *_SAMPLE_FIELDS.values()):
         key += "_characteristic"
     return key, value
-
-
-def read_platform(path: str | Path, symbol_column: str | None = None) -> pd.Series:
-    from nca_core.io import platform
-
-    return platform.read_platform(path, symbol_column)
