@@ -1,13 +1,13 @@
 """A network without labels: which regulator acts on which gene, and with what prior sign."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from nca_core.arrays import Floats, Ints
+from nca_core.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +15,7 @@ class Pattern:
     """The edges of a genes x regulators matrix, sorted by gene and then by regulator.
 
     Strengths are vectors with one value for each edge, in this order. `sign` is +1, -1, or 0 for
-    unknown.
+    unknown. `confidence` is positive, and 1 unless it is given.
     """
 
     gene: Ints
@@ -23,15 +23,35 @@ class Pattern:
     sign: Floats
     n_genes: int
     n_regulators: int
+    confidence: Floats = field(default_factory=lambda: np.empty(0))
+    origin: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """Each edge's row in the table that it came from, which may say more about it."""
+
+    def __post_init__(self) -> None:
+        if not len(self.confidence):
+            object.__setattr__(self, "confidence", np.ones(self.n_edges))
+        if not len(self.origin):
+            object.__setattr__(self, "origin", np.arange(self.n_edges))
 
     @classmethod
     def from_edges(
-        cls, gene: ArrayLike, regulator: ArrayLike, sign: ArrayLike, shape: tuple[int, int]
+        cls,
+        gene: ArrayLike,
+        regulator: ArrayLike,
+        sign: ArrayLike,
+        shape: tuple[int, int],
+        confidence: ArrayLike = (),
+        origin: ArrayLike = (),
     ) -> "Pattern":
-        """Build from distinct edges in any order."""
+        """Build from edges in any order. Repeated ones stay, side by side."""
         gene, regulator = np.asarray(gene, np.int64), np.asarray(regulator, np.int64)
-        order = np.argsort(gene * shape[1] + regulator)
-        return cls(gene[order], regulator[order], np.asarray(sign, float)[order], *shape)
+        extra = np.asarray(confidence, float), np.asarray(origin, np.int64)
+        given = cls(gene, regulator, np.asarray(sign, float), *shape, *extra)
+        # Sorting numbers that end in their own position is several times faster than argsort.
+        bits = len(gene).bit_length()
+        order = np.sort((gene * shape[1] + regulator) << bits | np.arange(len(gene)))
+        order &= (1 << bits) - 1
+        return given._of_edges(order, gene[order], regulator[order], shape)
 
     @classmethod
     def from_matrix(cls, matrix: ArrayLike, signed: bool = False) -> "Pattern":
@@ -57,7 +77,7 @@ class Pattern:
     @cached_property
     def by_regulator(self) -> Ints:
         """Edge numbers, sorted by regulator and then by gene."""
-        return np.argsort(self.regulator, kind="stable")
+        return np.argsort(self.regulator.astype(np.min_scalar_type(self.n_regulators)), stable=True)
 
     @cached_property
     def regulator_start(self) -> Ints:
@@ -100,5 +120,32 @@ class Pattern:
         edges = np.flatnonzero(chosen[self.regulator])
         genes, gene = np.unique(self.gene[edges], return_inverse=True)
         regulator = (np.cumsum(chosen) - 1)[self.regulator[edges]]
-        part = Pattern(gene, regulator, self.sign[edges], len(genes), int(chosen.sum()))
-        return part, genes, edges
+        return self._of_edges(edges, gene, regulator, (len(genes), int(chosen.sum()))), genes, edges
+
+    def on_rows(self, rows: Ints, n_rows: int, kept: Bools) -> "Pattern":
+        """The kept edges, with gene g moved to rows[g], and without the regulators that have none.
+
+        The genes of kept edges must have distinct rows.
+        """
+        genes = np.argsort(rows)
+        counts = np.diff(self.gene_start)[genes]
+        edges = np.repeat(self.gene_start[genes] - (np.cumsum(counts) - counts), counts)
+        edges += np.arange(self.n_edges)
+        edges = edges[kept[edges]]
+        regulator = self.regulator[edges]
+        stays = np.bincount(regulator, minlength=self.n_regulators) > 0
+        if not stays.all():
+            regulator = (np.cumsum(stays) - 1)[regulator]
+        return self._of_edges(edges, rows[self.gene[edges]], regulator, (n_rows, int(stays.sum())))
+
+    def _of_edges(
+        self, edges: Ints, gene: Ints, regulator: Ints, shape: tuple[int, int]
+    ) -> "Pattern":
+        extra = self.confidence[edges], self.origin[edges]
+        return Pattern(gene, regulator, self.sign[edges], *shape, *extra)
+
+
+def prior_weights(pattern: Pattern) -> Floats:
+    """What each edge counts for its regulator, by the prior alone."""
+    claims = np.diff(pattern.gene_start)[pattern.gene]
+    return np.where(pattern.sign == 0, 1.0, pattern.sign) * pattern.confidence * claims**-0.35

@@ -1,6 +1,6 @@
 """The labelled prior: an edge list or a matrix, in any order and spelling, to one tidy form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,11 @@ from nca_core.errors import InputError, examples
 from nca_core.names import id_texts, match_key, natural_key
 from nca_core.network.pattern import Pattern
 
+GRADES = {"a": 1.0, "b": 0.7, "c": 0.5, "d": 0.35, "e": 0.25}
+"""The confidence of DoRothEA's letters."""
+ANNOTATIONS = ("evidence", "references")
+"""Columns of text about an edge, whose items are joined by semicolons."""
+
 
 @dataclass(frozen=True, eq=False)
 class Prior:
@@ -18,22 +23,30 @@ class Prior:
     pattern: Pattern
     targets: pd.Index
     regulators: pd.Index
+    annotations: dict[str, np.ndarray] = field(default_factory=dict)
+    """The network's `evidence` and `references`, if it has them, at `pattern.origin`."""
 
     def edges(self) -> pd.DataFrame:
-        """source, target and weight (+1, -1 or NaN for unknown), in the pattern's order."""
+        """source, target and weight (+1, -1 or NaN for unknown), in the pattern's order.
+
+        Confidence and annotations follow, where the network has any.
+        """
         pattern = self.pattern
+        graded = {"confidence": pattern.confidence} if (pattern.confidence != 1).any() else {}
         return pd.DataFrame(
             {
                 "source": self.regulators[pattern.regulator],
                 "target": self.targets[pattern.gene],
                 "weight": np.where(pattern.sign == 0, np.nan, pattern.sign),
             }
+            | graded
+            | {name: texts[pattern.origin] for name, texts in self.annotations.items()}
         )
 
     def select(self, regulators: Ints) -> "Prior":
         """The sub-network of the regulators with these ascending numbers."""
         pattern, genes, _ = self.pattern.select(regulators)
-        return Prior(pattern, self.targets[genes], self.regulators[regulators])
+        return Prior(pattern, self.targets[genes], self.regulators[regulators], self.annotations)
 
     def locate(self, regulators: list[str], purpose: str) -> Ints:
         """The numbers of the named regulators."""
@@ -49,17 +62,23 @@ def as_prior(network: pd.DataFrame) -> Prior:
 
     Repeated edges merge. One with both signs has an unknown sign; an unknown sign yields to a
     known one. A weight of 0 is no edge, as in a matrix. Without `weight`, a column `mor` (as in
-    DoRothEA) or `sign` serves.
+    DoRothEA) or `sign` serves. `confidence` is a positive number or a letter from A to E. A
+    repeated edge has its highest confidence, and all of its evidence and references.
     """
     if not isinstance(network, pd.DataFrame):
         raise InputError(f"The network must be a DataFrame, not a {type(network).__name__}.")
     headers = dict(zip(match_key(network.columns), range(network.shape[1]), strict=True))
+    confidence, annotations = np.empty(0), {}
     if "source" in headers and "target" in headers:
         regulator, regulators = _encode(network.iloc[:, headers["source"]], natural=True)
         gene, targets = _encode(network.iloc[:, headers["target"]])
         weight = np.full(len(network), np.nan)
         if signs := [headers[name] for name in ("weight", "mor", "sign") if name in headers]:
             weight = _numbers(network.iloc[:, signs[:1]], "Weights must be numbers")[:, 0]
+        if "confidence" in headers:
+            confidence = _confidence(network.iloc[:, headers["confidence"]])
+        named = [name for name in ANNOTATIONS if name in headers]
+        annotations = {name: network.iloc[:, headers[name]].to_numpy(object) for name in named}
     else:
         values = _numbers(
             network,
@@ -73,7 +92,17 @@ def as_prior(network: pd.DataFrame) -> Prior:
         regulator, regulators = _encode(network.columns, natural=True)
         gene, targets = _encode(network.index)
         regulator, gene = regulator[columns], gene[rows]
-    return _merge(gene, regulator, weight, targets, regulators)
+    origin = np.arange(len(gene))
+    if not (present := (gene >= 0) & (regulator >= 0) & (weight != 0)).all():
+        gene, regulator, weight, origin = (a[present] for a in (gene, regulator, weight, origin))
+        confidence = confidence[present] if len(confidence) else confidence
+    if not len(gene):
+        raise InputError("The network has no edges.")
+    if not (used := np.bincount(gene, minlength=len(targets)) > 0).all():
+        gene, targets = (np.cumsum(used) - 1)[gene], targets[used]
+    sign, shape = np.subtract(weight > 0, weight < 0, dtype=float), (len(targets), len(regulators))
+    pattern = Pattern.from_edges(gene, regulator, sign, shape, confidence, origin)
+    return without_repeats(Prior(pattern, targets, regulators, annotations))
 
 
 def tidy_network(network: pd.DataFrame) -> pd.DataFrame:
@@ -107,16 +136,59 @@ def _encode(ids: pd.Series | pd.Index, natural: bool = False) -> tuple[Ints, pd.
     return numbers[codes], pd.Index([label[key] for key in ordered], dtype=object)
 
 
-def _merge(
-    gene: Ints, regulator: Ints, weight: Floats, targets: pd.Index, regulators: pd.Index
-) -> Prior:
-    present = (gene >= 0) & (regulator >= 0) & (weight != 0)
-    if not present.any():
-        raise InputError("The network has no edges.")
-    gene, regulator, weight = gene[present], regulator[present], weight[present]
-    pairs, pair = np.unique(gene * len(regulators) + regulator, return_inverse=True)
-    activates, represses = np.bincount(pair, weight > 0) > 0, np.bincount(pair, weight < 0) > 0
-    used, gene = np.unique(pairs // len(regulators), return_inverse=True)
-    sign = activates.astype(float) - represses
-    pattern = Pattern(gene, pairs % len(regulators), sign, len(used), len(regulators))
-    return Prior(pattern, targets[used], regulators)
+def _confidence(column: pd.Series) -> Floats:
+    """An edge without one gets the lowest that any edge has."""
+    if column.dtype.kind in "fiu":
+        values = column.to_numpy(float, na_value=np.nan)
+    else:
+        codes, distinct = pd.factorize(column)
+        words = match_key(distinct).to_series()
+        numbers = pd.to_numeric(words, errors="coerce").fillna(words.map(GRADES))
+        values = np.append(numbers.where(numbers.notna() | (words == ""), 0), np.nan)[codes]
+    if (wrong := (values <= 0) | np.isinf(values)).any():
+        raise InputError(
+            "An edge's confidence must be a positive number or a letter from A to E, not "
+            f"{examples(column[wrong].unique())}. Without that column, all edges count alike."
+        )
+    if (blank := np.isnan(values)).any():
+        return np.where(blank, 1.0 if blank.all() else np.nanmin(values), values)
+    return values
+
+
+def without_repeats(prior: Prior) -> Prior:
+    """Merge the edges that `Pattern.from_edges` left side by side."""
+    edges = prior.pattern
+    first = np.append(True, edges.regulator[1:] != edges.regulator[:-1])
+    first[1:] |= edges.gene[1:] != edges.gene[:-1]
+    if first.all():
+        return prior
+    starts = np.flatnonzero(first)
+    sign = np.maximum.reduceat(edges.sign, starts) + np.minimum.reduceat(edges.sign, starts)
+    confidence = np.maximum.reduceat(edges.confidence, starts)
+    shape = edges.n_genes, edges.n_regulators
+    merged = Pattern(edges.gene[first], edges.regulator[first], np.sign(sign), *shape, confidence)
+    annotations = {
+        name: joined_texts(texts[edges.origin], np.cumsum(first) - 1, len(starts))
+        for name, texts in prior.annotations.items()
+    }
+    return replace(prior, pattern=merged, annotations=annotations)
+
+
+def joined_texts(texts: np.ndarray, group: Ints, n_groups: int) -> np.ndarray:
+    """For each group, the distinct items of its texts, sorted and joined by semicolons."""
+    codes, distinct = pd.factorize(texts)
+    items = [
+        {item.strip() for item in text.split(";")} - {""}
+        for text in id_texts(pd.Index(distinct.tolist()))
+    ]
+    group, codes = group[codes >= 0], codes[codes >= 0]
+    turn = pd.Series(group).groupby(group).cumcount().to_numpy()
+    # Few combinations occur, so each is joined once: all groups take their nth text together.
+    unions: list[set[str]] = [set()]
+    union = np.zeros(n_groups, np.int64)
+    for nth in range(turn.max(initial=-1) + 1):
+        at = group[turn == nth]
+        pair, pairs = pd.factorize(union[at] * len(items) + codes[turn == nth])
+        union[at] = len(unions) + pair
+        unions += [unions[p // len(items)] | items[p % len(items)] for p in pairs.tolist()]
+    return np.array([";".join(sorted(found)) or None for found in unions], object)[union]
