@@ -78,7 +78,7 @@ rule prepare_dataset:
         dataset=one_of(WITH_DESIGN),
     threads: 1
     resources:
-        mem_mb=memory(600, 20),
+        mem_mb=memory(600, 14),
         runtime=30,
     params:
         settings=lambda wildcards: dataset_of(wildcards).plain(),

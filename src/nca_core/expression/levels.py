@@ -61,7 +61,7 @@ def normalised_libraries(
     # Counts that came as logs are a rounding error off their whole numbers.
     kept = np.count_nonzero(values.to_numpy() >= least * (1 - 1e-9), axis=1) >= replicates
     steps.add("low expression", f"kept if {least:g} or more in {replicates} samples", kept.sum())
-    before = values.to_numpy().T[:, kept].T
+    before = values.to_numpy().T.compress(kept, axis=1).T
     sizes = size_factors(before) if options.library_size else np.ones(1)
     detail = f"median of ratios; sizes from {sizes.min():.3g} to {sizes.max():.3g}"
     steps.add("library size", detail if options.library_size else "skipped: off in the config")

@@ -70,10 +70,12 @@ def size_factors(counts: Floats) -> Floats:
     Anders and Huber (2010), Genome Biol 11:R106. Unlike a total, a few highly expressed genes
     that change do not move it.
     """
-    logs = np.log(counts[(counts > 0).all(axis=1)])
-    if not len(logs):
+    detected = (counts > 0).all(axis=1)
+    if not detected.any():
         raise InputError(
             "No gene is detected in every sample, so library sizes cannot be compared. Leave out "
             "failed libraries, and sum single cells into one column for each sample."
         )
-    return np.exp(np.median(logs - logs.mean(axis=1, keepdims=True), axis=0))
+    # Sample by sample, which needs no second copy of a large table.
+    mean = sum(np.log(sample[detected]) for sample in counts.T) / counts.shape[1]
+    return np.exp([np.median(np.log(sample[detected]) - mean) for sample in counts.T])
