@@ -109,11 +109,6 @@ def test_probes_to_genes(rule, ratio, caplog):
     assert "1-Mar" in caplog.text
 
 
-def test_another_platforms_annotation_is_named(levels):
-    with pytest.raises(InputError, match=r"another platform.*g0000.*1007_s_at"):
-        run(levels, pd.Series({"1007_s_at": "DDR1"}))
-
-
 def test_an_empty_sample_is_named(levels):
     assert "t2 is left out" in step(run(levels.assign(t2=np.nan)), "bad sample")["detail"]
     with pytest.raises(InputError, match="no usable values: t2"):

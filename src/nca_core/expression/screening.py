@@ -14,7 +14,7 @@ from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples
 from nca_core.expression.design import usual_control
 from nca_core.expression.scale import spread_of_rows
-from nca_core.io.cells import header_key
+from nca_core.io.text import header_key
 
 # Between fewer rows, likeness and unlikeness can be chance.
 _FEWEST_ROWS = 30

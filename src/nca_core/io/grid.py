@@ -15,8 +15,8 @@ import pyarrow.csv as arrow_csv
 from nca_core import limits
 from nca_core.errors import InputError
 from nca_core.io import layout
-from nca_core.io.cells import clean
 from nca_core.io.numbers import MISSING, decimal_mark
+from nca_core.io.text import clean
 from nca_core.io.unpack import WORKBOOK, as_utf8
 
 # The numbers of rows and samples and, since version 1.3, of the fields that describe each.

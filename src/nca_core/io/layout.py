@@ -9,8 +9,8 @@ from itertools import islice
 
 from nca_core import limits
 from nca_core.errors import InputError
-from nca_core.io.cells import header_key, is_id_header
 from nca_core.io.numbers import is_missing, is_numeral
+from nca_core.io.text import header_key, is_id_header
 
 _SAMPLE_ROWS = 200
 _SAMPLE_BYTES = 1 << 18

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, unknown
-from nca_core.io.cells import header_key, is_id_header
 from nca_core.io.grid import Grid
 from nca_core.io.numbers import is_missing, is_numeral, parse_numbers
+from nca_core.io.text import header_key, is_id_header
 
 _KEYED = re.compile("entrez|symbol|id$")
 

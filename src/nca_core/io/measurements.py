@@ -8,10 +8,10 @@ import pandas as pd
 
 from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
-from nca_core.io.cells import header_key
 from nca_core.io.grid import Grid
 from nca_core.io.headers import Header, parse_headers
 from nca_core.io.matrix import Columns, read_columns, tidy
+from nca_core.io.text import header_key
 
 # What stands for a comparison, the best first. All but the first need a p-value beside them.
 _EFFECTS = ("log fold change", "effect", "fold change", "test")

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError
-from nca_core.io.cells import NUMBER
+from nca_core.io.text import NUMBER
 
 _MISSING = ["", "-", "--", "---", ".", "?", "na", "n/a", "n.a.", "nan", "null", "none", "<na>"]
 _MISSING += ["nd", "n.d.", "#n/a", "#div/0!", "#num!", "#value!", "undetermined"]

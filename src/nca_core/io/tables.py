@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from nca_core import limits
-from nca_core.io.cells import header_key
 from nca_core.io.geo import is_series_matrix, parse_series_matrix
 from nca_core.io.grid import Grid, find_grid
 from nca_core.io.matrix import SUMMARY_ROW, check_unique, read_matrix
 from nca_core.io.measurements import read_measurements
 from nca_core.io.numbers import is_numeral
+from nca_core.io.text import header_key
 from nca_core.io.unpack import read_bytes
 
 logger = logging.getLogger(__name__)
