@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nca_core.errors import InputError, examples
-from nca_core.io.cells import escape
+from nca_core.io.text import escape
 from nca_core.provenance import checksum
 
 _CELLS_AT_ONCE = 1 << 18

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
-from nca_core.io.cells import unescape
 from nca_core.io.grid import block_size
+from nca_core.io.text import unescape
 
 LABELS = {
     *("source", "target", "regulator", "gene", "gene_set", "evidence", "references"),
