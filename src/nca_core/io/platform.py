@@ -9,9 +9,9 @@ import pandas as pd
 
 from nca_core import limits
 from nca_core.errors import InputError, examples, unknown
-from nca_core.io.cells import header_key
 from nca_core.io.geo import split_fields, table_span
 from nca_core.io.grid import find_grid
+from nca_core.io.text import header_key
 from nca_core.io.unpack import plain_lines, read_bytes
 
 # In order of preference. Affymetrix's gene arrays have only the fifth, and yeast arrays the last.
