@@ -10,7 +10,7 @@ from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
 from nca_core.io.grid import Grid
 from nca_core.io.headers import Header, parse_headers
-from nca_core.io.matrix import Columns, read_columns, tidy
+from nca_core.io.matrix import SUMMARY_ROW, Columns, read_columns, tidy
 from nca_core.io.text import header_key
 
 # What stands for a comparison, the best first. All but the first need a p-value beside them.
@@ -149,11 +149,13 @@ def _comparisons(
         parts.append(part if at == effect else _directed(part, headers[at], columns.values[effect]))
     groups = _group_columns(columns, headers, parts[0].index)
     if groups:
-        labels = ["_".join(row) for row in _labels(columns, groups).to_numpy().tolist()]
+        labels = _labels(columns, groups).to_numpy().tolist()
+        labels = [" ".join("_".join(row).split()) for row in labels]
         parts = [
             rows.rename(label if len(chosen) == 1 else f"{label}_{part.name}")
             for part in parts
             for label, rows in part.groupby(np.array(labels, object), sort=False)
+            if label.strip("_") or (rows.notna() & ~rows.index.str.match(SUMMARY_ROW)).any()
         ]
     matrix = _side_by_side(parts)
     if statistic is not None or headers[effects[0]].kind != "fold change":
