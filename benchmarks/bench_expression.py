@@ -31,16 +31,36 @@ def simulate(probes):
 
 def preprocess():
     from nca_core.config.datasets import Dataset
-    from nca_core.expression.differential import select_genes
-    from nca_core.expression.preprocess import preprocess
     from nca_core.io.output import write_table
-    from nca_core.pipeline.dataset import read_annotation, read_dataset
+    from nca_core.pipeline.dataset import prepare_dataset
 
     settings = Dataset(simulate={}, filter={"test": "moderated"})
-    values, design = read_dataset(settings, "GSE0_series_matrix.txt.gz", ".")
-    result = preprocess(values, design, read_annotation(settings, ["GPL0.annot.gz"]), settings)
-    passes = select_genes(result.replicates, result.design, settings.filter).passes
-    write_table(result.log_ratios[passes.any(axis=1)].round(6), "ours.tsv")
+    files = {"expression": "GSE0_series_matrix.txt.gz", "annotation": ["GPL0.annot.gz"]}
+    write_table(prepare_dataset(settings, files, ".")["filtered"], "ours.tsv")
+
+
+def simulate_counts(samples):
+    import numpy as np
+    import pandas as pd
+
+    from nca_core.io.output import write_table
+
+    rng = np.random.default_rng(0)
+    means = 2 ** rng.normal(6, 2.5, 60_000)
+    names = (f"c{number % 4}_{number}" for number in range(int(samples)))
+    counts = {name: rng.poisson(means * rng.uniform(0.5, 2)) for name in names}
+    write_table(pd.DataFrame(counts).rename("G{}".format).rename_axis("gene"), "counts.tsv")
+
+
+def prepare_counts():
+    """The whole of a dataset's job, with all the tables that it writes."""
+    from nca_core.config.datasets import Dataset
+    from nca_core.io.output import write_table
+    from nca_core.pipeline.dataset import prepare_dataset
+
+    settings = Dataset(table="counts.tsv", samples={"condition": "(c.)_"}, control="c0")
+    for name, table in prepare_dataset(settings, {"expression": "counts.tsv"}, ".").items():
+        write_table(table, f"{name}.tsv")
 
 
 def compare():
@@ -81,10 +101,17 @@ def main():
                 report(job, *costs[probes])
     time, memory = (big / usual for big, usual in zip(costs[USUAL * 10], costs[USUAL], strict=True))
     print(f"Tenfold input: {time:.1f}x the time, {memory:.1f}x the memory.", file=sys.stderr)
+    for samples in (10, 100, 1000):
+        with tempfile.TemporaryDirectory() as folder:
+            run_process([*this, "simulate_counts", samples], cwd=folder)
+            size = Path(folder, "counts.tsv").stat().st_size / 2**20
+            job = f"A dataset's job, 60,000 genes x {samples:,} counts (simulated, {size:.0f} MB)"
+            report(job, *run_process([*this, "prepare_counts"], cwd=folder))
 
 
 if __name__ == "__main__":
     # Each step is a process of its own, so that none inherits another's peak memory.
-    steps = {"main": main, "simulate": simulate, "preprocess": preprocess, "compare": compare}
+    each = (main, simulate, preprocess, compare, simulate_counts, prepare_counts)
+    steps = {step.__name__: step for step in each}
     name, *arguments = sys.argv[1:] or ["main"]
     steps[name](*arguments)

@@ -10,7 +10,7 @@ from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
 from nca_core.io.grid import Grid
 from nca_core.io.headers import Header, parse_headers
-from nca_core.io.matrix import SUMMARY_ROW, Columns, read_columns, tidy
+from nca_core.io.matrix import Columns, read_columns, tidy
 from nca_core.io.text import header_key
 
 # What stands for a comparison, the best first. All but the first need a p-value beside them.
@@ -155,7 +155,7 @@ def _comparisons(
             rows.rename(label if len(chosen) == 1 else f"{label}_{part.name}")
             for part in parts
             for label, rows in part.groupby(np.array(labels, object), sort=False)
-            if label.strip("_") or (rows.notna() & ~rows.index.str.match(SUMMARY_ROW)).any()
+            if label.strip("_") or rows[rows.index != ""].notna().any()
         ]
     matrix = _side_by_side(parts)
     if statistic is not None or headers[effects[0]].kind != "fold change":
