@@ -9,6 +9,7 @@ from nca_core.io.tables import read_expression
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.alternating import l_curve_corner
 from nca_core.solvers.methods import CLASSICAL
+from nca_core.solvers.objective import observe
 from nca_core.solvers.solution import Solution
 
 
@@ -61,9 +62,10 @@ def test_the_l_curve_regularises_only_an_ill_conditioned_fit():
     strengths = np.column_stack([np.ones(50), 1 + 1e-3 * rng.normal(size=50)])
     values = strengths @ rng.normal(size=(2, 10)) + 0.3 * rng.normal(size=(50, 10))
     activities, squares = np.linalg.lstsq(strengths, values)[:2]
+    pattern = Pattern.from_matrix(strengths)
     plain = Solution(strengths.ravel(), activities, np.array([squares.sum()]))
     weak, strong = np.linalg.eigvalsh(strengths.T @ strengths / 50)
-    assert weak < l_curve_corner(values, Pattern.from_matrix(strengths), plain) < strong / 10
+    assert weak < l_curve_corner(observe(values, pattern), pattern, plain) < strong / 10
 
 
 @pytest.mark.parametrize("scale", [1e-3, 1.0, 1e3])

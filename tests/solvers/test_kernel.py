@@ -4,7 +4,7 @@ from scipy.optimize import lsq_linear
 
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
-from nca_core.solvers.problem import make_loss, make_problem
+from nca_core.solvers.objective import make_loss, observe
 from nca_core.solvers.search import descend, start_from
 
 
@@ -28,16 +28,16 @@ def regress(design, response, ridge=0.0, bounds=None):
 @pytest.mark.parametrize(("ridge", "bounds"), [(0.0, None), (0.3, None), (0.0, (-0.1, 0.2))])
 def test_both_steps_match_one_solve_a_gene_and_a_sample(missing, ridge, bounds):
     expression, pattern, strengths, activities = instance(0, missing)
-    problem = make_problem(expression, pattern)
+    data = observe(expression, pattern)
     loss = make_loss(pattern, 14, *[bounds or (-np.inf, np.inf)] * 2)._replace(ridge=ridge)
 
-    kernel.update_strengths(problem, loss, activities, np.ones(14), strengths)
+    strengths = kernel.best_strengths(data, loss, strengths, activities)
     for gene, row in enumerate(expression):
         own = pattern.gene == gene
         expected = regress(activities[pattern.regulator[own]].T, row, ridge, bounds)
         np.testing.assert_allclose(strengths[own], expected, atol=1e-6)
 
-    kernel.update_activities(problem, loss, strengths, activities)
+    activities = kernel.best_activities(data, loss, strengths)
     matrix = pattern.matrix(strengths).toarray()
     expected = np.column_stack([regress(matrix, column, ridge, bounds) for column in expression.T])
     np.testing.assert_allclose(activities, expected, atol=1e-6)
@@ -53,7 +53,7 @@ def test_the_robust_objective_is_the_published_one_at_its_best_outliers():
         outliers, axis=0
     ).sum()
     loss = make_loss(pattern, 14)._replace(threshold=penalty / 2)
-    objective, _ = kernel.evaluate(make_problem(expression, pattern), loss, strengths, activities)
+    objective = kernel.evaluate(observe(expression, pattern), loss, strengths, activities)
     assert objective == pytest.approx(published)
 
 
@@ -61,11 +61,11 @@ def test_the_robust_objective_is_the_published_one_at_its_best_outliers():
 @pytest.mark.parametrize("change", [{}, {"ridge": 0.1}, {"threshold": 6.0}])
 def test_descent_never_rises_and_reports_its_true_objective(seed, change):
     expression, pattern, strengths, _ = instance(seed, missing=0.1)
-    problem, loss = make_problem(expression, pattern), make_loss(pattern, 14)._replace(**change)
-    start = start_from(problem, loss, strengths)
-    end = descend(problem, loss, start, max_iter=250, tol=0.0)
+    data, loss = observe(expression, pattern), make_loss(pattern, 14)._replace(**change)
+    start = start_from(data, loss, strengths)
+    end = descend(data, loss, start, max_iter=250, tol=0.0)
     assert len(end.history) == 250
     assert (np.diff(end.history) <= 1e-12 * end.history[0]).all()
     assert end.history[-1] < 0.95 * start.history[0]
-    objective, _ = kernel.evaluate(problem, loss, end.strengths, end.activities)
+    objective = kernel.evaluate(data, loss, end.strengths, end.activities)
     assert end.history[-1] == pytest.approx(objective)

@@ -15,13 +15,12 @@ from nca_core.arrays import Floats, Ints
 from nca_core.network.criteria import divide
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
-from nca_core.solvers.kernel import Loss, Problem
 from nca_core.solvers.methods import METHODS
+from nca_core.solvers.objective import Loss, Observed, make_loss, observe
 from nca_core.solvers.options import IsncaOptions, is_divided
 from nca_core.solvers.parts import Division, Part, divide_recursively, leaves, make_part
-from nca_core.solvers.problem import make_loss, make_problem
-from nca_core.solvers.search import SECOND_ORDER_UNKNOWNS, Search, descend
-from nca_core.solvers.simultaneous import SWEEPS_A_VISIT, Linked
+from nca_core.solvers.search import SECOND_ORDER_UNKNOWNS, Search, descend, revisit
+from nca_core.solvers.simultaneous import Linked
 from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.subspace import RANK_TOLERANCE
 
@@ -37,21 +36,21 @@ def solve(
     division = _division(expression, pattern, options)
     inner_options = options.inner_settings()
     if options.update == "simultaneous":
-        linked = Linked(pattern, n_samples, division, options, inner_options)
-        solution = linked.solve(expression, progress)
+        linked = Linked(expression, pattern, division, options, inner_options)
+        solution = linked.solve(progress)
     elif inner.family == "alternating":
-        parts = _visits(pattern, division, options.nested_rounds)
+        parts = _visits(expression, pattern, division, options.nested_rounds)
         search = InTurn(pattern, options, progress, parts, inner_options)
         solution = inner.solver.minimise(inner_options, expression, search)
     else:
-        parts = _visits(pattern, division, options.nested_rounds)
+        parts = _visits(expression, pattern, division, options.nested_rounds)
         search = InTurn(pattern, options, progress, parts, inner_options)
         loss = make_loss(pattern, n_samples)
         if inner.keeps_signs:
             low = np.where(pattern.sign < 0, -np.inf, 0.0)
             high = np.where(pattern.sign < 0, 0.0, np.inf)
             loss = loss._replace(bounded=True, strength_low=low, strength_high=high)
-        solution = search.best(make_problem(expression, pattern), loss)
+        solution = search.best(observe(expression, pattern), loss)
     solution.parts = leaves(division)
     return solution
 
@@ -74,14 +73,16 @@ def _as_arrays(member: Any) -> "Ints | Division":
     return [_as_arrays(inner) for inner in member] if is_divided(member) else np.unique(member)
 
 
-def _visits(pattern: Pattern, division: Division, nested_rounds: int) -> list[Part]:
+def _visits(
+    expression: Floats, pattern: Pattern, division: Division, nested_rounds: int
+) -> list[Part]:
     """The parts in the order of one round, in which a divided part takes several of its own."""
     visits: list[Part] = []
     for member in division:
         if isinstance(member, list):
-            visits += _visits(pattern, member, nested_rounds) * nested_rounds
+            visits += _visits(expression, pattern, member, nested_rounds) * nested_rounds
         else:
-            visits.append(make_part(pattern, member))
+            visits.append(make_part(expression, pattern, member))
     return visits
 
 
@@ -97,21 +98,21 @@ class InTurn(Search):
     parts: list[Part]
     inner_options: Any
 
-    def descend(self, problem: Problem, loss: Loss, start: Solution) -> Solution:
+    def descend(self, data: Observed, loss: Loss, start: Solution) -> Solution:
         max_iter, tol, refine = self.options.max_iter, self.options.tol, self.options.refine
         rounds = min(ROUNDS_BEFORE_REFINEMENT, (max_iter + 1) // 2) if refine else max_iter
         history: list[float] = []
         current, converged = start, False
-        objective, _ = kernel.evaluate(problem, loss, start.strengths, start.activities)
+        objective = kernel.evaluate(data, loss, start.strengths, start.activities)
         while len(history) < rounds and not converged:
             before = objective
             for part in self.parts:
-                trial = part.merged(current, self._update(part, problem, loss, current))
-                value, _ = kernel.evaluate(problem, loss, trial.strengths, trial.activities)
+                trial = part.merged(current, self._update(part, data, loss, current))
+                value = kernel.evaluate(data, loss, trial.strengths, trial.activities)
                 if value <= objective or not (history or start.activities.any()):
                     current, objective = trial, value
             history.append(objective)
-            exact = objective <= kernel.EXACT * problem.total
+            exact = objective <= kernel.EXACT * data.total
             converged = tol > 0 and (exact or objective >= before * (1 - tol))
             if self.progress:
                 self.progress()
@@ -119,13 +120,13 @@ class InTurn(Search):
             if current.activities.size <= SECOND_ORDER_UNKNOWNS:
                 # A slow stretch must not end a small fit before its second-order steps.
                 tol *= SMALL_FIT_TOLERANCE
-            current = descend(problem, loss, current, max_iter - len(history), tol, self.progress)
+            current = descend(data, loss, current, max_iter - len(history), tol, self.progress)
             history, converged = [*history, *current.history], current.converged
         return replace(current, history=np.array(history), converged=converged)
 
-    def _starts(self, problem: Problem, loss: Loss) -> Iterator[Solution]:
+    def _starts(self, data: Observed, loss: Loss) -> Iterator[Solution]:
         """A subspace method needs no start, so its first is empty. The convex ones are costly."""
-        starts, inner = super()._starts(problem, loss), METHODS[self.options.inner]
+        starts, inner = super()._starts(data, loss), METHODS[self.options.inner]
         if inner.family != "subspace":
             return starts
         activities = np.zeros(loss.fixed_zeros.shape)
@@ -133,11 +134,9 @@ class InTurn(Search):
         count = self.options.restarts or (1 if inner.keeps_signs else SUBSPACE_STARTS)
         return islice(chain([nothing], starts), count)
 
-    def _update(self, part: Part, problem: Problem, loss: Loss, current: Solution) -> Solution:
-        remainder = part.remainder(problem.values, current)
-        remainder[problem.missing[part.genes]] = np.nan
-        inner = METHODS[self.options.inner]
+    def _update(self, part: Part, data: Observed, loss: Loss, current: Solution) -> Solution:
+        remainder, inner = part.remainder(data, current), METHODS[self.options.inner]
         if inner.family == "subspace":
-            return inner.solver.solve(remainder, part.pattern, self.inner_options)
-        own = make_problem(remainder, part.pattern)
-        return descend(own, part.loss(loss), part.share(current), SWEEPS_A_VISIT, self.options.tol)
+            return inner.solver.solve(remainder.expression, part.pattern, self.inner_options)
+        own = loss.of(part.regulators, part.edges)
+        return revisit(remainder, own, part.share(current), self.options.tol)

@@ -1,55 +1,385 @@
 """The compiled alternating kernel. It minimises
 
-    sum_k huber(|e_k - A p_k|) + ridge * sum_r |a_r|^2 |p_r|^2
+    sum_k huber(sqrt(|e_k - A p_k|^2 + sum_r shrink_r p_rk^2))
+        + sum_edges pull (a - anchor)^2 + ridge * sum_r |a_r|^2 |p_r|^2
 
 over the strengths A (genes x regulators, on a fixed pattern) and the activities P (regulators x
 samples), within box bounds, where e_k is sample k's observed expression and huber(x) is x^2 up to
 the threshold t and 2 t x - t^2 beyond it.
 
-Every step solves its normal equations G x = b as (G + D) x = b + D x_old with a small diagonal D.
-That cannot raise the objective, moves no minimum, and leaves undetermined directions as they were.
-"""
+Every step solves its normal equations G x = b as (G + D) x = b + D x_old, where D is `damping`
+times the diagonal of G. That cannot raise the objective, moves no minimum, and leaves undetermined
+directions as they were.
 
-from typing import NamedTuple
+The private functions take activities that are `padded`, as the values are.
+"""
 
 import numpy as np
 
-from nca_core.arrays import Bools, Floats, Ints
+from nca_core.arrays import Floats, Ints
 from nca_core.compiled import compiled
+from nca_core.solvers.lanes import LANES, load, spread, store, total
+from nca_core.solvers.linear import TINY, descend_in_box, solve_each, solve_shared
+from nca_core.solvers.objective import Edges, Loss, Observed, padded, whole_lanes
 
-TINY = 1e-200
 EXACT = 1e-22
 """An objective below this share of |E|^2 is an exact fit."""
+LEAST_DAMPING = 1e-12
+PASSES, FINAL_PASSES = 50, 2000
+"""The most passes of a descent within bounds: in a sweep, and for a step that stands alone."""
+State = tuple[Floats, Floats, Floats, int]
+"""Strengths, activities, the activities before, and the run of sweeps that descended."""
 
 
-class Problem(NamedTuple):
-    """The data. `values` is genes x samples, with zeros where `missing`."""
-
-    values: Floats
-    missing: Bools
-    gene_has_gaps: Bools
-    sample_has_gaps: Bools
-    gene_start: Ints
-    regulator: Ints
-    n_targets: Ints
-    sample_totals: Floats
-    total: float
-    """The sums of squares of each sample, and of all."""
+def best_strengths(data: Observed, loss: Loss, strengths: Floats, activities: Floats) -> Floats:
+    """Minimise over A, starting from `strengths`. No sample counts as outlying."""
+    best, wide = strengths.copy(), padded(activities)
+    _update_strengths(data, loss, wide, np.ones(wide.shape[1]), best, LEAST_DAMPING)
+    return best
 
 
-class Loss(NamedTuple):
-    """The objective's weights and constraints. Strengths have bounds edge by edge."""
+def best_activities(data: Observed, loss: Loss, strengths: Floats) -> Floats:
+    """Minimise over P."""
+    wide = np.zeros((len(loss.shrink), data.values.shape[1]))
+    _update_activities(data, loss, strengths, wide, LEAST_DAMPING, True)
+    return wide[:, : len(data.sample_totals)].copy()
 
-    ridge: float
-    threshold: float
-    fixed_zeros: Bools
-    bounded: bool
-    strength_low: Floats
-    strength_high: Floats
-    activity_low: float
-    activity_high: float
-    damping: float = 1e-12
-    """D as a share of the diagonal of G."""
+
+def residual_squares(data: Observed, strengths: Floats, activities: Floats) -> Floats:
+    """Each sample's sum of squared residuals over its observed genes."""
+    return _residual_squares(data, strengths, padded(activities))[: activities.shape[1]]
+
+
+def gram_and_cross(data: Observed, strengths: Floats) -> tuple[Floats, Floats]:
+    """A^T A and A^T E."""
+    system = _normal_equations(data, strengths)
+    upper, cross = system[:, : len(system)], system[:, -data.values.shape[1] :]
+    return upper + np.triu(upper, 1).T, cross[:, : len(data.sample_totals)]
+
+
+def evaluate(data: Observed, loss: Loss, strengths: Floats, activities: Floats) -> float:
+    wide = padded(activities)
+    return _objective(data, loss, strengths, wide, _residual_squares(data, strengths, wide))[0]
+
+
+@compiled
+def _update_strengths(
+    data: Observed,
+    loss: Loss,
+    activities: Floats,
+    weights: Floats,
+    strengths: Floats,
+    damping: float,
+) -> None:
+    """One small solve a gene, on a slice of P diag(weights) P^T; a lane for each of eight genes."""
+    values, missing, has_gaps = data.values, data.missing, data.gene_has_gaps
+    gene, regulator, slots = data.edges.gene, data.edges.regulator, data.edges.slots
+    batch_start, width, gaps = data.edges.batch_start, values.shape[1], data.sample_has_gaps.any()
+    pull, anchor, low, high = loss.pull, loss.anchor, loss.strength_low, loss.strength_high
+    weighted = np.empty_like(activities)
+    for r in range(len(activities)):
+        for k in range(0, width, LANES):
+            store(weighted, (r, k), load(activities, (r, k)) * load(weights, (k,)))
+    gram = weighted @ activities.T
+    held, diagonal = np.empty(len(gram)), np.empty(len(gram))
+    for r in range(len(gram)):
+        held[r] = damping * gram[r, r] + TINY
+        diagonal[r] = (1 + loss.ridge) * gram[r, r] + held[r]
+    right = np.empty(len(gene))
+    for e in range(len(gene)):
+        g, r = gene[e], regulator[e]
+        dot = load(values, (g, 0)) * load(weighted, (r, 0))
+        for k in range(LANES, width, LANES):
+            dot = dot + load(values, (g, k)) * load(weighted, (r, k))
+        right[e] = total(dot) + held[r] * strengths[e]
+
+    systems = np.empty((0, 0, LANES))
+    for batch in range(len(batch_start) - 1):
+        top = np.uint64(batch_start[batch])
+        size = np.uint64(batch_start[batch + 1]) - top
+        if size == 1 and not (gaps or loss.bounded):
+            for lane in range(LANES):
+                e = slots[top, lane]
+                strengths[e] = (right[e] + pull[e] * anchor[e]) / (diagonal[regulator[e]] + pull[e])
+            continue
+        if len(systems) != size + 1:
+            systems = np.ones((np.int64(size) + 1, np.int64(size) + 1, LANES))
+        for i in range(size):
+            for lane in range(LANES):
+                e = slots[top + i, lane]
+                systems[size, i, lane] = right[e] + pull[e] * anchor[e]
+                systems[i, i, lane] = diagonal[regulator[e]] + pull[e]
+            for j in range(i):
+                for lane in range(LANES):
+                    e, f = slots[top + i, lane], slots[top + j, lane]
+                    systems[i, j, lane] = gram[regulator[e], regulator[f]]
+        for lane in range(LANES if gaps else 0):
+            g = gene[slots[top, lane]]
+            for k in range(missing.shape[1] if has_gaps[g] else 0):
+                if missing[g, k]:
+                    for i in range(size):
+                        share = weighted[regulator[slots[top + i, lane]], k]
+                        for j in range(i + np.uint64(1)):
+                            other = regulator[slots[top + j, lane]]
+                            systems[i, j, lane] -= share * activities[other, k]
+        if loss.bounded:
+            for lane in range(LANES):
+                own = slice(np.int64(slots[top, lane]), np.int64(slots[top, lane] + size))
+                descend_in_box(systems, lane, strengths[own], low[own], high[own], PASSES)
+        else:
+            solve_each(systems)
+        for i in range(size):
+            for lane in range(LANES):
+                strengths[slots[top + i, lane]] = systems[size, i, lane]
+
+
+@compiled
+def _normal_equations(data: Observed, strengths: Floats) -> Floats:
+    """The upper triangle of A^T A, padded, and beside it A^T E."""
+    gene, regulator, start, by_regulator, regulator_start, by_degree, _, _ = data.edges
+    values, n_regulators = data.values, len(regulator_start) - 1
+    first, width = whole_lanes(n_regulators), values.shape[1]
+    system = np.zeros((n_regulators, first + width))
+    for r in range(n_regulators):
+        square, cross = 0.0, spread(0.0)
+        for at in range(np.uint64(regulator_start[r]), np.uint64(regulator_start[r + 1])):
+            strength, g = strengths[by_regulator[at]], gene[by_regulator[at]]
+            square += strength**2
+            cross = cross + spread(strength) * load(values, (g, 0))
+        system[r, r] = square
+        store(system, (r, first), cross)
+    # Further samples are read in the order in which they are stored.
+    for e in range(len(gene) if width > LANES else 0):
+        g, r, factor = gene[e], regulator[e], spread(strengths[e])
+        for k in range(LANES, width, LANES):
+            more = factor * load(values, (g, k))
+            store(system, (r, first + k), load(system, (r, first + k)) + more)
+    one = np.uint64(1)
+    for g in by_degree[::-1]:
+        e, end = np.uint64(start[g]), np.uint64(start[g + 1])
+        if end <= e + one:
+            break
+        while e + one < end:
+            f = e + one
+            while f < end:
+                system[regulator[e], regulator[f]] += strengths[e] * strengths[f]
+                f += one
+            e += one
+    return system
+
+
+@compiled
+def _update_activities(
+    data: Observed, loss: Loss, strengths: Floats, activities: Floats, damping: float, final: bool
+) -> Floats:
+    """Samples without gaps or constraints share one system, and the others have their own.
+
+    A regularised sweep needs no such precision for a gap. It fills it with the fitted value, which
+    also descends. Returns each sample's squared residual where that comes for free, or else NaN.
+    """
+    (n_regulators, width), n_samples = activities.shape, len(data.sample_totals)
+    system, first = _normal_equations(data, strengths), whole_lanes(n_regulators)
+    fills = loss.regularised and not final
+    if fills:
+        _fill_gaps(data, strengths, activities, system[:, first:])
+    special = data.sample_has_gaps & (not fills) | loss.bounded
+    added, reach = np.empty(n_regulators), np.empty_like(activities)
+    for r in range(n_regulators):
+        held = damping * system[r, r] + TINY
+        added[r] = held + loss.ridge * system[r, r] + loss.shrink[r]
+        system[r, r] += added[r]
+        for k in range(0, width, LANES):
+            cross, carried = load(system, (r, first + k)), spread(held) * load(activities, (r, k))
+            store(system, (r, first + k), cross + carried)
+            store(reach, (r, k), cross - carried)
+        for k in range(n_samples):
+            special[k] |= loss.fixed_zeros[r, k]
+    samples, apart = np.flatnonzero(special), activities.copy()
+    if len(samples):
+        _solve_samples(data, loss, strengths, system, samples, apart, final)
+    squares = np.zeros(width)
+    if len(samples) < n_samples:
+        solve_shared(system, first)
+    for r in range(n_regulators):
+        for k in range(0, width, LANES):
+            best = load(system, (r, first + k))
+            explained = best * (load(reach, (r, k)) + spread(added[r]) * best)
+            store(squares, (k,), load(squares, (k,)) - explained)
+            store(activities, (r, k), best)
+    for k in range(n_samples):
+        squares[k] += data.sample_totals[k]
+        if special[k] or data.sample_has_gaps[k] or squares[k] < 1e-4 * data.sample_totals[k]:
+            squares[k] = np.nan
+    for k in samples:
+        for r in range(n_regulators):
+            activities[r, k] = apart[r, k]
+    return squares
+
+
+@compiled
+def _fill_gaps(data: Observed, strengths: Floats, activities: Floats, cross: Floats) -> None:
+    missing, regulator, start = data.missing, data.edges.regulator, data.edges.gene_start
+    for g in np.flatnonzero(data.gene_has_gaps):
+        for k in range(missing.shape[1]):
+            if missing[g, k]:
+                fitted = 0.0
+                for e in range(start[g], start[g + 1]):
+                    fitted += strengths[e] * activities[regulator[e], k]
+                for e in range(start[g], start[g + 1]):
+                    cross[regulator[e], k] += strengths[e] * fitted
+
+
+@compiled
+def _solve_samples(
+    data: Observed,
+    loss: Loss,
+    strengths: Floats,
+    shared: Floats,
+    samples: Ints,
+    activities: Floats,
+    final: bool,
+) -> None:
+    """The activities of samples whose gaps and constraints change the shared system."""
+    regulator, start, size = data.edges.regulator, data.edges.gene_start, len(shared)
+    masked = data.missing[:0] if loss.regularised and not final else data.missing
+    passes = FINAL_PASSES if final else PASSES
+    low, high = np.full(size, loss.activity_low), np.full(size, loss.activity_high)
+    systems = np.ones((size + 1, size + 1, LANES))
+    for done in range(0, len(samples), LANES):
+        batch = samples[done : done + LANES]
+        for i in range(size):
+            for j in range(i + 1):
+                store(systems, (i, j, 0), spread(shared[j, i]))
+        for lane, k in enumerate(batch):
+            for g in range(len(masked)):
+                for e in range(start[g], start[g + 1] if masked[g, k] else start[g]):
+                    for f in range(start[g], e + 1):
+                        systems[regulator[e], regulator[f], lane] -= strengths[e] * strengths[f]
+            for r in range(size):
+                systems[size, r, lane] = shared[r, whole_lanes(size) + k]
+                if loss.fixed_zeros[r, k]:
+                    systems[r, :r, lane], systems[r:, r, lane], systems[r, r, lane] = 0.0, 0.0, 1.0
+            if loss.bounded:
+                descend_in_box(systems, lane, activities[:, k].copy(), low, high, passes)
+        if not loss.bounded:
+            solve_each(systems)
+        for lane, k in enumerate(batch):
+            for r in range(size):
+                activities[r, k] = systems[size, r, lane]
+
+
+@compiled
+def _residual_squares(data: Observed, strengths: Floats, activities: Floats) -> Floats:
+    values, missing, has_gaps = data.values, data.missing, data.gene_has_gaps
+    regulator, start, by_degree = data.edges.regulator, data.edges.gene_start, data.edges.by_degree
+    squares, lanes, one = np.zeros(values.shape[1]), np.empty(LANES), np.uint64(1)
+    for g in by_degree:
+        for k in range(0, values.shape[1], LANES):
+            residual, e = load(values, (g, k)), np.uint64(start[g])
+            while e < start[g + 1]:
+                residual = residual - spread(strengths[e]) * load(activities, (regulator[e], k))
+                e += one
+            if has_gaps[g]:
+                store(lanes, (0,), residual)
+                for lane in range(min(LANES, missing.shape[1] - k)):
+                    squares[k + lane] += 0.0 if missing[g, k + lane] else lanes[lane] ** 2
+            else:
+                store(squares, (k,), load(squares, (k,)) + residual * residual)
+    return squares
+
+
+@compiled
+def _objective(
+    data: Observed, loss: Loss, strengths: Floats, activities: Floats, squares: Floats
+) -> tuple[float, Floats]:
+    """The objective, and the sample weights whose squared loss majorises it at this point."""
+    weights, objective = np.ones_like(squares), 0.0
+    for k in range(len(squares)):
+        square = squares[k]
+        for r in range(len(activities) if loss.regularised else 0):
+            square += loss.shrink[r] * activities[r, k] ** 2
+        if square > loss.threshold**2:
+            weights[k] = loss.threshold / np.sqrt(square)
+            square = loss.threshold * (2 * np.sqrt(square) - loss.threshold)
+        objective += square
+    for e in range(len(strengths) if loss.regularised else 0):
+        objective += loss.pull[e] * (strengths[e] - loss.anchor[e]) ** 2
+    if loss.ridge:
+        sizes = _strength_squares(data.edges, strengths)
+        for r in range(len(activities)):
+            for k in range(len(squares)):
+                objective += loss.ridge * sizes[r] * activities[r, k] ** 2
+    return objective, weights
+
+
+@compiled
+def _strength_squares(edges: Edges, strengths: Floats) -> Floats:
+    order, start = edges.by_regulator, edges.regulator_start
+    squares = np.empty(len(start) - 1)
+    for r in range(len(squares)):
+        square = 0.0
+        for at in range(np.uint64(start[r]), np.uint64(start[r + 1])):
+            square += strengths[order[at]] ** 2
+        squares[r] = square
+    return squares
+
+
+@compiled
+def normalise(edges: Edges, strengths: Floats, activities: Floats) -> None:
+    """Scale each regulator's strengths to unit root mean square in place, keeping A P."""
+    scale, regulator = _strength_squares(edges, strengths), edges.regulator
+    for r in range(len(scale)):
+        n_targets = edges.regulator_start[r + 1] - edges.regulator_start[r]
+        size = np.sqrt(scale[r] / n_targets) if scale[r] > TINY else 1.0
+        scale[r] = 1 / size
+        for k in range(activities.shape[1]):
+            activities[r, k] *= size
+    for e in range(len(strengths)):
+        strengths[e] *= scale[regulator[e]]
+
+
+@compiled
+def alternate(
+    data: Observed, loss: Loss, state: State, max_iter: int, tol: float, caution: float
+) -> tuple[State, Floats, bool]:
+    """Returns the state, the objective after each sweep, and whether it converged.
+
+    Each sweep starts from activities carried further along their last step, by Nesterov's
+    schedule. A sweep that fails to descend is discarded and ends the run, so the objective never
+    rises. The damping is `caution` times the share of |E|^2 that the first state leaves.
+    """
+    strengths, activities, before, streak = state[0], padded(state[1]), padded(state[2]), state[3]
+    squares = _residual_squares(data, strengths, activities)
+    objective, weights = _objective(data, loss, strengths, activities, squares)
+    damping = LEAST_DAMPING + caution * min(objective / max(data.total, TINY), 1.0)
+    history, n_samples = np.empty(max_iter), len(data.sample_totals)
+    done, converged = 0, False
+    while done < max_iter and not converged:
+        momentum = spread(streak / (streak + 3.0))
+        new_strengths, new_activities = strengths.copy(), np.empty_like(activities)
+        for r in range(len(activities)):
+            for k in range(0, activities.shape[1], LANES):
+                now = load(activities, (r, k))
+                store(new_activities, (r, k), now + momentum * (now - load(before, (r, k))))
+            for k in range(n_samples if loss.bounded else 0):
+                within = min(max(new_activities[r, k], loss.activity_low), loss.activity_high)
+                new_activities[r, k] = within
+        _update_strengths(data, loss, new_activities, weights, new_strengths, damping)
+        if not (loss.bounded or loss.regularised):
+            normalise(data.edges, new_strengths, new_activities)
+        squares = _update_activities(data, loss, new_strengths, new_activities, damping, np.False_)
+        if np.isnan(squares.sum()):
+            squares = _residual_squares(data, new_strengths, new_activities)
+        new_objective, new_weights = _objective(data, loss, new_strengths, new_activities, squares)
+        stalled = not new_objective < objective * (1 - tol)
+        if new_objective <= objective:
+            before, strengths, activities = activities, new_strengths, new_activities
+            objective, weights = new_objective, new_weights
+        history[done], done = objective, done + 1
+        converged = tol > 0 and ((stalled and streak == 0) or objective <= EXACT * data.total)
+        streak = 0 if stalled or converged else streak + 1
+    activities, before = activities[:, :n_samples].copy(), before[:, :n_samples].copy()
+    return (strengths, activities, before, streak), history[:done], converged
 
 
 @compiled
@@ -78,293 +408,3 @@ def solve_factored(factor: Floats, vector: Floats, size: int) -> None:
         vector[i] /= factor[i, i]
         for k in range(i):
             vector[k] -= factor[i, k] * vector[i]
-
-
-@compiled
-def _descend_in_box(
-    matrix: Floats, vector: Floats, size: int, x: Floats, low: Floats, high: Floats, first: int
-) -> None:
-    """Coordinate descent on x^T matrix x / 2 - vector^T x, over x[first:first + size] in bounds."""
-    for _ in range(50):
-        moved = 0.0
-        for i in range(size):
-            slope, at = vector[i], first + i
-            for j in range(size):
-                slope -= matrix[i, j] * x[first + j]
-            best = min(max(x[at] + slope / matrix[i, i], low[at]), high[at])
-            moved = max(moved, abs(best - x[at]) - 1e-12 * abs(best))
-            x[at] = best
-        if moved <= 0.0:
-            return
-
-
-@compiled
-def update_strengths(
-    problem: Problem, loss: Loss, activities: Floats, weights: Floats, strengths: Floats
-) -> None:
-    """Minimise over A in place: one small solve a gene, on a slice of P diag(weights) P^T."""
-    values, start, regulator = problem.values, problem.gene_start, problem.regulator
-    missing, has_gaps = problem.missing, problem.gene_has_gaps
-    n_genes, n_samples = values.shape
-    weighted = np.empty_like(activities)
-    for r in range(len(activities)):
-        for k in range(n_samples):
-            weighted[r, k] = activities[r, k] * weights[k]
-    gram = weighted @ activities.T
-    most = 1
-    for g in range(n_genes):
-        most = max(most, start[g + 1] - start[g])
-    system, vector = np.empty((most, most)), np.empty(most)
-    low, high = loss.strength_low, loss.strength_high
-    for g in range(n_genes):
-        first, size = start[g], start[g + 1] - start[g]
-        for i in range(size):
-            r = regulator[first + i]
-            total = 0.0
-            for k in range(n_samples):
-                total += values[g, k] * weighted[r, k]
-            damping = loss.damping * gram[r, r] + TINY
-            vector[i] = total + damping * strengths[first + i]
-            for j in range(size):
-                system[i, j] = gram[r, regulator[first + j]]
-            system[i, i] += damping + loss.ridge * gram[r, r]
-        if has_gaps[g]:
-            for k in range(n_samples):
-                if missing[g, k]:
-                    for i in range(size):
-                        share = weighted[regulator[first + i], k]
-                        for j in range(size):
-                            system[i, j] -= share * activities[regulator[first + j], k]
-        if loss.bounded:
-            _descend_in_box(system, vector, size, strengths, low, high, first)
-        elif size == 1:
-            strengths[first] = vector[0] / system[0, 0]
-        else:
-            cholesky(system, size)
-            solve_factored(system, vector, size)
-            for i in range(size):
-                strengths[first + i] = vector[i]
-
-
-@compiled
-def normal_equations(problem: Problem, strengths: Floats) -> tuple[Floats, Floats]:
-    """A^T A and A^T E."""
-    values, start, regulator = problem.values, problem.gene_start, problem.regulator
-    n_regulators, n_samples = len(problem.n_targets), values.shape[1]
-    gram, cross = np.zeros((n_regulators, n_regulators)), np.zeros((n_regulators, n_samples))
-    for g in range(len(values)):
-        for e in range(start[g], start[g + 1]):
-            r, strength = regulator[e], strengths[e]
-            for k in range(n_samples):
-                cross[r, k] += strength * values[g, k]
-            for f in range(start[g], start[g + 1]):
-                gram[r, regulator[f]] += strength * strengths[f]
-    return gram, cross
-
-
-@compiled
-def update_activities(
-    problem: Problem, loss: Loss, strengths: Floats, activities: Floats
-) -> Floats:
-    """Minimise over P in place. Samples without gaps or constraints share one system.
-
-    Returns by how much each sample's squared residual is below |e_k|^2, which the shared system
-    gives for free; it is NaN for the other samples.
-    """
-    n_regulators, n_samples = activities.shape
-    gram, cross = normal_equations(problem, strengths)
-    best, added = cross.copy(), np.empty(n_regulators)
-    special = problem.sample_has_gaps.copy()
-    for r in range(n_regulators):
-        damping = loss.damping * gram[r, r] + TINY
-        added[r] = damping + loss.ridge * gram[r, r]
-        gram[r, r] += added[r]
-        for k in range(n_samples):
-            best[r, k] += damping * activities[r, k]
-            special[k] |= loss.fixed_zeros[r, k] | loss.bounded
-    right = best.copy()
-    if not special.all():
-        _solve_columns(gram.copy(), best)
-    explained = np.zeros(n_samples)
-    for k in range(n_samples):
-        if special[k]:
-            vector, own = right[:, k].copy(), activities[:, k].copy()
-            own = _solve_sample(problem, loss, strengths, k, gram.copy(), vector, own)
-            explained[k] = np.nan
-            for r in range(n_regulators):
-                best[r, k] = own[r]
-    for r in range(n_regulators):
-        for k in range(n_samples):
-            activities[r, k] = best[r, k]
-            explained[k] += best[r, k] * (2 * cross[r, k] - right[r, k] + added[r] * best[r, k])
-    return explained
-
-
-@compiled
-def _solve_columns(matrix: Floats, columns: Floats) -> None:
-    """Overwrite `matrix` with its factor, and `columns` with the solution of matrix X = columns."""
-    size, width = columns.shape
-    cholesky(matrix, size)
-    row = np.empty(width)
-    for step in range(2 * size):
-        forward = step < size
-        i = step if forward else 2 * size - 1 - step
-        for k in range(width):
-            row[k] = columns[i, k]
-        for j in range(i) if forward else range(i + 1, size):
-            entry = matrix[i, j] if forward else matrix[j, i]
-            if entry != 0.0:
-                for k in range(width):
-                    row[k] -= entry * columns[j, k]
-        for k in range(width):
-            columns[i, k] = row[k] / matrix[i, i]
-
-
-@compiled
-def _solve_sample(
-    problem: Problem,
-    loss: Loss,
-    strengths: Floats,
-    sample: int,
-    system: Floats,
-    vector: Floats,
-    current: Floats,
-) -> Floats:
-    """One sample's activities, once its gaps and constraints have changed the shared system."""
-    start, regulator, size = problem.gene_start, problem.regulator, len(vector)
-    for g in range(len(problem.values)):
-        if problem.missing[g, sample]:
-            for e in range(start[g], start[g + 1]):
-                for f in range(start[g], start[g + 1]):
-                    system[regulator[e], regulator[f]] -= strengths[e] * strengths[f]
-    for r in range(size):
-        if loss.fixed_zeros[r, sample]:
-            system[r, :], system[:, r] = 0.0, 0.0
-            system[r, r], vector[r] = 1.0, 0.0
-    if loss.bounded:
-        low, high = np.full(size, loss.activity_low), np.full(size, loss.activity_high)
-        _descend_in_box(system, vector, size, current, low, high, 0)
-        return current
-    cholesky(system, size)
-    solve_factored(system, vector, size)
-    return vector
-
-
-@compiled
-def residual_squares(problem: Problem, strengths: Floats, activities: Floats) -> Floats:
-    """Each sample's sum of squared residuals over its observed genes."""
-    values, start, regulator = problem.values, problem.gene_start, problem.regulator
-    missing, has_gaps = problem.missing, problem.gene_has_gaps
-    n_samples = values.shape[1]
-    squares, residual = np.zeros(n_samples), np.empty(n_samples)
-    for g in range(len(values)):
-        for k in range(n_samples):
-            residual[k] = values[g, k]
-        for e in range(start[g], start[g + 1]):
-            r, strength = regulator[e], strengths[e]
-            for k in range(n_samples):
-                residual[k] -= strength * activities[r, k]
-        if has_gaps[g]:
-            for k in range(n_samples):
-                if missing[g, k]:
-                    residual[k] = 0.0
-        for k in range(n_samples):
-            squares[k] += residual[k] * residual[k]
-    return squares
-
-
-@compiled
-def evaluate(
-    problem: Problem, loss: Loss, strengths: Floats, activities: Floats
-) -> tuple[float, Floats]:
-    """The objective, and the sample weights whose squared loss majorises it at this point."""
-    squares = residual_squares(problem, strengths, activities)
-    return _objective(problem, loss, strengths, activities, squares)
-
-
-@compiled
-def _objective(
-    problem: Problem, loss: Loss, strengths: Floats, activities: Floats, squares: Floats
-) -> tuple[float, Floats]:
-    weights, objective = np.ones_like(squares), 0.0
-    for k in range(len(squares)):
-        norm = np.sqrt(squares[k])
-        if norm > loss.threshold:
-            weights[k] = loss.threshold / norm
-            objective += loss.threshold * (2 * norm - loss.threshold)
-        else:
-            objective += squares[k]
-    if loss.ridge:
-        sizes = _strength_squares(problem, strengths)
-        for r in range(len(activities)):
-            for k in range(len(squares)):
-                objective += loss.ridge * sizes[r] * activities[r, k] ** 2
-    return objective, weights
-
-
-@compiled
-def _strength_squares(problem: Problem, strengths: Floats) -> Floats:
-    squares, regulator = np.zeros(len(problem.n_targets)), problem.regulator
-    for e in range(len(strengths)):
-        squares[regulator[e]] += strengths[e] ** 2
-    return squares
-
-
-@compiled
-def normalise(problem: Problem, strengths: Floats, activities: Floats) -> None:
-    """Scale each regulator's strengths to unit root mean square in place, keeping A P."""
-    scale, regulator = _strength_squares(problem, strengths), problem.regulator
-    for r in range(len(scale)):
-        scale[r] = np.sqrt(scale[r] / problem.n_targets[r]) if scale[r] > TINY else 1.0
-        for k in range(activities.shape[1]):
-            activities[r, k] *= scale[r]
-    for e in range(len(strengths)):
-        strengths[e] /= scale[regulator[e]]
-
-
-@compiled
-def alternate(
-    problem: Problem,
-    loss: Loss,
-    state: tuple[Floats, Floats, Floats, int],
-    max_iter: int,
-    tol: float,
-) -> tuple[tuple[Floats, Floats, Floats, int], Floats, bool]:
-    """Sweep from a state: strengths, activities, the activities before, and the run of successes.
-
-    Each sweep starts from activities carried further along their last step, by Nesterov's
-    schedule. A sweep that fails to descend is discarded and ends the run, so the objective never
-    rises. Returns the state, the objective after each sweep, and whether it converged.
-    """
-    strengths, activities, before, streak = state
-    objective, weights = evaluate(problem, loss, strengths, activities)
-    history = np.empty(max_iter)
-    for iteration in range(max_iter):
-        momentum = streak / (streak + 3.0)
-        new_strengths, new_activities = strengths.copy(), np.empty_like(activities)
-        for r in range(len(activities)):
-            for k in range(activities.shape[1]):
-                ahead = activities[r, k] + momentum * (activities[r, k] - before[r, k])
-                new_activities[r, k] = min(max(ahead, loss.activity_low), loss.activity_high)
-        update_strengths(problem, loss, new_activities, weights, new_strengths)
-        if not loss.bounded:
-            normalise(problem, new_strengths, new_activities)
-        squares = update_activities(problem, loss, new_strengths, new_activities)
-        accurate = True
-        for k in range(len(squares)):
-            squares[k] = problem.sample_totals[k] - squares[k]
-            accurate &= squares[k] >= 1e-4 * problem.sample_totals[k]
-        if not accurate:
-            squares = residual_squares(problem, new_strengths, new_activities)
-        new_objective, new_weights = _objective(
-            problem, loss, new_strengths, new_activities, squares
-        )
-        stalled = not new_objective < objective * (1 - tol)
-        if new_objective <= objective:
-            before, strengths, activities = activities, new_strengths, new_activities
-            objective, weights = new_objective, new_weights
-        history[iteration] = objective
-        if tol > 0 and ((stalled and streak == 0) or objective <= EXACT * problem.total):
-            return (strengths, activities, before, 0), history[: iteration + 1], True
-        streak = 0 if stalled else streak + 1
-    return (strengths, activities, before, streak), history, False

@@ -5,11 +5,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from nca_core.arrays import Floats, Ints
+from nca_core.arrays import Bools, Floats, Ints
 from nca_core.compiled import compiled
 from nca_core.network.criteria import divide
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.kernel import Loss
+from nca_core.solvers.lanes import LANES, load, spread, store
+from nca_core.solvers.objective import Observed, observe, padded
 from nca_core.solvers.solution import Solution
 
 Division: TypeAlias = "list[Ints | Division]"
@@ -26,12 +27,17 @@ class Part:
     edges: Ints
     foreign: Ints
     """The edges from other regulators to its genes. Its rows: edge, regulator, gene in the part."""
+    observed: Observed
 
-    def remainder(self, expression: Floats, whole: Solution, delta: float = 1.0) -> Floats:
-        """Its genes' expression, less `delta` times what the regulators outside it contribute."""
-        values = expression.take(self.genes, axis=0)
-        _subtract(values, self.foreign, whole.strengths, whole.activities, float(delta))
-        return values
+    def remainder(self, data: Observed, whole: Solution, delta: float = 1.0) -> Observed:
+        """Its genes' values, less `delta` times what the regulators outside it contribute."""
+        values, own = data.values.take(self.genes, axis=0), self.observed
+        totals = np.zeros(len(own.sample_totals))
+        gaps = own.gene_has_gaps, own.missing
+        total = _subtract(
+            values, *gaps, self.foreign, whole.strengths, whole.activities, delta, totals
+        )
+        return Observed(values, totals, total, *own[3:])
 
     def share(self, whole: Solution) -> Solution:
         return Solution(whole.strengths[self.edges], whole.activities[self.regulators], np.empty(0))
@@ -42,25 +48,35 @@ class Part:
         strengths[self.edges], activities[self.regulators] = own.strengths, own.activities
         return replace(whole, strengths=strengths, activities=activities)
 
-    def loss(self, whole: Loss) -> Loss:
-        return whole._replace(
-            fixed_zeros=whole.fixed_zeros[self.regulators],
-            strength_low=whole.strength_low[self.edges],
-            strength_high=whole.strength_high[self.edges],
-        )
-
 
 @compiled
 def _subtract(
-    values: Floats, foreign: Ints, strengths: Floats, activities: Floats, delta: float
-) -> None:
+    values: Floats,
+    has_gaps: Bools,
+    missing: Bools,
+    foreign: Ints,
+    strengths: Floats,
+    activities: Floats,
+    delta: float,
+    totals: Floats,
+) -> float:
+    """Changes `values` in place, and fills in their samples' sums of squares."""
+    wide, squares = padded(activities), np.zeros(values.shape[1])
     for at in range(foreign.shape[1]):
-        weight, regulator, gene = delta * strengths[foreign[0, at]], foreign[1, at], foreign[2, at]
-        for k in range(values.shape[1]):
-            values[gene, k] -= weight * activities[regulator, k]
+        weight, r, g = spread(delta * strengths[foreign[0, at]]), foreign[1, at], foreign[2, at]
+        for k in range(0, values.shape[1], LANES):
+            store(values, (g, k), load(values, (g, k)) - weight * load(wide, (r, k)))
+    for g in range(len(values)):
+        for k in range(len(totals) if has_gaps[g] else 0):
+            values[g, k] *= not missing[g, k]
+        for k in range(0, values.shape[1], LANES):
+            store(squares, (k,), load(squares, (k,)) + load(values, (g, k)) * load(values, (g, k)))
+    for k in range(len(totals)):
+        totals[k] = squares[k]
+    return totals.sum()
 
 
-def make_part(pattern: Pattern, regulators: Ints) -> Part:
+def make_part(expression: Floats, pattern: Pattern, regulators: Ints) -> Part:
     own, genes, edges = pattern.select(regulators)
     inside = np.zeros(pattern.n_genes, bool)
     inside[genes] = True
@@ -68,7 +84,7 @@ def make_part(pattern: Pattern, regulators: Ints) -> Part:
     reaches_in[edges] = False
     foreign = np.flatnonzero(reaches_in)
     rows = [foreign, pattern.regulator[foreign], np.searchsorted(genes, pattern.gene[foreign])]
-    return Part(own, regulators, genes, edges, np.array(rows))
+    return Part(own, regulators, genes, edges, np.array(rows), observe(expression[genes], own))
 
 
 def leaves(member: "Ints | Division") -> list[Ints]:

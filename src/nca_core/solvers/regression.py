@@ -12,8 +12,7 @@ from scipy import sparse
 from nca_core.arrays import Bools, Floats
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
-from nca_core.solvers.kernel import Problem
-from nca_core.solvers.problem import make_loss, make_problem
+from nca_core.solvers.objective import Observed, make_loss, observe
 from nca_core.solvers.solution import Estimated
 
 
@@ -31,8 +30,7 @@ class LeastSquares:
         low, high = map(float, self.activity_bounds)
         loss = make_loss(pattern, values.shape[1], activity_bounds=(low, high))
         loss = loss._replace(ridge=float(self.ridge))
-        activities = np.zeros((pattern.n_regulators, values.shape[1]))
-        kernel.update_activities(make_problem(values, pattern), loss, self.strengths, activities)
+        activities = kernel.best_activities(observe(values, pattern), loss, self.strengths)
         return scored(values, pattern, self.strengths, activities, self.determined)
 
 
@@ -44,11 +42,11 @@ def scored(
     determined: Bools | np.bool_,
 ) -> Estimated:
     """Activities and scores, both missing where a sample has no value for any of the targets."""
-    problem = make_problem(values, pattern)
-    scores = activity_scores(problem, strengths, activities)
+    data = observe(values, pattern)
+    scores = activity_scores(data, strengths, activities)
     scores[~determined] = np.nan
-    if problem.sample_has_gaps.any():
-        unseen = pattern.matrix(np.ones(pattern.n_edges)).T @ ~problem.missing == 0
+    if data.sample_has_gaps.any():
+        unseen = pattern.matrix(np.ones(pattern.n_edges)).T @ ~data.missing == 0
         activities, scores = np.where(unseen, np.nan, activities), np.where(unseen, np.nan, scores)
     return Estimated(activities, scores)
 
@@ -60,12 +58,12 @@ def _inverse_diagonal(grams: Floats) -> Floats:
     return np.diagonal(np.linalg.inv(steadied), axis1=-2, axis2=-1)
 
 
-def activity_scores(problem: Problem, strengths: Floats, activities: Floats) -> Floats:
+def activity_scores(data: Observed, strengths: Floats, activities: Floats) -> Floats:
     """Each activity over its standard error in the regression of its sample on A."""
-    gram, _ = kernel.normal_equations(problem, strengths)
-    freedom = np.maximum((~problem.missing).sum(axis=0) - len(gram), 1)
-    noise = kernel.residual_squares(problem, strengths, activities) / freedom
-    noise = np.maximum(noise, kernel.EXACT * problem.total / problem.values.size + kernel.TINY)
+    gram, _ = kernel.gram_and_cross(data, strengths)
+    freedom = np.maximum((~data.missing).sum(axis=0) - len(gram), 1)
+    noise = kernel.residual_squares(data, strengths, activities) / freedom
+    noise = np.maximum(noise, kernel.EXACT * data.total / data.filled.size + kernel.TINY)
     return activities / np.sqrt(np.outer(_inverse_diagonal(gram), noise))
 
 

@@ -11,7 +11,7 @@ from scipy.linalg.lapack import dposv
 from nca_core.arrays import Bools, Floats, Ints
 from nca_core.compiled import compiled
 from nca_core.solvers import kernel
-from nca_core.solvers.kernel import Loss, Problem
+from nca_core.solvers.objective import Loss, Observed
 from nca_core.solvers.solution import Solution
 
 
@@ -62,36 +62,36 @@ def reduced_hessian(
 
 
 def levenberg_marquardt(
-    problem: Problem, loss: Loss, start: Solution, max_iter: int, tol: float
+    data: Observed, loss: Loss, start: Solution, max_iter: int, tol: float
 ) -> Solution:
     """Take up to `max_iter` descending steps on a least-squares loss without bounds."""
     strengths, activities = start.strengths, start.activities
-    objective, weights = kernel.evaluate(problem, loss, strengths, activities)
-    structure = (problem.gene_start, problem.regulator, problem.missing)
-    gene = np.repeat(np.arange(len(problem.values)), np.diff(problem.gene_start))
+    objective = kernel.evaluate(data, loss, strengths, activities)
+    gene, regulator = data.edges.gene, data.edges.regulator
+    structure = (data.edges.gene_start.astype(np.int64), regulator.astype(np.int64), data.missing)
     free, blocks = ~loss.fixed_zeros.ravel(), np.arange(len(activities))
     history: list[float] = []
     damping, converged = 1e-3, False
     while len(history) < max_iter and not converged:
         hessian = reduced_hessian(*structure, strengths, activities, blocks)[np.ix_(free, free)]
-        matrix = np.zeros((len(problem.values), len(activities)))
-        matrix[gene, problem.regulator] = strengths
-        descent = matrix.T @ np.where(problem.missing, 0.0, problem.values - matrix @ activities)
-        scale = np.repeat(problem.n_targets, activities.shape[1])[free]
+        matrix = np.zeros((len(data.filled), len(activities)))
+        matrix[gene, regulator] = strengths
+        descent = matrix.T @ np.where(data.missing, 0.0, data.filled - matrix @ activities)
+        scale = np.repeat(np.diff(data.edges.regulator_start), activities.shape[1])[free]
         while damping < 1e6:
             _, step, failed = dposv(hessian + np.diag(damping * scale), descent.ravel()[free])
-            new_strengths, new_activities = strengths.copy(), activities.copy()
+            new_activities = activities.copy()
             new_activities.ravel()[free] += step
-            kernel.update_strengths(problem, loss, new_activities, weights, new_strengths)
-            new_objective, _ = kernel.evaluate(problem, loss, new_strengths, new_activities)
+            new_strengths = kernel.best_strengths(data, loss, strengths, new_activities)
+            new_objective = kernel.evaluate(data, loss, new_strengths, new_activities)
             if not failed and new_objective < objective:
                 break
             damping *= 10
         else:
             break
-        kernel.normalise(problem, new_strengths, new_activities)
+        kernel.normalise(data.edges, new_strengths, new_activities)
         converged = tol > 0 and (
-            new_objective > objective * (1 - tol) or new_objective <= kernel.EXACT * problem.total
+            new_objective > objective * (1 - tol) or new_objective <= kernel.EXACT * data.total
         )
         strengths, activities, objective = new_strengths, new_activities, new_objective
         damping = max(damping / 10, 1e-14)

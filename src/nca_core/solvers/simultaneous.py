@@ -12,17 +12,16 @@ import numpy as np
 
 from nca_core.arrays import Floats, Ints
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.kernel import Loss, Problem, residual_squares
+from nca_core.solvers.kernel import residual_squares
 from nca_core.solvers.methods import METHODS
+from nca_core.solvers.objective import Loss, Observed, observe
 from nca_core.solvers.options import OPEN, GncaOptions, IsncaOptions
 from nca_core.solvers.parts import Division, make_part, regulators_of, renumbered
-from nca_core.solvers.problem import make_problem
-from nca_core.solvers.search import Search, descend
+from nca_core.solvers.search import Search, revisit
 from nca_core.solvers.solution import Progress, Solution
 
 HOPELESS = 1e12
 """Give up when the squared error is this many times |E|^2."""
-SWEEPS_A_VISIT = 5
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,9 @@ class _Recording(Search):
 
     losses: list[Loss] = field(default_factory=list)
 
-    def descend(self, problem: Problem, loss: Loss, start: Solution) -> Solution:
+    def descend(self, data: Observed, loss: Loss, start: Solution) -> Solution:
         self.losses.append(loss)
-        return super().descend(problem, loss, start)
+        return super().descend(data, loss, start)
 
 
 class Compliant:
@@ -44,16 +43,17 @@ class Compliant:
         self.search = _Recording(pattern, options, None)
         self.current: Solution
 
-    def fit(self, expression: Floats, afresh: bool) -> Solution:
+    def fit(self, data: Observed, afresh: bool) -> Solution:
         """Run the method in full, or resume its last fit with the weights that it chose then."""
         if self.method.family == "subspace":
-            self.current = self.method.solver.solve(expression, self.search.pattern, self.options)
+            self.current = self.method.solver.solve(
+                data.expression, self.search.pattern, self.options
+            )
         elif afresh:
             self.search.losses.clear()
-            self.current = self.method.solver.minimise(self.options, expression, self.search)
+            self.current = self.method.solver.minimise(self.options, data.expression, self.search)
         else:
-            problem, loss = make_problem(expression, self.search.pattern), self.search.losses[-1]
-            self.current = descend(problem, loss, self.current, SWEEPS_A_VISIT, self.options.tol)
+            self.current = revisit(data, self.search.losses[-1], self.current, self.options.tol)
         return self.current
 
 
@@ -65,24 +65,27 @@ class Divided:
 
     def __init__(
         self,
+        expression: Floats,
         pattern: Pattern,
-        n_samples: int,
         division: Division,
         options: IsncaOptions,
         inner: Any,
     ) -> None:
-        self.pattern, self.n_samples, self.options, self.inner = pattern, n_samples, options, inner
-        self.parts = [make_part(pattern, regulators_of(member)) for member in division]
+        self.pattern, self.options, self.inner = pattern, options, inner
+        self.data = observe(expression, pattern)
+        self.parts = [make_part(expression, pattern, regulators_of(member)) for member in division]
         self.members: list[Divided | Compliant] = []
         for part, member in zip(self.parts, division, strict=True):
             own = _options_for(part.regulators, inner)
             if isinstance(within := renumbered(member, part.regulators), list):
-                self.members.append(Divided(part.pattern, n_samples, within, options, own))
+                self.members.append(
+                    Divided(expression[part.genes], part.pattern, within, options, own)
+                )
             else:
                 self.members.append(Compliant(part.pattern, options.inner, own))
         self.current = self._nothing()
 
-    def fit(self, expression: Floats, afresh: bool) -> Solution:
+    def fit(self, data: Observed, afresh: bool) -> Solution:
         """The rounds that a divided part takes within one round of its parent.
 
         They visit its parts in turn. Updated at once, those swing against each other whenever the
@@ -90,12 +93,12 @@ class Divided:
         """
         for count in range(self.options.nested_rounds):
             for part, member in zip(self.parts, self.members, strict=True):
-                own = member.fit(part.remainder(expression, self.current), afresh and count == 0)
+                own = member.fit(part.remainder(data, self.current), afresh and count == 0)
                 self.current = part.merged(self.current, own)
         return self.current
 
     def _nothing(self) -> Solution:
-        activities = np.zeros((self.pattern.n_regulators, self.n_samples))
+        activities = np.zeros((self.pattern.n_regulators, len(self.data.sample_totals)))
         return Solution(np.zeros(self.pattern.n_edges), activities, np.empty(0))
 
 
@@ -112,27 +115,27 @@ class Linked(Divided):
         """Rescaling could break bounds, so under them the last part's fit stands for all."""
         return list(self.shared) if self.inner.bounds() == (OPEN, OPEN) else []
 
-    def solve(self, expression: Floats, progress: Progress = None) -> Solution:
+    def solve(self, progress: Progress = None) -> Solution:
         """Iterate until the error |E - AP|_F changes by less than `tol`, and return the best round.
 
         The history holds each round's squared error. The run has diverged if it ends on an error
         above that of no model at all.
         """
-        problem, options = make_problem(expression, self.pattern), self.options
+        data, options = self.data, self.options
         history: list[float] = []
         converged, lowest = False, np.inf
         while len(history) < options.max_iter and not converged:
-            current = self.current = self._round(expression, len(history))
-            error = float(residual_squares(problem, current.strengths, current.activities).sum())
+            current = self.current = self._round(len(history))
+            error = float(residual_squares(data, current.strengths, current.activities).sum())
             if error <= lowest or not history:
                 best, lowest = current, error
             converged = bool(history) and abs(error**0.5 - history[-1] ** 0.5) < options.tol
             history.append(error)
             if progress:
                 progress()
-            if not error < HOPELESS * problem.total:
+            if not error < HOPELESS * data.total:
                 break
-        diverged = not converged and len(history) > 1 and not history[-1] <= problem.total
+        diverged = not converged and len(history) > 1 and not history[-1] <= data.total
         return replace(best, history=np.array(history), converged=converged, diverged=diverged)
 
     def copies(self, regulator: int) -> tuple[Floats, Floats]:
@@ -143,11 +146,11 @@ class Linked(Divided):
             np.array([member.current.activities[row] for member, _, row in places]),
         )
 
-    def _round(self, expression: Floats, done: int) -> Solution:
+    def _round(self, done: int) -> Solution:
         options, new = self.options, self._nothing()
         delta = options.delta[min(done, len(options.delta)) - 1]
         for part, member in zip(self.parts, self.members, strict=True):
-            remainder = part.remainder(expression, self.current, delta)
+            remainder = part.remainder(self.data, self.current, delta)
             own = member.fit(remainder, afresh=done < options.full_rounds)
             new.strengths[part.edges] = own.strengths
             new.activities[part.regulators] = own.activities

@@ -48,7 +48,7 @@ class Solution:
     """The method's objective after each iteration; one value for a non-iterative method."""
     converged: bool = True
     diverged: bool = False
-    outliers: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    outliers: Ints = field(default_factory=np.empty(0, np.int64).copy)
     """The samples that ROBNCA flags."""
     settings: dict[str, float] = field(default_factory=dict)
     """Weights that the solver chose from the data."""

@@ -40,8 +40,8 @@ def run_published(
         inner=inner, delta=delta, max_iter=rounds, tol=EPSILON, full_rounds=case.full_rounds
     )
     inner_options = resolve_options(inner, {"max_iter": INNER_SWEEPS})
-    linked = Linked(case.pattern, case.values.shape[1], [*case.parts], options, inner_options)
-    solution = linked.solve(case.values)
+    linked = Linked(case.values, case.pattern, [*case.parts], options, inner_options)
+    solution = linked.solve()
     errors = np.sqrt(solution.history) / case.scale
     row = {
         "error": errors[-1],
