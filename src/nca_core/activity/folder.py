@@ -30,13 +30,14 @@ def write_fit(
     No file in `keep` is ever replaced. If `expression` is an AnnData, so is one of the results.
     """
     folder, is_anndata = Path(folder), hasattr(expression, "obs")
-    tables = dict(extra or {})
+    tables = {}
     if not (is_anndata and result.activities.size > MOST_TEXT_VALUES):
         tables |= {"activities": result.activities, "scores": result.scores}
         if result.p_values is not None:
             tables["uncertainty"] = result.uncertainty
     if isinstance(result, Fit):
         tables |= _diagnostics(result)
+    tables |= extra or {}
     if not isinstance(result, Fit) and (folder / "model.npz").exists():
         raise InputError(f"{folder} holds a fit, whose results would be lost. Name another folder.")
 
