@@ -10,7 +10,7 @@ from timing import report, run_process
 
 from nca_core import fit_links
 from nca_core.links.descent import factorise
-from nca_core.links.labels import problem_of
+from nca_core.links.labels import graph_of
 from nca_core.links.simulation import simulate_links
 
 ROWS, COLUMNS, LINKS, RANK, PENALTY = 6540, 2148, 46934, 100, 0.3
@@ -24,11 +24,11 @@ def planted(scale):
 
 def arrays(scale):
     data = planted(scale)
-    problem = problem_of(data.links, data.row_features, data.column_features)
-    x, y = (side.blocks["features"].to_numpy() for side in (problem.rows, problem.columns))
+    graph = graph_of(data.links, data.row_features, data.column_features)
+    x, y = (side.tables["features"].to_numpy() for side in (graph.rows, graph.columns))
     rng = np.random.default_rng(0)
     start = 0.01 * rng.random((x.shape[1], RANK)), 0.01 * rng.random((y.shape[1], RANK))
-    return problem.links, x, y, start
+    return graph.links, x, y, start
 
 
 def multiplicative(links, x, y, start, n_iter):

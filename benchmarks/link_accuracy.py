@@ -11,7 +11,7 @@ from timing import real_data
 from nca_core.io.tables import read_expression
 from nca_core.links.evaluation import Experiment, evaluate, summarise
 from nca_core.links.files import AXES, read_links
-from nca_core.links.labels import problem_of
+from nca_core.links.labels import graph_of
 from nca_core.links.protocols import FOLDS
 
 DEFAULT = ["auto", "kernel_ridge", "krwrh", "lrlslda", "ease", "nmf", "popularity"]
@@ -22,9 +22,9 @@ def recalls(folder, methods):
         {path.name: read_expression(path) for path in sorted(folder.glob(f"{axis}_features_*"))}
         for axis in AXES
     ]
-    problem = problem_of(read_links(folder / "associations.tsv"), *features)
+    graph = graph_of(read_links(folder / "associations.tsv"), *features)
     experiment = Experiment(methods, list(FOLDS), tune=True, corrupted=[], options={}, seed=1)
-    summary = summarise(evaluate(problem, experiment, range(10)))
+    summary = summarise(evaluate(graph, experiment, range(10)))
     enough = "metric == 'recall' and k == 10 and candidates >= 20 and test_links >= 30"
     return summary.query(enough).assign(set=folder.name)
 

@@ -5,26 +5,25 @@ from scipy.sparse import csr_array
 from scipy.stats import hypergeom, spearmanr
 
 from nca_core import fit_links
-from nca_core.links import spectrum
+from nca_core.links import similarity as similarities
 from nca_core.links.baselines import regress_columns
-from nca_core.links.labels import problem_of
-from nca_core.links.methods import METHODS
-from nca_core.links.similarity import mean_view
+from nca_core.links.labels import graph_of
+from nca_core.links.methods import fit_method
 from nca_core.links.simulation import simulate_links
 from nca_core.links.smoothers import Lenders
 
 DATA = simulate_links(0, (40, 24), 160, (8, 8), 4)
-PROBLEM = problem_of(DATA.links, DATA.row_features, DATA.column_features)
-A = PROBLEM.links.toarray()
+GRAPH = graph_of(DATA.links, DATA.row_features, DATA.column_features)
+A = GRAPH.links.toarray()
 
 
 def scores(method, **options):
-    return METHODS[method].fit(PROBLEM, 0, options).between(None, None)(np.arange(len(A)))
+    return fit_method(method, GRAPH, 0, options).between(None, None)(np.arange(len(A)))
 
 
 def similarity(side):
     every = np.arange(len(side))
-    return mean_view(side.views).similarity(side.blocks, every, every)
+    return side.compared(side)(every, every)
 
 
 def profiles(a):
@@ -42,8 +41,8 @@ def test_ease_is_each_column_regressed_on_the_others(a):
 
 @pytest.mark.parametrize(("landmarks", "error"), [(1000, 1e-3), (36, 0.15)])
 def test_kernel_ridge_matches_its_formula(monkeypatch, landmarks, error):
-    monkeypatch.setattr(spectrum, "LANDMARKS", landmarks)
-    k, g = (1 + similarity(side) for side in (PROBLEM.rows, PROBLEM.columns))
+    monkeypatch.setattr(similarities, "LANDMARKS", landmarks)
+    k, g = (1 + similarity(side) for side in (GRAPH.rows, GRAPH.columns))
     expected = k @ np.linalg.solve(k + np.eye(40), A) @ np.linalg.solve(g + np.eye(24), g)
     model = fit_links(DATA.links, DATA.row_features, DATA.column_features, method="kernel_ridge")
     assert np.linalg.norm(model.score() - expected) < error * np.linalg.norm(expected)
@@ -54,7 +53,7 @@ def test_lrlslda_matches_its_formula():
         laplacian = np.eye(len(s)) - s / np.sqrt(np.outer(s.sum(1), s.sum(1)))
         return np.linalg.solve(np.eye(len(s)) + laplacian, a)
 
-    correlation = spearmanr(PROBLEM.rows.blocks["features"], axis=1).statistic.clip(min=0)
+    correlation = spearmanr(GRAPH.rows.tables["features"], axis=1).statistic.clip(min=0)
     of_columns = 1 / (1 + np.exp(-15 * profiles(A.T) + np.log(9999)))
     expected = smoothed((profiles(A) + correlation) / 2, A) + smoothed(of_columns, A.T).T
     assert scores("lrlslda") == pytest.approx(expected / 2)
@@ -66,7 +65,7 @@ def test_krwrh_is_where_the_walk_settles():
         within *= np.where(degrees > 0, 0.5, 1) / within.sum(1, keepdims=True)
         return within, 0.5 * a / np.maximum(degrees, 1)
 
-    walk = np.block([[*moves(PROBLEM.rows, A)], [*moves(PROBLEM.columns, A.T)[::-1]]])
+    walk = np.block([[*moves(GRAPH.rows, A)], [*moves(GRAPH.columns, A.T)[::-1]]])
     row = A.sum(1).argmax()
     at = start = np.concatenate([np.eye(40)[row], A[row] / A[row].sum()]) / 2
     for _ in range(50):
@@ -92,6 +91,6 @@ def test_tslincrna_scores_enrichment_and_tissues():
 
 def test_no_smoother_lends_an_entity_its_own_links():
     every = np.arange(len(A))
-    for smoother in Lenders(PROBLEM.rows, every).known.every.values():
-        weights = smoother.of(every, csr_array(np.eye(len(A))))
+    for smoother in Lenders(GRAPH.rows, every, 1000).known.every.values():
+        weights = smoother.sparse + smoother.left @ smoother.right.T
         assert np.abs(weights.diagonal()).max() < 1e-9 < np.abs(weights).max()

@@ -5,9 +5,9 @@ import pytest
 from nca_core import InputError
 from nca_core.cli import main
 from nca_core.io.results import read_records
-from nca_core.links.blocks import from_pairs, from_similarity, from_text
 from nca_core.links.files import read_links
-from nca_core.links.matching import disease_rules, gene_rules, match_names
+from nca_core.links.name_rules import disease_rules, gene_rules, match_names
+from nca_core.links.reduction import from_pairs, from_similarity, from_text
 from nca_core.links.simulation import simulate_links
 from nca_core.links.sources import lncrnadisease
 
@@ -89,6 +89,7 @@ def test_nca_rank_lists_named_new_candidates(tmp_path, monkeypatch, own_files):
     assert not (tmp_path / "bad").exists()
 
 
+@pytest.mark.slow
 def test_the_workflow_ranks_and_evaluates_a_user_s_set(tmp_path, run_workflow, own_files):
     link_set = {
         "table": "links.csv",
@@ -98,7 +99,7 @@ def test_the_workflow_ranks_and_evaluates_a_user_s_set(tmp_path, run_workflow, o
         "keep_known": True,
         "evaluation": {"repeats": 2, "methods": ["auto", "imc"], "protocols": ["known"]},
     }
-    run_workflow({"links": {"mine": link_set}}, "--until", "rank_links", "summarise_links")
+    run_workflow({"links": {"mine": link_set}}, "--until", "rank_links", "evaluate_links")
     folder = tmp_path / "results/analysis/links/mine"
     assert read_records(folder / "candidates_by_column.tsv")["known"].any()
     sites = read_records(folder / "data/row_features/sites.tsv")
@@ -107,6 +108,7 @@ def test_the_workflow_ranks_and_evaluates_a_user_s_set(tmp_path, run_workflow, o
     assert set(read_records(folder / "evaluation/claims.tsv")["verdict"]) == {"not run"}
 
 
+@pytest.mark.slow
 def test_lncrnadisease_accounts_for_every_record(real_data):
     files = {
         "lncrnadisease": "lncRNADisease2.0.xlsx",
@@ -116,7 +118,8 @@ def test_lncrnadisease_accounts_for_every_record(real_data):
         "lncrna_mirna": "LncMi.csv",
         "disease_genes": "human_disease_knowledge_full.tsv.gz",
     }
-    data, matches, _ = lncrnadisease({key: real_data / "mirror" / f for key, f in files.items()})
+    data = lncrnadisease({key: real_data / "mirror" / f for key, f in files.items()})
+    matches = data.matches
     by_kind = matches.groupby("kind")[["records", "matched"]].sum()
     assert by_kind.loc[["lncrna", "record"], "records"].sum() == 10_564
     assert by_kind.loc["lncrna", "matched"] > 1211

@@ -1,14 +1,13 @@
 import tracemalloc
-from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from nca_core import InputError, fit_links
-from nca_core.config.links import Method
-from nca_core.links import problem
+from nca_core.links import graph
 from nca_core.links.methods import METHODS
+from nca_core.links.options import OPTIONS
 from nca_core.links.simulation import simulate_links
 
 DATA = simulate_links(0, (60, 32), 240, (8, 8), 4)
@@ -17,7 +16,7 @@ ITERATIVE = ["auto", "imc", "rimc", "srimc"]
 
 
 def test_the_config_knows_every_method():
-    assert set(get_args(Method)) == set(METHODS)
+    assert set(OPTIONS) == set(METHODS)
 
 
 @pytest.mark.parametrize("method", ITERATIVE)
@@ -90,7 +89,7 @@ def test_a_similarity_matrix_is_recognised():
 
 @pytest.mark.parametrize("keep_known", [False, True])
 def test_top_agrees_with_the_whole_matrix(monkeypatch, keep_known):
-    monkeypatch.setattr(problem, "BATCH_CELLS", 200)
+    monkeypatch.setattr(graph, "BATCH_CELLS", 200)
     model = fit_links(LINKS, ROWS, COLUMNS, method="kernel_ridge")
     pairs = model.score().stack().rename_axis(list(LINKS)).reset_index(name="score")
     pairs["known"] = pairs.merge(LINKS, how="left", indicator=True)["_merge"] == "both"
@@ -123,10 +122,10 @@ def test_top_never_holds_the_score_matrix():
         ((LINKS, pd.concat([ROWS, ROWS[:1] + 1])), {}, "same id: simulated_row_1"),
         ((LINKS, ROWS), {"method": "imc"}, "need features"),
         ((LINKS,), {"method": "rmic"}, "Did you mean 'rimc'"),
-        ((LINKS,), {"method": "ease", "penalty": -1}, "penalty must be"),
-        ((LINKS,), {"method": "nmf", "rank": 0}, "rank must be"),
+        ((LINKS,), {"method": "ease", "penalty": -1}, "penalty: Input should be greater"),
+        ((LINKS,), {"method": "nmf", "rank": 0}, "rank: Input should be greater"),
         ((LINKS,), {"method": "tslincrna"}, "needs gene_expression"),
-        ((LINKS,), {"ranks": 3}, "Unknown option"),
+        ((LINKS,), {"ranks": 3}, "Unknown key"),
         ((pd.DataFrame({"a": range(10_001), "b": range(10_001)}),), {}, "shorter side"),
     ],
 )

@@ -5,33 +5,31 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.metrics import average_precision_score
 
-from nca_core.links.evaluation import Experiment, evaluate, summarise
-from nca_core.links.labels import problem_of
-from nca_core.links.methods import METHODS
-from nca_core.links.metrics import hidden_ranks, measure, query_metrics
-from nca_core.links.protocols import FOLDS, split
+from nca_core.links.evaluation import Experiment, evaluate, inner_splits, summarise, tune
+from nca_core.links.labels import graph_of
+from nca_core.links.methods import METHODS, fit_method
+from nca_core.links.protocols import FOLDS, hidden_ranks, measure, query_metrics, split
 from nca_core.links.simulation import simulate_links
-from nca_core.links.tuning import inner_splits, tune
 
 DATA = simulate_links(0, (120, 80), 600, (16, 16))
-PROBLEM = problem_of(DATA.links, DATA.row_features, DATA.column_features)
+GRAPH = graph_of(DATA.links, DATA.row_features, DATA.column_features)
 INDUCTIVE = [name for name, method in METHODS.items() if method.inductive]
 
 
 def tuned_scores(held, protocol, name):
-    options = tune(METHODS[name], inner_splits(held.training, protocol, 0)[:1], 0, {})
-    ranker = METHODS[name].fit(held.training, 0, options)
+    options = tune(name, inner_splits(held.training, protocol, 0)[:1], 0, {})
+    ranker = fit_method(name, held.training, 0, options)
     return ranker.between(held.rows, held.columns)(np.arange(held.hidden.shape[0]))
 
 
 @pytest.mark.parametrize("protocol", ["new_rows", "new_columns", "new_both"])
 def test_changing_the_links_of_held_out_entities_changes_no_score(protocol):
-    held, a = split(PROBLEM, protocol, 0, 0), PROBLEM.links.toarray()
+    held, a = split(GRAPH, protocol, 0, 0), GRAPH.links.toarray()
     outside = np.logical_or.outer(
-        ~PROBLEM.rows.ids.isin(held.training.rows.ids),
-        ~PROBLEM.columns.ids.isin(held.training.columns.ids),
+        ~GRAPH.rows.ids.isin(held.training.rows.ids),
+        ~GRAPH.columns.ids.isin(held.training.columns.ids),
     )
-    other = split(replace(PROBLEM, links=csr_array(np.where(outside, 1 - a, a))), protocol, 0, 0)
+    other = split(replace(GRAPH, links=csr_array(np.where(outside, 1 - a, a))), protocol, 0, 0)
     assert (held.hidden != other.hidden).nnz
     for name in INDUCTIVE:
         assert np.array_equal(*(tuned_scores(each, protocol, name) for each in (held, other)))
@@ -39,23 +37,23 @@ def test_changing_the_links_of_held_out_entities_changes_no_score(protocol):
 
 @pytest.mark.parametrize("name", [name for name in METHODS if name != "tslincrna"])
 def test_changing_held_out_links_changes_no_score(name):
-    held = split(PROBLEM, "known", 0, 0)
+    held = split(GRAPH, "known", 0, 0)
     moved = csr_array(np.roll(held.hidden.toarray(), 1, axis=1))
     links = held.training.links.tocoo()
-    # Rebuilt from the training pairs alone, the problem cannot know what was hidden.
+    # Rebuilt from the training pairs alone, the graph cannot know what was hidden.
     pairs = DATA.links.iloc[:0].assign(
-        row_id=PROBLEM.rows.ids[links.row], column_id=PROBLEM.columns.ids[links.col]
+        row_id=GRAPH.rows.ids[links.row], column_id=GRAPH.columns.ids[links.col]
     )
-    blind = problem_of(pairs, DATA.row_features, DATA.column_features)
+    blind = graph_of(pairs, DATA.row_features, DATA.column_features)
     other = replace(held, training=blind, hidden=moved)
     assert np.array_equal(*(tuned_scores(each, "known", name) for each in (held, other)))
 
 
 @pytest.mark.parametrize("protocol", ["known", "new_rows", "new_columns"])
 def test_the_folds_hide_every_link_once(protocol):
-    folds = [split(PROBLEM, protocol, 0, fold) for fold in range(FOLDS[protocol])]
-    assert sum(held.hidden.nnz for held in folds) == PROBLEM.links.nnz
-    assert {held.hidden.nnz + held.training.links.nnz for held in folds} == {PROBLEM.links.nnz}
+    folds = [split(GRAPH, protocol, 0, fold) for fold in range(FOLDS[protocol])]
+    assert sum(held.hidden.nnz for held in folds) == GRAPH.links.nnz
+    assert {held.hidden.nnz + held.training.links.nnz for held in folds} == {GRAPH.links.nnz}
 
 
 def test_metrics_match_their_definitions():
@@ -76,9 +74,9 @@ def test_ties_fall_at_random():
 
 @pytest.mark.parametrize("protocol", list(FOLDS))
 def test_auto_finds_planted_links_far_better_than_popularity(protocol):
-    held = split(PROBLEM, protocol, 0, 0, folds=3)
+    held = split(GRAPH, protocol, 0, 0, folds=3)
     auto, popularity = (
-        measure(held, METHODS[name].fit(held.training, 0, {}), [5], 0)["recall"].mean()
+        measure(held, fit_method(name, held.training, 0, {}), [5], 0)["recall"].mean()
         for name in ("auto", "popularity")
     )
     assert auto > 1.5 * popularity
@@ -86,9 +84,9 @@ def test_auto_finds_planted_links_far_better_than_popularity(protocol):
 
 def test_rimc_loses_less_than_imc_to_corrupted_rows():
     data = simulate_links(0)
-    problem = problem_of(data.links, data.row_features, data.column_features)
+    graph = graph_of(data.links, data.row_features, data.column_features)
     experiment = Experiment(["imc", "rimc"], ["known"], False, [0.3], {}, 0)
-    summary = summarise(evaluate(problem, experiment, range(10))).query("metric == 'aupr'")
+    summary = summarise(evaluate(graph, experiment, range(10))).query("metric == 'aupr'")
     aupr = summary.pivot(index="method", columns="corrupted", values="mean")
     losses = aupr[0.0] - aupr[0.3]
     assert losses["imc"] > max(losses["rimc"], 0)

@@ -6,6 +6,7 @@ LINK_FIGURES = {
     "new_rows": "a tenth of the rows unseen (figure 2)",
     "new_columns": "a tenth of the columns unseen, each ranking the rows (figure 3)",
     "new_both": "a twentieth of the rows and of the columns unseen (figure 4)",
+    "later": "training on earlier reports and a test on later ones, averaged over the cuts",
 }
 
 
@@ -13,104 +14,92 @@ wildcard_constraints:
     link_set=one_of(CONFIG.links),
 
 
-rule prepare_links:
-    """The link table and the feature blocks, and what became of every name."""
-    input:
-        sources=lambda w: [source_file(name) for name in CONFIG.links[w.link_set].sources()],
-        own=lambda w: CONFIG.links[w.link_set].files(),
-    output:
-        data=directory(f"{LINK_SET}/data"),
-        matches=f"{LINK_SET}/matches.tsv",
-    log:
-        f"{LOGS}/links/{{link_set}}/prepare.log",
-    threads: 1
-    resources:
-        mem_mb=4000,
-        runtime=30,
-    params:
-        settings=lambda w: CONFIG.links[w.link_set].inputs(),
-        sources=lambda w: CONFIG.links[w.link_set].sources(),
-        seed=CONFIG.seed,
-        code=code("prepare_links.py"),
-    script:
-        "../scripts/prepare_links.py"
+def link_files(wildcards):
+    link_set = CONFIG.links[wildcards.link_set]
+    return {"sources": [source_file(name) for name in link_set.sources()], "own": link_set.files()}
+
+
+def link_settings(*keys):
+    """A param with these settings of the link set, beside those that decide its data."""
+
+    def settings(wildcards):
+        link_set = CONFIG.links[wildcards.link_set]
+        return link_set.inputs() | {key: link_set.plain()[key] for key in keys}
+
+    return settings
 
 
 rule rank_links:
-    """The top candidates of every row and every column, from all the links."""
+    """The link set, what became of every name, and the best candidates with their reasons."""
     input:
-        data=f"{LINK_SET}/data",
+        unpack(link_files),
     output:
+        f"{LINK_SET}/candidates.tsv",
         f"{LINK_SET}/candidates_by_row.tsv",
         f"{LINK_SET}/candidates_by_column.tsv",
         f"{LINK_SET}/evidence.tsv",
+        matches=f"{LINK_SET}/matches.tsv",
+        data=directory(f"{LINK_SET}/data"),
     log:
         f"{LOGS}/links/{{link_set}}/rank.log",
     threads: 1
     resources:
-        mem_mb=4000,
+        mem_mb=memory(1500, 12),
         runtime=60,
     params:
-        method=lambda w: CONFIG.links[w.link_set].method,
-        options=lambda w: CONFIG.links[w.link_set].options.get(CONFIG.links[w.link_set].method, {}),
-        top=lambda w: CONFIG.links[w.link_set].top,
-        keep_known=lambda w: CONFIG.links[w.link_set].keep_known,
+        settings=link_settings("method", "options", "top", "best", "keep_known"),
+        sources=lambda w: CONFIG.links[w.link_set].sources(),
         seed=CONFIG.seed,
+        content=content(link_files),
         code=code("rank_links.py"),
     script:
         "../scripts/rank_links.py"
 
 
 rule evaluate_links:
-    """A batch of repeats, each with every protocol and method."""
+    """Every protocol and method: means and intervals, the paper's figures, and its claims.
+
+    It reads the link set itself, so that asking for other candidates does not repeat it.
+    """
     input:
-        data=f"{LINK_SET}/data",
+        unpack(link_files),
     output:
-        f"{LINK_SET}/evaluation/repeats/{{chunk}}.tsv",
+        [figure(f"{LINK_SET}/evaluation/{stem}") for stem in [*LINK_FIGURES, "robustness"]],
+        repeats=f"{LINK_SET}/evaluation/repeats/all.tsv",
+        metrics=f"{LINK_SET}/evaluation/metrics.tsv",
+        cuts=f"{LINK_SET}/evaluation/cuts.tsv",
+        claims=f"{LINK_SET}/evaluation/claims.tsv",
     log:
-        f"{LOGS}/links/{{link_set}}/evaluate_{{chunk}}.log",
-    threads: 1
+        f"{LOGS}/links/{{link_set}}/evaluate.log",
+    threads: lambda w: len(chunks(CONFIG.links[w.link_set].evaluation.repeats, 5))
     resources:
-        mem_mb=8000,
-        runtime=240,
+        mem_mb=lambda wildcards, input, threads: threads * memory(1500, 12)(wildcards, input),
+        runtime=480,
     params:
-        evaluation=lambda w: CONFIG.links[w.link_set].evaluation.model_dump(exclude={"repeats"}),
-        options=lambda w: CONFIG.links[w.link_set].options,
-        repeats=replicates_in,
+        settings=link_settings("options", "evaluation"),
+        sources=lambda w: CONFIG.links[w.link_set].sources(),
+        label=lambda w: CONFIG.links[w.link_set].label(w.link_set),
         seed=CONFIG.seed,
+        content=content(link_files),
         code=code("evaluate_links.py"),
     script:
         "../scripts/evaluate_links.py"
 
 
-rule summarise_links:
-    """Means and intervals, the paper's figures, and its claims."""
-    input:
-        lambda w: expand(
-            f"{LINK_SET}/evaluation/repeats/{{chunk}}.tsv",
-            link_set=w.link_set,
-            chunk=chunks(CONFIG.links[w.link_set].evaluation.repeats, 5),
-        ),
-    output:
-        [figure(f"{LINK_SET}/evaluation/{stem}") for stem in [*LINK_FIGURES, "robustness"]],
-        metrics=f"{LINK_SET}/evaluation/metrics.tsv",
-        claims=f"{LINK_SET}/evaluation/claims.tsv",
-    log:
-        f"{LOGS}/links/{{link_set}}/summarise.log",
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
-    params:
-        label=lambda w: CONFIG.links[w.link_set].label(w.link_set),
-        code=code("summarise_links.py"),
-    script:
-        "../scripts/summarise_links.py"
-
-
 for name, link_set in CONFIG.links.items():
     folder, group = LINK_SET.format(link_set=name), f"Links: {link_set.label(name)}"
-    for axis in ("row", "column"):
+    publish(
+        f"{folder}/candidates.tsv",
+        "results",
+        group,
+        "The best new pairs",
+        f"The {link_set.best} best-scored pairs that are not known links, by {link_set.method}. "
+        "'reason' names the known links behind each, and 'follows_from' marks a pair whose row is "
+        "already linked to a broader or narrower column."
+        + " 'chance' estimates that the pair is reported by the time the literature has doubled, "
+        "and 'expected' how many of the pairs down to it will be." * (link_set.method == "auto"),
+    )
+    for axis in ("column", "row"):
         publish(
             f"{folder}/candidates_by_{axis}.tsv",
             "results",
@@ -143,9 +132,22 @@ for name, link_set in CONFIG.links.items():
             "studies",
             group,
             "Ranking quality",
-            "precision@k, recall@k and AUPR by protocol and method, with 95% intervals.",
+            "precision@k, recall@k and AUPR by protocol and method, with 95% intervals. A "
+            "metric that ends in _two_links counts only entities with two or more known links.",
         )
-        for protocol in link_set.evaluation.protocols:
+        protocols = [
+            each for each in link_set.evaluation.protocols if each != "later" or link_set.reported()
+        ]
+        if "later" in protocols:
+            publish(
+                f"{folder}/evaluation/cuts.tsv",
+                "studies",
+                group,
+                "Predicting later reports",
+                "Each method is trained on the reports before a cut. 'confirmed' counts those of "
+                "its best 200 pairs that were reported later, and 'expected' is auto's estimate.",
+            )
+        for protocol in protocols:
             publish(
                 f"{folder}/evaluation/{protocol}.png",
                 "studies",

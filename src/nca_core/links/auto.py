@@ -1,12 +1,12 @@
 """The default method: popularity, the links' structure and the features, weighed by validation.
 
 Each question has its own weights, learnt when it is first asked by posing that same question
-inside the training data: on folds of the links for known entities, and by leaving each entity
-out in turn for unseen ones.
+inside the training data. For known entities, later reports are predicted from earlier ones, or
+folds of the links from the rest. For unseen ones, each entity is left out in turn.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,41 +16,40 @@ from scipy.special import logsumexp
 from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError
 from nca_core.links.baselines import check_size
-from nca_core.links.blend import Blend, Trial, fit_blend, trial
-from nca_core.links.evidence import (
-    Evidence,
-    from_both,
-    from_links,
-    from_similar_columns,
-    from_similar_rows,
-)
-from nca_core.links.problem import Problem, Ranker, ScoreRows, Side, batches
-from nca_core.links.protocols import FOLDS, split, usable
+from nca_core.links.blend import Blend, Trial, across_rows, stacked, within_rows
+from nca_core.links.graph import Graph, Ranker, ScoreRows, Side, batches
+from nca_core.links.options import LinkOptions
+from nca_core.links.predictors import Predictors, Spreader, from_attention, from_links
+from nca_core.links.protocols import FOLDS, new_among_known, split, usable
+from nca_core.links.reports import progress_of_literature
 from nca_core.links.smoothers import Borrowers, Lenders
 
-# Validation stops at this many rows or scores. That is plenty for a few dozen weights.
+# Validation stops at this many rows with hidden links, or at this many scores. That is plenty
+# for a few dozen weights.
 VALIDATION_ROWS = 1000
 VALIDATION_CELLS = 1_000_000
-# The search for neighbours compares every two entities of a side.
+# Validation in time: train up to the first share of the literature, and test up to the second.
+PERIODS = [(0.8, 1.0), (0.65, 0.9), (0.5, 0.75)]
+# A report fades by a factor of e while this share of the literature appears.
+MEMORY = 0.4
+# With fewer later links than this, folds of the links are used as well.
+FEW_LINKS = 50
+# A ridge costs its rank for each pair. The rank falls as the pairs grow, down to the least.
+RANK_TIMES_PAIRS = 2e9
+LEAST_RANK = 128
 MAX_ENTITIES = 100_000
 
 
-@dataclass(frozen=True)
-class Auto:
-    max_iter: int = 50
-    tol: float = 1e-4
-
-
-def auto(problem: Problem, seed: int, settings: Auto) -> Ranker:
-    """Scores are natural logarithms, and a difference of 1 is e times the chance of a link."""
-    if problem.links.nnz < 2:
+def auto(graph: Graph, seed: int, settings: LinkOptions) -> Ranker:
+    """Scores are natural logarithms, and a difference of 1 is e times the odds of a link."""
+    if graph.links.nnz < 2:
         raise InputError("auto needs at least 2 links, as it validates on some of them.")
-    check_size(problem.links, "auto")
-    if max(problem.links.shape) > MAX_ENTITIES:
+    check_size(graph.links, "auto")
+    if max(graph.shape) > MAX_ENTITIES:
         raise InputError(f"auto takes up to {MAX_ENTITIES:,} entities a side; rimc takes more.")
-    rows, columns = map(Lenders, (problem.rows, problem.columns), problem.linked())
-    by_row = _RowRanking(problem, rows, columns, seed, settings)
-    by_column = _RowRanking(problem.transposed(), columns, rows, seed, settings)
+    rows, columns = lenders_of(graph)
+    by_row = _RowRanking(graph, rows, columns, seed, settings)
+    by_column = _RowRanking(graph.transposed(), columns, rows, seed, settings)
 
     def between(new_rows: Side | None, new_columns: Side | None) -> ScoreRows:
         if new_rows and new_columns:
@@ -59,109 +58,172 @@ def auto(problem: Problem, seed: int, settings: Auto) -> Ranker:
             return by_row.for_new_rows(new_rows)
         if new_columns:
             score_columns = by_column.for_new_rows(new_columns)
-            every = batches(np.arange(len(new_columns)), len(problem.rows))
+            every = batches(np.arange(len(new_columns)), len(graph.rows))
             scores = np.vstack([score_columns(batch) for batch in every]).T
             return lambda positions: scores[positions]
         return by_row.for_known_rows()
 
-    return Ranker(between, lambda: by_row.known_blend.progress)
+    return Ranker(between, lambda: by_row.known_blend.progress, log_odds=True)
+
+
+def lenders_of(graph: Graph) -> tuple[Lenders, Lenders]:
+    rank = max(LEAST_RANK, round(RANK_TIMES_PAIRS / np.prod(graph.shape)))
+    rows, columns = graph.linked()
+    return Lenders(graph.rows, rows, rank), Lenders(graph.columns, columns, rank)
+
+
+@dataclass(frozen=True)
+class _Fold:
+    """`hidden` holds the support of the links to find. See `Trial` for `exposure`.
+
+    In a fold in time, an entity without links is no candidate: that it is listed at all would
+    give away that it gets one.
+    """
+
+    training: Graph
+    hidden: csr_array
+    exposure: float
+    in_time: bool
 
 
 @dataclass(frozen=True)
 class _RowRanking:
-    """Ranks the columns for each row. The transposed problem ranks the rows for a new column."""
+    """Ranks the columns for each row. The transposed graph ranks the rows for a new column."""
 
-    problem: Problem
+    graph: Graph
     rows: Lenders
     columns: Lenders
     seed: int
-    settings: Auto
+    settings: LinkOptions
 
     def for_known_rows(self) -> ScoreRows:
-        """The log of: the column's chance to be the row's next link x (1 + the row's links)."""
-        links, blend = self.problem.links, self.known_blend
-        evidence = self._known_evidence(links)
-
-        def score_rows(positions: Ints) -> Floats:
-            scores = blend.of(evidence, positions, links.shape[1])
-            known = links[positions].toarray() > 0
-            candidates = ~known | known.all(axis=1, keepdims=True)
-            total = logsumexp(np.where(candidates, scores, -np.inf), axis=1, keepdims=True)
-            return scores - total + np.log1p(known.sum(axis=1, keepdims=True))
-
-        return score_rows
+        """The log odds that the pair is reported while the literature doubles."""
+        blend, predictors = self.known_blend, self._known_predictors(self.graph)
+        return lambda positions: blend.of(predictors, positions, self.graph.shape[1], np.float32)
 
     def for_new_rows(self, rows: Side) -> ScoreRows:
         """The log of the column's chance to be a link of the row."""
-        evidence = self._new_row_evidence(self.rows.unseen(rows), leaving_out=False)
+        predictors = self._new_row_predictors(self.rows.unseen(rows), None)
 
         def score_rows(positions: Ints) -> Floats:
-            scores = self._new_row_blend.of(evidence, positions, len(self.problem.columns))
+            scores = self._new_row_blend.of(predictors, positions, self.graph.shape[1], float)
             return scores - logsumexp(scores, axis=1, keepdims=True)
 
         return score_rows
 
     def for_new_pairs(self, rows: Side, columns: Side) -> ScoreRows:
         """Not normalised, so that a score does not depend on which other columns are asked for."""
-        lent = self._lent(self.problem.links)
-        evidence = from_both(lent, self.rows.unseen(rows), self.columns.unseen(columns))
-        return lambda positions: self._new_pair_blend.of(evidence, positions, len(columns))
+        unseen = self.rows.unseen(rows), self.columns.unseen(columns)
+        predictors = self._spreader(self.graph.support, *unseen).from_features()
+        return lambda positions: self._new_pair_blend.of(predictors, positions, len(columns), float)
 
     @cached_property
     def known_blend(self) -> Blend:
-        return fit_blend(self._link_folds(), self.settings.max_iter, self.settings.tol)
+        trials: list[Trial] = []
+        wanted = self._validation_rows()
+        for fold in self._folds():
+            quota = self._validation_rows() // len(PERIODS) if fold.in_time else wanted
+            predictors = self._known_predictors(fold.training)
+            trials += self._trials(fold, predictors, quota)
+            wanted -= min(quota, np.count_nonzero(fold.hidden.sum(axis=1)))
+            if wanted <= 0:
+                break
+        blend = within_rows(list(predictors), trials, self.settings)
+        return across_rows(blend, trials)
 
     @cached_property
     def _new_row_blend(self) -> Blend:
-        return self._left_out_blend(self._new_row_evidence(self.rows.known, leaving_out=True))
+        return self._left_out_blend(self._new_row_predictors(self.rows.known, self.graph.links))
 
     @cached_property
     def _new_pair_blend(self) -> Blend:
-        lent = self._lent(self.problem.links)
-        return self._left_out_blend(from_both(lent, self.rows.known, self.columns.known))
+        spreader = self._spreader(self.graph.support, self.rows.known, self.columns.known)
+        return self._left_out_blend(spreader.from_features())
 
-    def _known_evidence(self, links: csr_array) -> Evidence:
-        given = self._lent(links), self.rows.known, self.columns.known
-        unlinked = links.sum(axis=0) == 0
+    def _spreader(self, links: csr_array, rows: Borrowers, columns: Borrowers) -> Spreader:
+        return Spreader(links[self.rows.positions][:, self.columns.positions], rows, columns)
+
+    def _known_predictors(self, graph: Graph) -> Predictors:
+        """A fold's links are scaled up to the whole, so that its weights suit the whole."""
+        scale = self.graph.support.sum() / graph.support.sum()
+        recent = _faded(graph)
+        links, lately = ((scale * each.support).astype(np.float32) for each in (graph, recent))
+        reported = recent.reported * (self.graph.reported.sum() / graph.reported.sum())
+        spreader = self._spreader(links, self.rows.known, self.columns.known)
         return (
-            from_similar_rows(*given, lambda positions: unlinked)
-            | from_similar_columns(*given)
-            | from_both(*given)
-            | from_links(links)
+            spreader.from_similar_rows(graph.links.sum(axis=0))
+            | spreader.from_similar_columns()
+            | spreader.from_both()
+            | from_links(lately)
+            | from_attention(lately, None if graph.reports is None else reported)
         )
 
-    def _new_row_evidence(self, rows: Borrowers, leaving_out: bool) -> Evidence:
-        links = self.problem.links
-        given, degrees = (self._lent(links), rows, self.columns.known), links.sum(axis=0)
-        return from_both(*given) | from_similar_rows(
-            *given, lambda positions: degrees == (links[positions].toarray() if leaving_out else 0)
+    def _new_row_predictors(self, rows: Borrowers, own: csr_array | None) -> Predictors:
+        spreader = self._spreader(self.graph.support, rows, self.columns.known)
+        return spreader.from_both() | spreader.from_similar_rows(self.graph.links.sum(axis=0), own)
+
+    def _folds(self) -> Iterator[_Fold]:
+        graph, total, found = self.graph, self.graph.reported.sum(), 0
+        if graph.dated and (reports := graph.reports) is not None:
+            progress = progress_of_literature(reports).round(9)
+            for start, end in PERIODS:
+                training = graph.with_reports(reports[progress <= start])
+                later = graph.with_reports(reports[(progress > start) & (progress <= end)])
+                hidden = later.support.multiply(new_among_known(training, later.links))
+                if hidden.nnz:
+                    found += hidden.nnz
+                    yield _Fold(training, hidden, later.reported.sum() / total, True)
+        for fold in range(FOLDS["known"] if found < FEW_LINKS else 0):
+            held = split(graph, "known", self.seed, fold)
+            if usable(held):
+                exposure = 1 - held.training.reported.sum() / total
+                yield _Fold(held.training, graph.support.multiply(held.hidden), exposure, False)
+
+    def _trials(self, fold: _Fold, predictors: Predictors, quota: int) -> Iterator[Trial]:
+        """Samples of the rows with hidden links and of the others, each standing for its like."""
+        links, rng = fold.training.links, np.random.default_rng(self.seed)
+        support, found = fold.training.support.sum(axis=1), fold.hidden.sum(axis=1)
+        rows = (links.sum(axis=1) > 0) | (not fold.in_time)
+        columns = (links.sum(axis=0) > 0) | (not fold.in_time)
+        chances = _inclusion(found * (1 + support), quota)
+        chances += _inclusion(
+            rows * (found == 0) * (0.1 + support), min(quota, np.count_nonzero(found)) // 2 + 5
         )
+        for batch in batches(np.flatnonzero(rng.random(len(rows)) < chances), links.shape[1]):
+            counts = ((links[batch].toarray() == 0) & columns) / chances[batch, None]
+            hidden = np.minimum(fold.hidden[batch].toarray(), 1)
+            values = stacked(predictors, batch, links.shape[1])
+            yield Trial(values, hidden.astype(np.float32), counts.astype(np.float32), fold.exposure)
 
-    def _lent(self, links: csr_array) -> csr_array:
-        return links[self.rows.positions][:, self.columns.positions]
-
-    def _link_folds(self) -> Iterator[Trial]:
-        wanted = self._validation_rows()
-        for fold in range(FOLDS["known"]):
-            held = split(self.problem, "known", self.seed, fold)
-            if wanted and usable(held):
-                links, queries = held.training.links, self._some_rows(held.hidden, wanted)
-                evidence = self._known_evidence(links)
-                for batch in batches(queries, links.shape[1]):
-                    known = links[batch].toarray() > 0
-                    yield trial(evidence, batch, held.hidden[batch].toarray(), known)
-                wanted -= len(queries)
-
-    def _left_out_blend(self, evidence: Evidence) -> Blend:
-        links, trials = self.problem.links, []
-        for batch in batches(self._some_rows(links, self._validation_rows()), links.shape[1]):
-            hidden = links[batch].toarray()
-            trials.append(trial(evidence, batch, hidden, np.zeros(hidden.shape, bool)))
-        return fit_blend(trials, self.settings.max_iter, self.settings.tol)
+    def _left_out_blend(self, predictors: Predictors) -> Blend:
+        support, trials = self.graph.support, []
+        chances = _inclusion(np.minimum(support.sum(axis=1), 1), self._validation_rows())
+        chosen = np.flatnonzero(np.random.default_rng(self.seed).random(len(chances)) < chances)
+        for batch in batches(chosen, support.shape[1]):
+            hidden = support[batch].toarray() / np.minimum(support[batch].sum(axis=1), 1)[:, None]
+            hidden *= np.minimum(support[batch].sum(axis=1) / chances[batch], 1)[:, None]
+            values = stacked(predictors, batch, support.shape[1])
+            trials.append(
+                Trial(values, hidden.astype(np.float32), np.ones(hidden.shape, np.float32))
+            )
+        return within_rows(list(predictors), trials, self.settings)
 
     def _validation_rows(self) -> int:
-        return int(np.clip(VALIDATION_CELLS // len(self.problem.columns), 50, VALIDATION_ROWS))
+        return int(np.clip(VALIDATION_CELLS // self.graph.shape[1], 50, VALIDATION_ROWS))
 
-    def _some_rows(self, links: csr_array, count: int) -> Ints:
-        linked = np.flatnonzero(links.sum(axis=1))
-        return np.random.default_rng(self.seed).permutation(linked)[:count]
+
+def _faded(graph: Graph) -> Graph:
+    """The graph in which a report counts for less the more has been reported since."""
+    if not graph.dated or (reports := graph.reports) is None:
+        return graph
+    fading = np.exp((progress_of_literature(reports) - 1) / MEMORY)
+    return replace(graph, reports=reports.assign(weight=reports["weight"] * fading))
+
+
+def _inclusion(sizes: Floats, count: int) -> Floats:
+    """Chances of being drawn that follow the sizes, are at most 1, and sum to about `count`."""
+    ordered = np.sort(sizes[sizes > 0])[::-1]
+    if len(ordered) <= count:
+        return (sizes > 0).astype(float)
+    scales = (count - np.arange(count)) / ordered[::-1].cumsum()[::-1][:count]
+    return np.minimum(sizes * scales.max(), 1)

@@ -1,75 +1,91 @@
-"""The best candidates of every row and every column, in one pass over batches of scores."""
+"""The best candidates of every row, of every column and overall, in one pass over the scores."""
 
 import numpy as np
 import pandas as pd
 
 from nca_core.arrays import Floats, Ints
-from nca_core.links.problem import Problem, ScoreRows, batches
-from nca_core.names import match_key
+from nca_core.links.graph import Graph, ScoreRows, batches
+
+# The rows, columns and scores of some pairs.
+Pairs = tuple[Ints, Ints, Floats]
 
 
-def top_candidates(
-    problem: Problem, score_rows: ScoreRows, k: int, keep_known: bool
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Tables by row and by column. Equal scores share the best of their ranks."""
-    n_rows, n_columns = problem.links.shape
-    of_rows = []
-    leaders, leading = np.empty((n_columns, 0), np.int64), np.empty((n_columns, 0))
-    for batch in batches(np.arange(n_rows), n_columns):
+def best_pairs(
+    graph: Graph, score_rows: ScoreRows, each: int, overall: int, keep_known: bool
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Tables by row, by column and overall: row and column as positions, rank and score.
+
+    Equal scores share the best of their ranks. The overall list never has a known link.
+    """
+    n_rows, n_columns = graph.shape
+    of_rows, of_columns, of_all = [], _Leaders(each, n_columns), _Leaders(overall, 1)
+    # In a random order, few pairs pass the bar that the leaders so far have set.
+    parts = list(batches(np.arange(n_rows), n_columns))
+    for at in np.random.default_rng(0).permutation(len(parts)):
+        batch = parts[at]
         scores = score_rows(batch)
-        if not keep_known:
-            scores = np.where(problem.links[batch].toarray() > 0, -np.inf, scores)
-        of_rows.append(_best(np.broadcast_to(np.arange(n_columns), scores.shape), scores, k))
-        entrants = np.hstack([leaders, np.broadcast_to(batch, scores.T.shape)])
-        leaders, leading = _best(entrants, np.hstack([leading, scores.T]), k)
-    rows, columns, ranks, values = _listed(*map(np.vstack, zip(*of_rows, strict=True)))
-    by_row = _table(problem, rows, columns, ranks, values)
-    columns, rows, ranks, values = _listed(leaders, leading)
-    return by_row, _table(problem, rows, columns, ranks, values)
+        known = graph.links[batch].nonzero()
+        hidden, scores[known] = scores[known], -np.inf
+        of_all.offer(batch, scores)
+        if keep_known:
+            scores[known] = hidden
+        of_columns.offer(batch, scores)
+        best = np.argpartition(scores, -min(each, n_columns), axis=1)[:, -each:]
+        values = np.take_along_axis(scores, best, axis=1)
+        of_rows.append((batch.repeat(best.shape[1]), best.ravel(), values.ravel()))
+    pairs = _joined(of_rows)
+    return _table(*_ranked(pairs, pairs[0], each)), of_columns.table(), of_all.table()
 
 
-def _best(candidates: Ints, scores: Floats, k: int) -> tuple[Ints, Floats]:
-    """Each row's k best, in no order."""
-    count = min(k, scores.shape[1])
-    best = np.argpartition(scores, -count, axis=1)[:, -count:]
-    return np.take_along_axis(candidates, best, axis=1), np.take_along_axis(scores, best, axis=1)
+class _Leaders:
+    """The k best pairs so far in each column, or with one group in all columns together."""
+
+    def __init__(self, k: int, n_groups: int) -> None:
+        self.k, self.bars = k, np.full(n_groups, -np.inf, np.float32)
+        self.pairs: list[Pairs] = []
+
+    def offer(self, batch: Ints, scores: Floats) -> None:
+        groups = scores.reshape(-1, len(self.bars))
+        if not self.pairs and len(groups) > self.k:
+            self.bars = np.nextafter(np.partition(groups, -self.k, axis=0)[-self.k], -np.inf)
+        rows, columns = np.divmod(np.flatnonzero(groups > self.bars), scores.shape[1])
+        self.pairs.append((batch[rows], columns, scores[rows, columns]))
+        if sum(len(part[0]) for part in self.pairs) > 2 * self.k * len(self.bars):
+            self._thin()
+
+    def table(self) -> pd.DataFrame:
+        return _table(*self._thin())
+
+    def _thin(self) -> tuple[Pairs, Ints]:
+        pairs = _joined(self.pairs)
+        pairs, ranks = _ranked(pairs, pairs[1] % len(self.bars), self.k)
+        counts = np.bincount(pairs[1] % len(self.bars), minlength=len(self.bars))
+        self.bars = self.bars.astype(pairs[2].dtype)
+        self.bars[counts == self.k] = pairs[2][counts.cumsum()[counts == self.k] - 1]
+        self.pairs = [pairs]
+        return pairs, ranks
 
 
-def _listed(candidates: Ints, scores: Floats) -> tuple[Ints, Ints, Ints, Floats]:
-    """Query, candidate, rank and score, best first, without the pairs that were left out."""
-    order = np.lexsort((candidates, -scores))
-    candidates = np.take_along_axis(candidates, order, axis=1)
-    scores = np.take_along_axis(scores, order, axis=1)
-    drops = np.hstack([np.ones((len(scores), 1), bool), scores[:, 1:] < scores[:, :-1]])
-    ranks = np.maximum.accumulate(drops * np.arange(1, scores.shape[1] + 1), axis=1)
-    listed = scores > -np.inf
-    return np.nonzero(listed)[0], candidates[listed], ranks[listed], scores[listed]
+def _joined(parts: list[Pairs]) -> Pairs:
+    rows, columns, scores = map(np.concatenate, zip(*parts, strict=True))
+    return rows, columns, scores
 
 
-def _table(
-    problem: Problem, rows: Ints, columns: Ints, ranks: Ints, scores: Floats
-) -> pd.DataFrame:
-    known = problem.links[rows, columns] > 0 if len(rows) else np.empty(0, bool)
+def _ranked(pairs: Pairs, groups: Ints, k: int) -> tuple[Pairs, Ints]:
+    """Each group's k best pairs in order, and their ranks."""
+    rows, columns, scores = pairs
+    order = np.lexsort((rows << 32 | columns, -scores, groups))
+    groups, ordered = groups[order], scores[order]
+    starts = np.searchsorted(groups, groups)
+    places = np.arange(len(order))
+    drops = (places == starts) | (ordered != np.roll(ordered, 1))
+    ranks = np.maximum.accumulate(places * drops) - starts + 1
+    kept = (places - starts < k) & (ordered > -np.inf)
+    return (rows[order[kept]], columns[order[kept]], ordered[kept]), ranks[kept]
+
+
+def _table(pairs: Pairs, ranks: Ints) -> pd.DataFrame:
+    rows, columns, scores = pairs
     return pd.DataFrame(
-        {
-            "row_id": problem.rows.ids[rows],
-            "column_id": problem.columns.ids[columns],
-            "rank": ranks,
-            "score": scores,
-            "known": known,
-        }
+        {"row": rows, "column": columns, "rank": ranks, "score": scores.astype(float)}
     )
-
-
-def with_names(candidates: pd.DataFrame, names: dict[str, pd.Series]) -> pd.DataFrame:
-    """Add row_name or column_name beside the ids. `names` maps "row" or "column" to names by id."""
-    named = candidates.copy()
-    for axis, of_ids in names.items():
-        ids = candidates[f"{axis}_id"]
-        lookup = dict(zip(match_key(of_ids.index), of_ids, strict=True))
-        found = {
-            label: lookup.get(key) or label
-            for label, key in zip(ids.unique(), match_key(ids.unique()), strict=True)
-        }
-        named.insert(list(named).index(f"{axis}_id") + 1, f"{axis}_name", ids.map(found))
-    return named

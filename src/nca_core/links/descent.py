@@ -15,7 +15,7 @@ import numpy as np
 from numba import njit
 
 from nca_core.arrays import Floats, Ints
-from nca_core.links.problem import Matrix, Progress
+from nca_core.links.graph import Matrix, Progress
 from nca_core.links.similarity import unit_rows
 
 # A residual norm r counts as sqrt(r^2 + e^2), with e this share of A's typical row norm, so that

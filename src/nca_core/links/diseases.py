@@ -11,14 +11,19 @@ from nca_core.errors import InputError, examples
 from nca_core.io.tables import read_table
 from nca_core.io.unpack import read_text
 
-RECORD_COLUMNS = {"ncRNA Symbol": "lncrna", "Disease Name": "disease", "Species": "species"}
+RECORD_COLUMNS = {
+    "ncRNA Symbol": "lncrna",
+    "ncRNA Category": "category",
+    "Disease Name": "disease",
+    "Species": "species",
+    "PubMed ID": "pubmed",
+}
 
 
 def read_lncrnadisease(path: str | Path) -> pd.DataFrame:
-    """The lncrna, disease and species of each record. Circular RNAs have `category` too."""
-    table = _with_columns(path, [*RECORD_COLUMNS, "ncRNA Category"])
-    names = RECORD_COLUMNS | {"ncRNA Category": "category"}
-    return table[list(names)].rename(columns=names)
+    """The lncrna, disease, species and pubmed id of each record. `category` tells circular RNAs."""
+    table = _with_columns(path, list(RECORD_COLUMNS))
+    return table[list(RECORD_COLUMNS)].rename(columns=RECORD_COLUMNS)
 
 
 def read_body_map(path: str | Path) -> tuple[pd.DataFrame, pd.Series]:

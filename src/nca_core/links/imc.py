@@ -11,7 +11,8 @@ from scipy.sparse import csr_array, eye_array
 
 from nca_core.arrays import Floats
 from nca_core.errors import InputError
-from nca_core.links.problem import Matrix, Problem, Progress, Ranker, ScoreRows, Side
+from nca_core.links.graph import Graph, Matrix, Progress, Ranker, ScoreRows, Side
+from nca_core.links.options import Inductive, Stable
 
 logger = logging.getLogger(__name__)
 
@@ -21,48 +22,25 @@ MAX_FEATURES = 5000
 Design = Callable[[Side], Floats]
 
 
-@dataclass(frozen=True)
-class Inductive:
-    """The settings of the three methods. `penalty` is both lambda 1 and lambda 2.
-
-    Unless `raw_features` is set, each feature is scaled to a largest size of 1, a constant is
-    added, and signed features enter with both signs, since W and H cannot be negative.
-    """
-
-    rank: int = 100
-    penalty: float = 0.3
-    raw_features: bool = False
-    max_iter: int = 500
-    tol: float = 1e-4
-
-
-@dataclass(frozen=True)
-class Stable(Inductive):
-    """`ridge` is added to both Gram matrices in SRIMC's first step, as real ones are singular."""
-
-    penalty: float = 0.01
-    ridge: float = 10.0
-
-
-def imc(problem: Problem, seed: int, settings: Inductive) -> Ranker:
+def imc(graph: Graph, seed: int, settings: Inductive) -> Ranker:
     """Minimise the squared loss with ridge penalties (equation 1)."""
-    model = _Bilinear.of(problem, settings)
+    model = _Bilinear.of(graph, settings)
     return model.ranker(*_factors(*model.arrays(), seed, settings, robust=False))
 
 
-def rimc(problem: Problem, seed: int, settings: Inductive) -> Ranker:
+def rimc(graph: Graph, seed: int, settings: Inductive) -> Ranker:
     """Minimise the sum of the residual rows' norms, with row-sparse penalties (equation 7)."""
-    model = _Bilinear.of(problem, settings)
+    model = _Bilinear.of(graph, settings)
     return model.ranker(*_factors(*model.arrays(), seed, settings, robust=True))
 
 
-def srimc(problem: Problem, seed: int, settings: Stable) -> Ranker:
+def srimc(graph: Graph, seed: int, settings: Stable) -> Ranker:
     """Solve X Z Y^T = A with a ridge (equation 50), then factorise Z robustly (equation 51).
 
     About half of Z is negative, which W H^T cannot follow. So all column features enter with both
     signs: Z becomes [Z, -Z] / 2, whose positive part gives the same ranking as the whole.
     """
-    model = _Bilinear.of(problem, settings, mirror_columns=True)
+    model = _Bilinear.of(graph, settings, mirror_columns=True)
     links, x, y = model.arrays()
     z = _ridge_inverse(x, settings.ridge) @ (links @ _ridge_inverse(y, settings.ridge).T)
     # In units of its mean row norm, Z meets the penalty on the same terms whatever the data.
@@ -74,26 +52,26 @@ def srimc(problem: Problem, seed: int, settings: Stable) -> Ranker:
 
 @dataclass(frozen=True)
 class _Bilinear:
-    """A problem, and the maps from any entities to their rows of X and of Y."""
+    """A graph, and the maps from any entities to their rows of X and of Y."""
 
-    problem: Problem
+    graph: Graph
     x: Design
     y: Design
 
     @classmethod
-    def of(cls, problem: Problem, settings: Inductive, mirror_columns: bool = False) -> Self:
-        x = _design(problem.rows, settings, mirror_all=False)
-        return cls(problem, x, _design(problem.columns, settings, mirror_columns))
+    def of(cls, graph: Graph, settings: Inductive, mirror_columns: bool = False) -> Self:
+        x = _design(graph.rows, settings, mirror_all=False)
+        return cls(graph, x, _design(graph.columns, settings, mirror_columns))
 
     def arrays(self) -> tuple[csr_array, Floats, Floats]:
         """A, X and Y without the rows that have no link: their robust loss pulls all to zero."""
-        problem, (linked, _) = self.problem, self.problem.linked()
-        return problem.links[linked], self.x(problem.rows)[linked], self.y(problem.columns)
+        graph, (linked, _) = self.graph, self.graph.linked()
+        return graph.links[linked], self.x(graph.rows)[linked], self.y(graph.columns)
 
     def ranker(self, w: Floats, h: Floats, progress: Progress) -> Ranker:
         def between(rows: Side | None, columns: Side | None) -> ScoreRows:
-            left = self.x(rows or self.problem.rows) @ w
-            right = self.y(columns or self.problem.columns) @ h
+            left = self.x(rows or self.graph.rows) @ w
+            right = self.y(columns or self.graph.columns) @ h
             return lambda positions: left[positions] @ right.T
 
         return Ranker(between, lambda: progress)
@@ -129,17 +107,17 @@ def _ridge_inverse(features: Floats, penalty: float) -> Floats:
 def _design(training: Side, settings: Inductive, mirror_all: bool) -> Design:
     """The map from entities to their rows of X or Y. A missing value takes its feature's mean."""
 
-    if not training.blocks:
+    if not training.tables:
         raise InputError("The IMC methods need features for both rows and columns; auto does not.")
 
     def stacked(side: Side) -> Floats:
-        return np.hstack([side.blocks[name].to_numpy() for name in training.blocks])
+        return np.hstack([side.tables[name].to_numpy() for name in training.tables])
 
     values = stacked(training)
     if values.shape[1] > MAX_FEATURES:
         raise InputError(
             f"The IMC methods take up to {MAX_FEATURES:,} features a side, not "
-            f"{values.shape[1]:,}. Reduce them by SVD, as the workflow's feature blocks do."
+            f"{values.shape[1]:,}. Reduce them by SVD, as the workflow's feature tables do."
         )
     known = np.nan_to_num(values)
     means = known.sum(axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)

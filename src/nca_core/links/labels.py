@@ -1,4 +1,4 @@
-"""From labelled tables to a problem: ids are matched, checked and put in one order."""
+"""From labelled tables to a graph: ids are matched, checked and put in one order."""
 
 import logging
 from collections.abc import Mapping
@@ -6,67 +6,120 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from nca_core.arrays import Ints
+from nca_core.arrays import Bools, Ints
 from nca_core.errors import InputError, examples
-from nca_core.links.problem import Problem, Side, link_matrix
-from nca_core.links.similarity import Blocks
+from nca_core.links.graph import Graph, Side, link_matrix
+from nca_core.links.reports import reports_of
+from nca_core.links.similarity import Tables
 from nca_core.names import match_key
 
 logger = logging.getLogger(__name__)
 
-# One table indexed by id, or several named blocks of features that may cover different ids.
+# One table indexed by id, or several named tables of features that may cover different ids.
 Features: TypeAlias = pd.DataFrame | Mapping[str, pd.DataFrame] | None
 
 
-def problem_of(links: pd.DataFrame, row_features: Features, column_features: Features) -> Problem:
+def graph_of(
+    links: pd.DataFrame,
+    row_features: Features = None,
+    column_features: Features = None,
+    references: str | None = None,
+    dates: str | None = None,
+) -> Graph:
     """Every id of the links or of the features becomes an entity, in the order of the ids."""
     pairs = _pairs(links)
-    row_blocks, column_blocks = _blocks(row_features, "row"), _blocks(column_features, "column")
-    _check_overlap(row_blocks, "row", pairs.iloc[:, 0], pairs.iloc[:, 1])
-    _check_overlap(column_blocks, "column", pairs.iloc[:, 1], pairs.iloc[:, 0])
-    rows, in_rows = _side(pairs.iloc[:, 0], row_blocks)
-    columns, in_columns = _side(pairs.iloc[:, 1], column_blocks)
+    row_tables, column_tables = _tables(row_features, "row"), _tables(column_features, "column")
+    _check_overlap(row_tables, "row", pairs.iloc[:, 0], pairs.iloc[:, 1])
+    _check_overlap(column_tables, "column", pairs.iloc[:, 1], pairs.iloc[:, 0])
+    rows, in_rows = _side(pairs.iloc[:, 0], row_tables)
+    columns, in_columns = _side(pairs.iloc[:, 1], column_tables)
     logger.info(
         "%d rows (%d with features) and %d columns (%d with features).",
-        *(len(rows), len(rows.described()) * bool(row_blocks)),
-        *(len(columns), len(columns.described()) * bool(column_blocks)),
+        *(len(rows), len(rows.described()) * bool(row_tables)),
+        *(len(columns), len(columns.described()) * bool(column_tables)),
     )
-    return Problem(link_matrix(in_rows, in_columns, (len(rows), len(columns))), rows, columns)
+    reports = None
+    if references is not None or dates is not None:
+        sources = (
+            None if name is None else column_named(pairs, name) for name in (references, dates)
+        )
+        reports = reports_of(in_rows, in_columns, *sources)
+    return Graph(
+        link_matrix(in_rows, in_columns, (len(rows), len(columns))), rows, columns, reports
+    )
+
+
+def column_named(links: pd.DataFrame, name: str) -> pd.Series:
+    """One of the columns after the two ids."""
+    others = links.iloc[:, 2:]
+    found = np.flatnonzero(match_key(others.columns) == match_key([name])[0])
+    if len(found) != 1:
+        raise InputError(
+            f"The links need one column {name!r} after their two ids. "
+            f"They have {examples(links.columns, 12)}."
+        )
+    return others.iloc[:, found[0]]
 
 
 def unseen(features: Features, training: Side, axis: str) -> Side:
     """New entities in the order given, with their features laid out like the training data's."""
-    if not training.blocks:
+    if not training.tables:
         raise InputError(f"The model was fitted without {axis} features: it cannot use new ones.")
-    blocks = _blocks(features, axis)
-    if isinstance(features, pd.DataFrame) and len(training.blocks) == 1:
-        blocks = dict(zip(training.blocks, blocks.values(), strict=True))
-    if not blocks or blocks.keys() - training.blocks.keys():
-        raise InputError(f"Give the {axis} features as the blocks {examples(training.blocks)}.")
-    ids = _distinct([block.index for block in blocks.values()])
+    tables = _tables(features, axis)
+    if isinstance(features, pd.DataFrame) and len(training.tables) == 1:
+        tables = dict(zip(training.tables, tables.values(), strict=True))
+    if not tables or tables.keys() - training.tables.keys():
+        raise InputError(f"Give the {axis} features as the tables {examples(training.tables)}.")
+    ids = _distinct([table.index for table in tables.values()])
     laid_out = {
-        name: _same_features(blocks.get(name, known.iloc[:0]), known.columns, axis)
-        for name, known in training.blocks.items()
+        name: _same_features(tables.get(name, known.iloc[:0]), known.columns, axis)
+        for name, known in training.tables.items()
     }
-    return Side(ids, {name: _rows_for(block, ids) for name, block in laid_out.items()})
+    return Side(ids, {name: _rows_for(table, ids) for name, table in laid_out.items()})
+
+
+def positions_in(side: Side, pairs: pd.DataFrame, axis: str) -> Ints:
+    if f"{axis}_id" not in pairs:
+        raise InputError(f"The pairs need a column {axis}_id. They have {examples(pairs)}.")
+    ids = pairs[f"{axis}_id"]
+    found = match_key(side.ids).get_indexer(match_key(ids))
+    if (found < 0).any():
+        raise InputError(
+            f"The model does not know the {axis}s {examples(ids[found < 0].unique())}."
+        )
+    return found
+
+
+def named(side: Side, names: pd.Series | None) -> NDArray[np.object_]:
+    """Each entity's readable name, or else its id."""
+    names = pd.Series(names, dtype=object).dropna()
+    lookup = dict(zip(match_key(names.index), names, strict=True))
+    found = zip(side.ids, match_key(side.ids), strict=True)
+    return np.array([str(lookup.get(key) or label) for label, key in found], object)
 
 
 def _pairs(links: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(links, pd.DataFrame) or links.shape[1] < 2:
         raise InputError("The links must be a table whose first two columns are ids.")
     pairs = links.iloc[:, :2]
-    blank = pairs.isna().to_numpy() | (pairs.astype(str).map(str.strip) == "").to_numpy()
+    blank = np.column_stack([_blank(pairs.iloc[:, side]) for side in (0, 1)])
     half = blank.any(axis=1) & ~blank.all(axis=1)
     if half.any():
         alone = pairs.to_numpy()[half][~blank[half]]
         raise InputError(f"Some links lack their second id: those of {examples(alone)}.")
     if blank.all():
         raise InputError("There are no links.")
-    return pairs[~blank.any(axis=1)]
+    return links[~blank.any(axis=1)]
 
 
-def _blocks(features: Features, axis: str) -> Blocks:
+def _blank(ids: pd.Series) -> Bools:
+    codes, spellings = pd.factorize(ids)
+    return np.append(match_key(spellings) == "", True)[codes]
+
+
+def _tables(features: Features, axis: str) -> Tables:
     if features is None:
         return {}
     named = features if isinstance(features, Mapping) else {"features": features}
@@ -94,30 +147,30 @@ def _numbers(table: pd.DataFrame, what: str) -> pd.DataFrame:
     return numbers
 
 
-def _check_overlap(blocks: Blocks, axis: str, ids: pd.Series, other_ids: pd.Series) -> None:
-    for name, block in blocks.items():
-        keys = match_key(block.index)
+def _check_overlap(tables: Tables, axis: str, ids: pd.Series, other_ids: pd.Series) -> None:
+    for name, table in tables.items():
+        keys = match_key(table.index)
         if keys.isin(match_key(ids.unique())).any():
             continue
         cause = "Are they another kind of id?"
         if keys.isin(match_key(other_ids.unique())).any():
             cause = "They match the links' other column: are rows and columns swapped?"
-        elif match_key(block.columns).isin(match_key(ids.unique())).any():
+        elif match_key(table.columns).isin(match_key(ids.unique())).any():
             cause = "Its column names do: is it transposed?"
         raise InputError(
-            f"No id of the {axis} table {name!r} ({examples(block.index, 3)}) is a {axis} of the "
+            f"No id of the {axis} table {name!r} ({examples(table.index, 3)}) is a {axis} of the "
             f"links ({examples(ids.unique(), 3)}). {cause}"
         )
 
 
-def _side(linked: pd.Series, blocks: Blocks) -> tuple[Side, Ints]:
+def _side(linked: pd.Series, tables: Tables) -> tuple[Side, Ints]:
     """The side, and each link's position in it. Ids are spelt as in the features."""
     codes, spellings = pd.factorize(linked)
     spellings = pd.Index(list(spellings))
     in_order = spellings[np.argsort(spellings.astype(str))]
-    ids = _distinct([*(block.index for block in blocks.values()), in_order])
+    ids = _distinct([*(table.index for table in tables.values()), in_order])
     ids = ids[np.argsort(match_key(ids))]
-    side = Side(ids, {name: _rows_for(block, ids) for name, block in blocks.items()})
+    side = Side(ids, {name: _rows_for(table, ids) for name, table in tables.items()})
     return side, match_key(ids).get_indexer(match_key(spellings))[codes]
 
 
@@ -126,19 +179,19 @@ def _distinct(indexes: list[pd.Index]) -> pd.Index:
     return ids[~match_key(ids).duplicated()]
 
 
-def _rows_for(block: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
-    found = match_key(block.index).get_indexer(match_key(ids))
-    values = np.full((len(ids), block.shape[1]), np.nan)
-    values[found >= 0] = block.to_numpy()[found[found >= 0]]
-    return pd.DataFrame(values, ids, block.columns)
+def _rows_for(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
+    found = match_key(table.index).get_indexer(match_key(ids))
+    values = np.full((len(ids), table.shape[1]), np.nan)
+    values[found >= 0] = table.to_numpy()[found[found >= 0]]
+    return pd.DataFrame(values, ids, table.columns)
 
 
-def _same_features(block: pd.DataFrame, features: pd.Index, axis: str) -> pd.DataFrame:
-    if block.columns.equals(features):
-        return block
-    if block.columns.has_duplicates or features.has_duplicates:
+def _same_features(table: pd.DataFrame, features: pd.Index, axis: str) -> pd.DataFrame:
+    if table.columns.equals(features):
+        return table
+    if table.columns.has_duplicates or features.has_duplicates:
         raise InputError(f"Feature names repeat: give the new {axis}s' in the training order.")
-    missing = features[~features.isin(block.columns)]
+    missing = features[~features.isin(table.columns)]
     if len(missing):
         raise InputError(f"The new {axis}s lack the features {examples(missing)}.")
-    return block[features]
+    return table[features]

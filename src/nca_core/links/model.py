@@ -1,18 +1,21 @@
 """`fit_links`: from labelled links and features to a model that scores every pair."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
+from scipy.special import expit
 
 from nca_core.arrays import Floats
-from nca_core.errors import InputError, examples
-from nca_core.links.candidates import top_candidates
-from nca_core.links.labels import Features, problem_of, unseen
-from nca_core.links.methods import METHODS, method_named
-from nca_core.links.problem import Problem, Ranker, batches
+from nca_core.errors import InputError, examples, require_number
+from nca_core.links.candidates import best_pairs
+from nca_core.links.graph import Graph, Ranker, ScoreRows, batches
+from nca_core.links.labels import Features, graph_of, named, positions_in, unseen
+from nca_core.links.methods import METHODS, fit_method
+from nca_core.links.reasons import Reasons, broader_columns
 
 
 @dataclass(frozen=True)
@@ -20,8 +23,10 @@ class LinkModel:
     """A fitted method. Scores rank pairs; they are not probabilities of a true link."""
 
     method: str
-    _problem: Problem = field(repr=False)
+    _graph: Graph = field(repr=False)
     _ranker: Ranker = field(repr=False)
+    _names: dict[str, pd.Series | None] = field(repr=False)
+    _broader: csr_array | None = field(repr=False)
 
     @property
     def history(self) -> Floats:
@@ -42,7 +47,7 @@ class LinkModel:
         self, row_features: Features = None, column_features: Features = None
     ) -> pd.DataFrame:
         """Rows x columns. Unseen entities' features replace the training rows, columns or both."""
-        rows, columns = self._problem.rows, self._problem.columns
+        rows, columns = self._graph.rows, self._graph.columns
         if not METHODS[self.method].inductive and (
             row_features is not None or column_features is not None
         ):
@@ -53,7 +58,8 @@ class LinkModel:
             None if column_features is None else unseen(column_features, columns, "column")
         )
         rows, columns = new_rows or rows, new_columns or columns
-        score_rows = self._ranker.between(new_rows, new_columns)
+        unseen_side = new_rows or new_columns
+        score_rows = self._ranker.between(new_rows, new_columns) if unseen_side else self._known
         scores = np.empty((len(rows), len(columns)))
         for batch in batches(np.arange(len(rows)), len(columns)):
             scores[batch] = score_rows(batch)
@@ -65,9 +71,79 @@ class LinkModel:
         Both tables have row_id, column_id, rank, score and known. Known links are left out unless
         `keep_known` is set. The whole score matrix is never held.
         """
-        if not isinstance(k, Integral) or k < 1:
-            raise InputError(f"The number of candidates must be a whole number from 1, not {k!r}.")
-        return top_candidates(self._problem, self._ranker.between(None, None), k, keep_known)
+        require_number("The number of candidates", k, 1, whole=True)
+        by_row, by_column, _ = best_pairs(self._graph, self._known, k, 1, keep_known)
+        return self._labelled(by_row), self._labelled(by_column)
+
+    def best(self, n: int = 200, growth: float = 1.0) -> pd.DataFrame:
+        """The n best new pairs of all, with their reasons.
+
+        For `auto`, `chance` estimates that a pair is reported while the literature grows by the
+        share `growth` (1 is a doubling). `expected` sums it down the list.
+        """
+        return self._overall(self._best_pairs(1, n, False, growth)[2], growth)
+
+    def candidates(
+        self, k: int = 20, n: int = 200, keep_known: bool = False, growth: float = 1.0
+    ) -> dict[str, pd.DataFrame]:
+        """The tables of `best` and `top`, all with reasons, by the names of their files."""
+        require_number("The number of candidates", k, 1, whole=True)
+        by_row, by_column, best = self._best_pairs(k, n, keep_known, growth)
+        return {
+            "candidates": self._overall(best, growth),
+            "candidates_by_row": self._explained(by_row, growth),
+            "candidates_by_column": self._explained(by_column, growth),
+        }
+
+    def explain(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """Add follows_from, reason and references to any table with row_id and column_id."""
+        rows = positions_in(self._graph.rows, pairs, "row")
+        columns = positions_in(self._graph.columns, pairs, "column")
+        return pairs.assign(**self._reasons.of(rows, columns).set_axis(pairs.index))
+
+    @cached_property
+    def _known(self) -> ScoreRows:
+        return self._ranker.between(None, None)
+
+    @cached_property
+    def _reasons(self) -> Reasons:
+        names = (
+            named(self._graph.rows, self._names["row"]),
+            named(self._graph.columns, self._names["column"]),
+        )
+        return Reasons(self._graph, names, self._ranker.progress().weights, self._broader)
+
+    def _best_pairs(
+        self, k: int, n: int, keep_known: bool, growth: float
+    ) -> tuple[pd.DataFrame, ...]:
+        require_number("The number of best pairs", n, 1, whole=True)
+        require_number("growth", growth, 0.001)
+        return best_pairs(self._graph, self._known, k, n, keep_known)
+
+    def _labelled(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        table: dict[str, Any] = {}
+        for axis, side in [("row", self._graph.rows), ("column", self._graph.columns)]:
+            table[f"{axis}_id"] = side.ids[pairs[axis]]
+            if self._names[axis] is not None:
+                table[f"{axis}_name"] = named(side, self._names[axis])[pairs[axis]]
+        ends = pairs["row"].to_numpy(), pairs["column"].to_numpy()
+        known = self._graph.links[ends] > 0 if len(pairs) else np.empty(0, bool)
+        return pd.DataFrame(table).assign(rank=pairs["rank"], score=pairs["score"], known=known)
+
+    def _explained(self, pairs: pd.DataFrame, growth: float) -> pd.DataFrame:
+        table = self._labelled(pairs)
+        if self._ranker.log_odds:
+            chances = expit(table["score"] + np.log(growth))
+            table["chance"] = chances.mask(table["known"]).round(6)
+        return table.join(self._reasons.of(pairs["row"].to_numpy(), pairs["column"].to_numpy()))
+
+    def _overall(self, pairs: pd.DataFrame, growth: float) -> pd.DataFrame:
+        table = self._explained(pairs, growth).drop(columns="known")
+        if "chance" in table:
+            table.insert(
+                list(table).index("chance") + 1, "expected", table["chance"].cumsum().round(2)
+            )
+        return table
 
 
 def fit_links(
@@ -75,6 +151,11 @@ def fit_links(
     row_features: Features = None,
     column_features: Features = None,
     *,
+    references: str | None = None,
+    dates: str | None = None,
+    row_names: pd.Series | None = None,
+    column_names: pd.Series | None = None,
+    column_parents: pd.DataFrame | None = None,
     method: str = "auto",
     seed: int = 0,
     **options: Any,
@@ -83,11 +164,16 @@ def fit_links(
 
     The first two columns of `links` are a row id and a column id. Features are a DataFrame indexed
     by id, or a dict of them; NaN is unknown. Entities with only links, or only features, are kept.
+
+    `references` names the column with each link's studies, such as PubMed ids. With it, `auto`
+    counts a link from a screen less and one from several papers more. `dates` names a column of
+    years or dates, which PubMed ids make needless. The names are readable names by id, and
+    `column_parents` pairs each column, such as a disease, with the broader ones.
     `options` are `rank`, `max_iter`, `tol` and each method's own, which docs/links.md lists.
     """
-    chosen = method_named(method)
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"seed must be a whole number from 0, not {seed!r}.")
-    problem = problem_of(links, row_features, column_features)
+    require_number("seed", seed, 0, whole=True)
+    graph = graph_of(links, row_features, column_features, references, dates)
+    broader = None if column_parents is None else broader_columns(column_parents, graph.columns.ids)
     given = {name: value for name, value in options.items() if value is not None}
-    return LinkModel(method, problem, chosen.fit(problem, seed, given))
+    names = {"row": row_names, "column": column_names}
+    return LinkModel(method, graph, fit_method(method, graph, seed, given), names, broader)

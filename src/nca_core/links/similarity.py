@@ -1,67 +1,78 @@
-"""Similarity between entities, from feature blocks of any kind and in any unit."""
+"""Similarity between entities, from features of any kind and in any unit, and its spectrum."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import eigh
 
 from nca_core.arrays import Bools, Floats, Ints
+from nca_core.names import match_key
 
-Blocks = dict[str, pd.DataFrame]
-Compare = Callable[[Floats, Ints], Floats]
+# With more entities than this, a kernel is known through this many of them (Nystrom).
+LANDMARKS = 1000
+
+Tables = dict[str, pd.DataFrame]
+# From the positions of some entities, and of some training entities, to their similarities.
+Compare = Callable[[Ints, Ints], Floats]
 
 
 @dataclass(frozen=True)
 class View:
     """One reading of the features: how alike two entities are, from 0 to 1.
 
-    `similarity(blocks, positions, to)` compares the entities at `positions` of any blocks with the
-    training entities at `to`. An entity of which the block says nothing is like no other.
+    `of(tables)` prepares any entities for comparison with the training entities. An entity of
+    which a table says nothing is like no other.
     """
 
     name: str
-    similarity: Callable[[Blocks, Ints, Ints], Floats]
+    of: Callable[[Tables], Compare]
 
 
-def views_of(blocks: Blocks) -> list[View]:
+def views_of(tables: Tables) -> list[View]:
     """Read 0/1 features as sets, others as measurements, and a similarity matrix as itself too."""
     views = []
-    for name, block in blocks.items():
-        values = block.to_numpy()
-        described = ~np.isnan(values).all(axis=1)
+    for name, table in tables.items():
+        values = table.to_numpy()
+        missing = np.isnan(values)
+        described = ~missing.all(axis=1)
         if not described.any():
             continue
-        binary = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
-        varies = np.ptp(np.nan_to_num(values), axis=0) > 0
+        binary = ((values == 0) | (values == 1) | missing).all(axis=0)
+        varies = np.ptp(np.where(missing, 0, values), axis=0) > 0
         for kind, chosen, reading in [("sets", binary, _cosine), ("values", ~binary, _gaussian)]:
             features = np.flatnonzero(chosen & varies)
             if len(features):
-                views.append(_view(name, kind, features, reading(values[:, features])))
-        own = _own_columns(block, described)
+                views.append(_view(name, kind, features, reading(values.take(features, axis=1))))
+        own = _own_columns(table, described)
         if own is not None:
             views.append(_view(name, "given", own, _given(values, own, described)))
     return views
 
 
 def mean_view(views: list[View]) -> View:
-    def similarity(blocks: Blocks, positions: Ints, to: Ints) -> Floats:
-        total = np.zeros((len(positions), len(to)))
-        for view in views:
-            total += view.similarity(blocks, positions, to)
-        return total / max(len(views), 1)
+    def of(tables: Tables) -> Compare:
+        parts = [view.of(tables) for view in views]
 
-    return View("all features", similarity)
+        def compare(positions: Ints, to: Ints) -> Floats:
+            total = sum(
+                (part(positions, to) for part in parts), np.zeros((len(positions), len(to)))
+            )
+            return total / max(len(views), 1)
 
+        return compare
 
-def _view(block: str, kind: str, features: Ints, compare: Compare) -> View:
-    def similarity(blocks: Blocks, positions: Ints, to: Ints) -> Floats:
-        return compare(blocks[block].to_numpy()[np.ix_(positions, features)], to)
-
-    return View(f"{block} ({kind})", similarity)
+    return views[0] if len(views) == 1 else View("all features", of)
 
 
-def _cosine(training: Floats) -> Compare:
+def _view(table: str, kind: str, features: Ints, prepare: Callable[[Floats], Compare]) -> View:
+    return View(
+        f"{table} ({kind})", lambda tables: prepare(tables[table].to_numpy().take(features, axis=1))
+    )
+
+
+def _cosine(training: Floats) -> Callable[[Floats], Compare]:
     """The cosine between sets, in which a rare member counts for more."""
     rarity = np.log1p(len(training) / np.nansum(training, axis=0))
 
@@ -69,43 +80,100 @@ def _cosine(training: Floats) -> Compare:
         return unit_rows(np.nan_to_num(values) * rarity)
 
     reference = encode(training)
-    return lambda values, to: encode(values) @ reference[to].T
+
+    def prepare(values: Floats) -> Compare:
+        points = encode(values)
+        return lambda positions, to: points[positions] @ reference[to].T
+
+    return prepare
 
 
-def _gaussian(training: Floats) -> Compare:
+def _gaussian(training: Floats) -> Callable[[Floats], Compare]:
     """exp(-|a - b|^2 / its mean), on standardised features whose long tails are pulled in."""
-    unit = np.nanmedian(np.where(training == 0, np.nan, np.abs(training)), axis=0)
+    unit = np.array([np.median(sizes[sizes > 0]) for sizes in np.abs(training.T, order="C")])
     tamed = np.arcsinh(training / unit)
     centre = np.nanmean(tamed, axis=0)
-    spread = np.maximum(np.nanstd(tamed, axis=0), 1e-12) * np.sqrt(2 * training.shape[1])
+    spread = np.maximum(np.nanstd(tamed, axis=0), 1e-12) * np.sqrt(training.shape[1])
 
-    def encode(values: Floats) -> tuple[Floats, Floats]:
-        points = np.nan_to_num((np.arcsinh(values / unit) - centre) / spread)
-        return points, np.where(np.isnan(values).all(axis=1), np.inf, (points**2).sum(axis=1))
+    def encode(tamed: Floats) -> tuple[Floats, Floats]:
+        missing = np.isnan(tamed)
+        points = np.where(missing, 0, (tamed - centre) / spread)
+        halves = np.einsum("ik,ik->i", points, points) / 2
+        return points, np.where(missing.all(axis=1), np.inf, halves)
 
-    reference, reference_norms = encode(training)
+    reference, reference_halves = encode(tamed)
 
-    def compare(values: Floats, to: Ints) -> Floats:
-        points, norms = encode(values)
-        return np.exp(2 * points @ reference[to].T - norms[:, None] - reference_norms[to])
+    def prepare(values: Floats) -> Compare:
+        points, halves = encode(np.arcsinh(values / unit))
 
-    return compare
+        def compare(positions: Ints, to: Ints) -> Floats:
+            exponents = points[positions] @ reference[to].T
+            exponents -= halves[positions, None]
+            exponents -= reference_halves[to]
+            return np.exp(exponents, out=exponents)
+
+        return compare
+
+    return prepare
 
 
-def _own_columns(block: pd.DataFrame, described: Bools) -> Ints | None:
-    """Each entity's own column, if the block is a similarity matrix: one that peaks there."""
-    column_of = {label: position for position, label in enumerate(block.columns.astype(str))}
-    own = np.array([column_of.get(label, -1) for label in block.index.astype(str)])
+def _own_columns(table: pd.DataFrame, described: Bools) -> Ints | None:
+    """Each entity's own column, if the table is a similarity matrix: one that peaks there."""
+    column_of = {key: position for position, key in enumerate(match_key(table.columns))}
+    own = np.array([column_of.get(key, -1) for key in match_key(table.index)])
     if (own[described] < 0).any():
         return None
-    square = np.nan_to_num(block.to_numpy()[np.ix_(described, own[described])])
+    square = np.nan_to_num(table.to_numpy()[np.ix_(described, own[described])])
     peaks = (square.diagonal() > 0) & (square.diagonal() >= square.max(axis=1))
     return own if peaks.mean() > 0.5 else None
 
 
-def _given(training: Floats, own: Ints, described: Bools) -> Compare:
+def _given(training: Floats, own: Ints, described: Bools) -> Callable[[Floats], Compare]:
     peak = np.nanmax(training[np.flatnonzero(described), own[described]])
-    return lambda values, to: np.nan_to_num(values[:, to] / peak).clip(0, 1) * described[to]
+
+    def prepare(values: Floats) -> Compare:
+        scaled = np.nan_to_num(values / peak).clip(0, 1) * described
+        return lambda positions, to: scaled[np.ix_(positions, to)]
+
+    return prepare
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """K = U diag(values) U^T, which serves every ridge penalty.
+
+    `project` gives K_new U for the entities at some positions of a comparison.
+    """
+
+    vectors: Floats
+    values: Floats
+    project: Callable[[Compare, Ints], Floats]
+
+
+def spectrum_of(compare: Compare, n_entities: int, rank: int = LANDMARKS) -> Spectrum:
+    """Decompose 1 + the training entities' similarity. The 1 gives a regression its intercept."""
+    landmarks = np.linspace(0, n_entities - 1, min(n_entities, LANDMARKS)).astype(np.int64)
+
+    def through(basis: Floats, given: Compare, positions: Ints) -> Floats:
+        parts = np.array_split(positions, len(positions) // LANDMARKS + 1)
+        return np.vstack([given(part, landmarks) @ basis for part in parts]) + basis.sum(axis=0)
+
+    values, vectors = _positive_part(1 + compare(landmarks, landmarks), rank)
+    projection = vectors
+    if n_entities > LANDMARKS:
+        whitening = vectors / np.sqrt(values)
+        embedding = through(whitening, compare, np.arange(n_entities))
+        values, rotation = _positive_part(embedding.T @ embedding, rank)
+        vectors = embedding @ (rotation / np.sqrt(values))
+        projection = whitening @ (rotation * np.sqrt(values))
+    return Spectrum(vectors, values, lambda given, positions: through(projection, given, positions))
+
+
+def _positive_part(square: Floats, rank: int) -> tuple[Floats, Floats]:
+    """The leading eigenpairs of the symmetric part that are clearly above zero."""
+    values, vectors = eigh((square + square.T) / 2, driver="evd", check_finite=False)
+    kept = np.flatnonzero(values > 1e-3)[-rank:]
+    return values[kept], vectors.take(kept, axis=1)
 
 
 def unit_rows(values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Ways to lend an entity the links of the entities that are like it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,37 +8,32 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from nca_core.arrays import Floats, Ints
-from nca_core.links.problem import Side, batches
-from nca_core.links.similarity import View, mean_view
-from nca_core.links.spectrum import Spectrum, spectrum_of
+from nca_core.links.graph import Side, batches
+from nca_core.links.similarity import Compare, Spectrum, View, mean_view, spectrum_of
 
 # Each comes in two strengths, far apart, and validation weighs them.
 RIDGE_PENALTIES = {"sharp ridge": 0.3, "smooth ridge": 3.0}
 NEIGHBOUR_DECAYS = {"near neighbours": 0.5, "wide neighbours": 0.9}
 NEIGHBOURS = 40
+# Neighbours are sought among this many lenders: those nearest to the centre of one's district.
+SEARCHED = 2000
+MAX_DISTRICTS = 400
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Smoother:
     """An entities x lenders matrix of weights, kept as sparse + left @ right.T."""
 
     sparse: csr_array
-    left: Floats | None = None
-    right: Floats | None = None
+    left: Floats
+    right: Floats
 
-    def of(self, positions: Ints, links: csr_array) -> Floats:
-        """These entities' weighted sums of the lenders' links."""
-        lent = (self.sparse[positions] @ links).toarray()
-        if self.left is not None:
-            lent += self.left[positions] @ (links.T @ self.right).T
-        return lent
+    @classmethod
+    def of_weights(cls, weights: csr_array) -> "Smoother":
+        return cls(weights, *(np.empty((n, 0)) for n in weights.shape))
 
-    def across(self, values: Floats) -> Floats:
-        """From rows of values for the lenders to rows of values for all the entities."""
-        lent = (self.sparse @ values.T).T
-        if self.left is None or self.right is None:
-            return lent
-        return lent + (values @ self.right) @ self.left.T
+    def take(self, positions: Ints) -> "Smoother":
+        return Smoother(self.sparse[positions], self.left[positions], self.right)
 
 
 @dataclass(frozen=True)
@@ -58,15 +54,19 @@ class Borrowers:
     @property
     def stand_in(self) -> Smoother:
         """What is expected of an entity that has no link of its own."""
-        return self.overall["smooth ridge"]
+        return self.overall.get("smooth ridge", self.overall["mean"])
 
 
 @dataclass(frozen=True)
 class Lenders:
-    """The entities of a training side that have links to lend, at `positions`."""
+    """The entities of a training side that have links to lend, at `positions`.
+
+    Their kernels keep at most `rank` eigenvectors.
+    """
 
     training: Side
     positions: Ints
+    rank: int
 
     @cached_property
     def known(self) -> Borrowers:
@@ -79,36 +79,101 @@ class Lenders:
         return self._borrowers(entities, np.full(len(entities), -1))
 
     @cached_property
-    def _side(self) -> Side:
-        return self.training.take(self.positions)
-
-    @cached_property
-    def _spectra(self) -> list[tuple[View, Spectrum]]:
-        views = self._side.views if len(self._side.views) > 1 else []
-        return [(view, spectrum_of(view, self._side.blocks, len(self._side))) for view in views]
+    def _kernels(self) -> list["_Kernel"]:
+        """That of all views together, and then each view's."""
+        views = self.training.take(self.positions).views
+        views = [mean_view(views), *views] if len(views) > 1 else views
+        return [_Kernel(view, self) for view in views]
 
     def _borrowers(self, entities: Side, own: Ints) -> Borrowers:
-        n = len(self._side)
-        mean = _leaving_out(np.full((len(own), 1), 1 / n), np.ones((n, 1)), own)
-        overall = _smoothers(mean_view(self._side.views), self._side.spectrum, entities, own)
-        by_view = {
-            f"{kind} on {view.name}": smoother
-            for view, spectrum in self._spectra
-            for kind, smoother in _smoothers(view, spectrum, entities, own).items()
+        n = len(self.positions)
+        overall = {"mean": _leaving_out(np.full((len(own), 1), 1 / n), np.ones((n, 1)), own)}
+        by_view = {}
+        for kernel in self._kernels:
+            found = kernel.smoothers(entities, own)
+            if kernel is self._kernels[0]:
+                overall |= found
+            else:
+                by_view |= {f"{kind} on {kernel.view.name}": each for kind, each in found.items()}
+        return Borrowers(Smoother.of_weights(_at_own(np.ones(len(own)), own, n)), overall, by_view)
+
+
+class _Kernel:
+    """One view of the lenders, with its spectrum and the districts for the neighbour search."""
+
+    def __init__(self, view: View, lenders: Lenders) -> None:
+        self.view, self._training, at = view, lenders.training, lenders.positions
+        self._known = compare = view.of(lenders.training.tables)
+        self._spectrum = spectrum_of(lambda some, to: compare(at[some], to), len(at), lenders.rank)
+        self._centres, self._searched = _districts(self._spectrum)
+
+    def smoothers(self, entities: Side, own: Ints) -> dict[str, Smoother]:
+        spectrum = self._spectrum
+        compare = self._known if entities is self._training else self.view.of(entities.tables)
+        coordinates = spectrum.vectors[own] * spectrum.values
+        coordinates[own < 0] = spectrum.project(compare, np.flatnonzero(own < 0))
+        ridges = {
+            kind: _leaving_out(coordinates / (spectrum.values + penalty), spectrum.vectors, own)
+            for kind, penalty in RIDGE_PENALTIES.items()
         }
-        itself = Smoother(_at_own(np.ones(len(own)), own, n))
-        return Borrowers(itself, {"mean": mean} | overall, by_view)
+        homes = _closest(coordinates / np.sqrt(spectrum.values), self._centres)
+        searches = ((np.flatnonzero(homes == at), to) for at, to in enumerate(self._searched))
+        found, closeness = nearest(compare, searches, own)
+        layout = found.ravel(), np.arange(len(own) + 1) * found.shape[1]
+        for kind, decay in NEIGHBOUR_DECAYS.items():
+            weights = closeness * (1 - decay) * decay ** np.arange(found.shape[1])
+            shape = len(own), len(spectrum.vectors)
+            matrix = csr_array(
+                (np.where(weights > 1e-5, weights, 0).ravel(), *layout), shape, copy=True
+            )
+            matrix.eliminate_zeros()
+            ridges[kind] = Smoother.of_weights(matrix)
+        return ridges
 
 
-def _smoothers(view: View, spectrum: Spectrum, entities: Side, own: Ints) -> dict[str, Smoother]:
-    coordinates = spectrum.vectors[own] * spectrum.values
-    others = entities.take(np.flatnonzero(own < 0))
-    coordinates[own < 0] = spectrum.project(others.blocks, len(others))
-    ridges = {
-        kind: _leaving_out(coordinates / (spectrum.values + penalty), spectrum.vectors, own)
-        for kind, penalty in RIDGE_PENALTIES.items()
-    }
-    return ridges | _neighbours(view, entities, own, len(spectrum.vectors))
+def nearest(
+    compare: Compare, searches: Iterable[tuple[Ints, Ints]], own: Ints
+) -> tuple[Ints, Floats]:
+    """Each entity's neighbours and their similarities, the nearest first. None is its `own`.
+
+    A search is some entities, and those among which their neighbours are sought.
+    """
+    order, found, closeness = [], [], []
+    for entities, to in searches:
+        count = min(NEIGHBOURS, len(to))
+        for batch in batches(entities, len(to)):
+            similarity = compare(batch, to)
+            similarity[own[batch, None] == to] = 0.0
+            best = np.argpartition(-similarity, count - 1, axis=1)[:, :count]
+            values = np.take_along_axis(similarity, best, axis=1)
+            ranked = np.argsort(-values, axis=1)
+            order.append(batch)
+            found.append(to[np.take_along_axis(best, ranked, axis=1)])
+            closeness.append(np.take_along_axis(values, ranked, axis=1))
+    back = np.argsort(np.concatenate(order))
+    return np.vstack(found)[back], np.vstack(closeness)[back]
+
+
+def _districts(spectrum: Spectrum) -> tuple[Floats, list[Ints]]:
+    """Centres in the kernel's space, from two rounds of k-means, and the lenders around each.
+
+    Up to SEARCHED lenders make one district, in which the search is exact.
+    """
+    points = spectrum.vectors * np.sqrt(spectrum.values)
+    n = len(points)
+    if n <= SEARCHED:
+        return points[:1], [np.arange(n)]
+    centres = points[np.linspace(0, n - 1, min(n // 64, MAX_DISTRICTS)).astype(np.int64)]
+    for _ in range(2):
+        homes = np.unique(_closest(points, centres), return_inverse=True)[1]
+        members = csr_array((np.ones(n), (homes, np.arange(n))))
+        centres = members @ points / members.sum(axis=1)[:, None]
+    distances = (points**2).sum(axis=1) / 2 - centres @ points.T
+    return centres, [np.sort(np.argpartition(each, SEARCHED)[:SEARCHED]) for each in distances]
+
+
+def _closest(points: Floats, centres: Floats) -> Ints:
+    return np.argmax(points @ centres.T - (centres**2).sum(axis=1) / 2, axis=1)
 
 
 def _at_own(weights: Floats, own: Ints, n_lenders: int) -> csr_array:
@@ -122,23 +187,3 @@ def _leaving_out(left: Floats, right: Floats, own: Ints) -> Smoother:
     leverage = np.einsum("ik,ik->i", left, right[own]) * (own >= 0)
     scale = 1 / np.maximum(1 - leverage, 1e-6)
     return Smoother(_at_own(-leverage * scale, own, len(right)), left * scale[:, None], right)
-
-
-def _neighbours(view: View, entities: Side, own: Ints, n_lenders: int) -> dict[str, Smoother]:
-    """The nearest lenders, weighted by their similarity and by a decay with their rank."""
-    count = min(NEIGHBOURS, n_lenders)
-    nearest, closeness = [], []
-    for batch in batches(np.arange(len(own)), n_lenders):
-        similarity = view.similarity(entities.blocks, batch, np.arange(n_lenders))
-        similarity[own[batch, None] == np.arange(n_lenders)] = 0.0
-        best = np.argpartition(-similarity, count - 1, axis=1)[:, :count]
-        values = np.take_along_axis(similarity, best, axis=1)
-        order = np.argsort(-values, axis=1)
-        nearest.append(np.take_along_axis(best, order, axis=1))
-        closeness.append(np.take_along_axis(values, order, axis=1))
-    layout = np.vstack(nearest).ravel(), np.arange(len(own) + 1) * count
-    found = {}
-    for kind, decay in NEIGHBOUR_DECAYS.items():
-        weights = np.vstack(closeness) * (1 - decay) * decay ** np.arange(count)
-        found[kind] = Smoother(csr_array((weights.ravel(), *layout), shape=(len(own), n_lenders)))
-    return found

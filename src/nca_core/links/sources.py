@@ -2,20 +2,26 @@
 
 import logging
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nca_core.errors import InputError
-from nca_core.io.output import write_table
-from nca_core.io.results import read_numbers, read_records
-from nca_core.io.tables import read_expression
+from nca_core.io.tables import read_features
 from nca_core.links import diseases
-from nca_core.links.blocks import from_pairs, from_similarity, from_text
-from nca_core.links.files import AXES, LinkData, read_block, read_links, read_names
-from nca_core.links.matching import disease_rules, gene_rules, match_names
+from nca_core.links.files import (
+    AXES,
+    MATCH_COLUMNS,
+    LinkData,
+    read_feature_table,
+    read_links,
+    read_names,
+    read_pairs,
+    read_parents,
+)
+from nca_core.links.name_rules import disease_rules, gene_rules, match_names
+from nca_core.links.reduction import from_pairs, from_similarity, from_text
 from nca_core.links.similarity import unit_rows
 from nca_core.links.simulation import simulate_links
 
@@ -23,64 +29,52 @@ logger = logging.getLogger(__name__)
 
 # The paper keeps 100 singular vectors of each reduced group of features.
 RANK = 100
-MATCH_COLUMNS = ["kind", "name", "id", "matched", "rule", "records"]
-Tables = dict[str, pd.DataFrame]
 
 
-def build_link_set(
-    settings: Mapping[str, Any], sources: Mapping[str, str], seed: int
-) -> tuple[LinkData, pd.DataFrame, Tables]:
-    """The link set, what became of every name, and the tables that TsLincRNA-Disease needs."""
-    matches = pd.DataFrame(columns=MATCH_COLUMNS)
-    extras: Tables = {}
+def link_set(settings: Mapping[str, Any], sources: Mapping[str, str], seed: int) -> LinkData:
+    """The link set that a section of the config describes. `sources` maps names to paths."""
     own = {axis: settings[f"{axis}_features"] for axis in AXES}
-    tables = {
-        (axis, name): read_block(block)
+    matrices = {
+        (axis, name): read_feature_table(each)
         for axis in AXES
-        for name, block in own[axis].items()
-        if block["table"] or block["similarity"]
+        for name, each in own[axis].items()
+        if each["table"] or each["similarity"]
     }
     if settings["source"] == "lncrnadisease":
-        data, matches, extras = lncrnadisease(sources)
+        data = lncrnadisease(sources)
+        if settings["references"] is False:
+            del data.links["references"]
     elif settings["source"] == "simulated":
         planted = simulate_links(seed)
         data = LinkData(planted.links)
-        data.add_block("row", "simulated", planted.row_features)
-        data.add_block("column", "simulated", planted.column_features)
+        data.add_features("row", "simulated", planted.row_features)
+        data.add_features("column", "simulated", planted.column_features)
     else:
+        known = [label for table in matrices.values() for label in table.index]
         data = LinkData(
-            read_links(settings["table"], [i for t in tables.values() for i in t.index])
+            read_links(settings["table"], known, settings["references"], settings["dates"])
         )
     for axis in AXES:
         ids = data.links[f"{axis}_id"].unique()
         if settings[f"{axis}_names"]:
             data.names[axis] = read_names(settings[f"{axis}_names"], ids)
-        for name, block in own[axis].items():
-            known = [*ids, *data.names.get(axis, ())]
-            read = tables[axis, name] if (axis, name) in tables else read_block(block, known)
-            data.add_block(axis, name, read)
+        for name, each in own[axis].items():
+            if (axis, name) not in matrices:
+                matrices[axis, name] = read_feature_table(each, [*ids, *data.names.get(axis, ())])
+            data.add_features(axis, name, matrices[axis, name])
+    columns = data.links["column_id"].unique()
+    if settings["column_parents"]:
+        data.column_parents = read_parents(settings["column_parents"], columns)
     for name, path in settings["tslincrna"].items():
         if path and name == "gene_expression":
-            extras[name] = read_expression(path).rename_axis("id")
+            data.tslincrna[name] = read_features(path).rename_axis("id")
         elif path:
-            extras[name] = read_links(path, data.links["column_id"].unique())
-    return data, matches, extras
+            data.tslincrna[name] = read_pairs(path, columns).iloc[:, :2]
+    return data
 
 
-def write_extras(extras: Tables, folder: str | Path) -> None:
-    for name, table in extras.items():
-        write_table(table, Path(folder, "tslincrna", f"{name}.tsv"))
-
-
-def read_extras(folder: str | Path) -> Tables:
-    return {
-        path.stem: read_numbers(path) if path.stem == "gene_expression" else read_records(path)
-        for path in Path(folder, "tslincrna").glob("*.tsv")
-    }
-
-
-def lncrnadisease(sources: Mapping[str, str]) -> tuple[LinkData, pd.DataFrame, Tables]:
-    """Human links with the features that public files give. `sources` maps names to paths."""
+def lncrnadisease(sources: Mapping[str, str]) -> LinkData:
+    """Human links with their PubMed ids, and the features that public files give."""
     records = diseases.read_lncrnadisease(sources["lncrnadisease"])
     expression, symbols = diseases.read_body_map(sources["body_map"])
     genes, synonyms = _genes(symbols, diseases.read_gene_info(sources["gene_info"]))
@@ -98,7 +92,8 @@ def lncrnadisease(sources: Mapping[str, str]) -> tuple[LinkData, pd.DataFrame, T
         "row_id": records["lncrna"].map(gene_id),
         "column_id": records["disease"].map(disease_id),
     }
-    data = LinkData(pd.DataFrame(links).drop_duplicates().sort_values(list(links)))
+    reports = pd.DataFrame(links).assign(references=records["pubmed"]).drop_duplicates()
+    data = LinkData(reports.groupby(list(links), as_index=False).agg(";".join))
     rows, columns = data.links["row_id"], data.links["column_id"]
 
     partners = pd.DataFrame({"id": partners["2"].map(gene_id), "mirna": partners["1"]})
@@ -113,17 +108,19 @@ def lncrnadisease(sources: Mapping[str, str]) -> tuple[LinkData, pd.DataFrame, T
         "text": from_text(text, RANK),
         "similarity": from_similarity(_shared_ancestors(_among(ontology.ancestors, columns)), RANK),
     }
+    data.column_parents = _among(ontology.ancestors, columns).query("id != ancestor")
     names = _among(genes, rows).drop_duplicates("id").set_index("id")["name"]
     data.names = {"row": names, "column": terms["name"]}
 
     coding = genes[genes["coding"] & genes["id"].isin(expression.index)].drop_duplicates("name")
     causes = {"row_id": causes["3"], "column_id": causes["2"].map(coding.set_index("name")["id"])}
-    extras = {
+    data.tslincrna = {
         "gene_expression": expression[expression.index.isin(coding["id"])],
         "column_genes": pd.DataFrame(causes).dropna().drop_duplicates(),
     }
     found = [_counted(of_genes, records, "lncrna"), _counted(of_diseases, records, "disease")]
-    return data, pd.concat([*found, losses], ignore_index=True)[MATCH_COLUMNS], extras
+    data.matches = pd.concat([*found, losses], ignore_index=True)[MATCH_COLUMNS]
+    return data
 
 
 def _genes(symbols: pd.Series, info: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

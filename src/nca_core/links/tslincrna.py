@@ -1,34 +1,18 @@
 """Our reading of TsLincRNA-Disease (Liu et al. 2014), which uses no known link."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
 from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError, examples
-from nca_core.links.problem import Problem, Ranker, batches, link_matrix, transductive
+from nca_core.links.graph import Graph, Ranker, batches, link_matrix, transductive
+from nca_core.links.options import TsLincRna
 from nca_core.links.similarity import spearman_rows
 from nca_core.names import match_key
 
 
-@dataclass(frozen=True)
-class TsLincRna:
-    """`gene_expression` is coding genes x tissues. The rows need a block with the same tissues.
-
-    `column_genes` pairs each column (disease) with its genes, and `column_tissues` with its
-    tissues. Genes are co-expressed from a Spearman correlation of `correlation`.
-    """
-
-    gene_expression: pd.DataFrame | None = None
-    column_genes: pd.DataFrame | None = None
-    column_tissues: pd.DataFrame | None = None
-    correlation: float = 0.7
-    specificity: float = 0.4
-
-
-def tslincrna(problem: Problem, seed: int, settings: TsLincRna) -> Ranker:
+def tslincrna(graph: Graph, seed: int, settings: TsLincRna) -> Ranker:
     """A tissue-specific row takes its tissue's columns, with a score of 1 and otherwise 0.
 
     Any other row, and every row without `column_tissues`, scores -log10 of the hypergeometric
@@ -37,14 +21,14 @@ def tslincrna(problem: Problem, seed: int, settings: TsLincRna) -> Ranker:
     from scipy.stats import hypergeom
 
     genes = settings.gene_expression
-    if genes is None or settings.column_genes is None:
+    if not all(isinstance(each, pd.DataFrame) for each in (genes, settings.column_genes)):
         raise InputError("tslincrna needs gene_expression (genes x tissues) and column_genes.")
-    expression = _row_expression(problem, genes.columns)
-    members = _membership(settings.column_genes, problem.columns.ids, genes.index)
+    expression = _row_expression(graph, genes.columns)
+    members = _membership(settings.column_genes, graph.columns.ids, genes.index)
     row_ranks, gene_ranks = spearman_rows(expression), spearman_rows(genes.to_numpy(float))
     sizes = members.sum(axis=1)
     if settings.column_tissues is not None:
-        of_tissue = _membership(settings.column_tissues, problem.columns.ids, genes.columns)
+        of_tissue = _membership(settings.column_tissues, graph.columns.ids, genes.columns)
         specificity = tissue_specificity(expression)
 
     def enrichment(positions: Ints) -> Floats:
@@ -77,10 +61,10 @@ def tissue_specificity(expression: Floats) -> Floats:
     return (1 - np.sqrt(divergence.clip(min=0))) * level.any(axis=1, keepdims=True)
 
 
-def _row_expression(problem: Problem, tissues: pd.Index) -> Floats:
-    for block in problem.rows.blocks.values():
-        if tissues.isin(block.columns).all():
-            return block[tissues].to_numpy()
+def _row_expression(graph: Graph, tissues: pd.Index) -> Floats:
+    for table in graph.rows.tables.values():
+        if tissues.isin(table.columns).all():
+            return table[tissues].to_numpy()
     raise InputError(f"tslincrna needs row features for the tissues {examples(tissues)}.")
 
 

@@ -1,4 +1,6 @@
-"""The SRIMC paper's figures 1 to 4, and recall under corrupted rows."""
+"""The SRIMC paper's figures 1 to 4, the same for later links, and recall under corrupted rows."""
+
+from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,6 +13,7 @@ TITLES = {
     "new_rows": "new rows",
     "new_columns": "new columns",
     "new_both": "new rows and new columns",
+    "later": "links reported later",
 }
 # Each method's label, colour and line, the same in every figure.
 _LOOKS = {
@@ -27,6 +30,15 @@ _LOOKS = {
     "popularity": ("popularity", COLOURS[8], ":"),
     "random": ("random", COLOURS[9], "-"),
 }
+
+
+def link_figures(
+    summary: pd.DataFrame, data: str
+) -> Iterator[tuple[str, tuple[Figure, pd.DataFrame]]]:
+    """Each figure's name, and the figure with its table."""
+    for protocol in TITLES:
+        yield protocol, protocol_figure(summary, protocol, data)
+    yield "robustness", robustness_figure(summary, data)
 
 
 def protocol_figure(summary: pd.DataFrame, protocol: str, data: str) -> tuple[Figure, pd.DataFrame]:

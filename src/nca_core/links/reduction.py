@@ -1,11 +1,11 @@
-"""Feature blocks from raw material: pairs, text and similarity matrices, reduced by SVD."""
+"""Feature tables from raw material: pairs, text and similarity matrices, reduced by SVD."""
 
 import numpy as np
 import pandas as pd
 from scipy.sparse.linalg import svds
 
 from nca_core.errors import InputError, examples
-from nca_core.links.problem import Matrix, link_matrix
+from nca_core.links.graph import Matrix, link_matrix
 from nca_core.names import match_key
 
 

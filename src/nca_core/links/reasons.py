@@ -1,0 +1,211 @@
+"""Why a pair is a candidate: the known links behind it, and who reported them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array
+
+from nca_core.arrays import Floats, Ints
+from nca_core.errors import InputError, examples
+from nca_core.links.graph import Graph, batches, link_matrix
+from nca_core.links.smoothers import NEIGHBOURS, SEARCHED, nearest
+from nca_core.names import match_key
+
+# A reason names this many links on either side, and this many references for each.
+LINKS_SHOWN = 2
+REFERENCES_SHOWN = 2
+
+Texts = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """`names` are those of the rows and of the columns, and `weights` those that `auto` learnt.
+
+    `broader` marks, for each column, the columns that it is a kind of.
+    """
+
+    graph: Graph
+    names: tuple[Texts, Texts]
+    weights: Mapping[str, float]
+    broader: csr_array | None
+
+    def of(self, rows: Ints, columns: Ints) -> pd.DataFrame:
+        """follows_from, reason and references for each pair."""
+        parts = batches(np.arange(len(rows)), NEIGHBOURS)
+        tables = [self._of(rows[part], columns[part]) for part in parts]
+        empty = pd.DataFrame(columns=["follows_from", "reason", "references"])
+        return pd.concat(tables or [empty], ignore_index=True)
+
+    def _of(self, rows: Ints, columns: Ints) -> pd.DataFrame:
+        row_names, column_names = self.names
+        row, column = row_names[rows], column_names[columns]
+        alike_rows, alike_columns = self._alike
+        other_rows, of_rows = self._linked(alike_rows, rows, columns, axis=0)
+        other_columns, of_columns = self._linked(alike_columns, columns, rows, axis=1)
+        follows, of_kin = self._follows(rows, columns)
+        own = row + " is linked to " + other_columns + ". "
+        others = column + " is linked to " + other_rows + ". "
+        counts = (
+            self.graph.links.sum(axis=a).astype(int).astype(str).astype(object) for a in (1, 0)
+        )
+        totals = (
+            "Known links: "
+            + next(counts)[rows]
+            + " of "
+            + row
+            + ", "
+            + next(counts)[columns]
+            + " of "
+            + column
+            + "."
+        )
+        reason = (
+            np.where(other_columns != "", own, "") + np.where(other_rows != "", others, "") + totals
+        )
+        behind = np.column_stack([self._link_at(rows, columns), of_kin, of_columns, of_rows])
+        references = [
+            ";".join(dict.fromkeys(sum(each, ()))) for each in self._references[behind].tolist()
+        ]
+        return pd.DataFrame({"follows_from": follows, "reason": reason, "references": references})
+
+    def _linked(
+        self, alike: "_Alike", entities: Ints, partners: Ints, axis: int
+    ) -> tuple[Texts, Ints]:
+        """The entities' neighbours that are linked to the partners, in words, and those links.
+
+        A neighbour counts by its likeness and by the support of its link.
+        """
+        neighbours = alike.positions[entities]
+        ends = neighbours, partners[:, None]
+        links = self._link_at(*(ends if axis == 0 else ends[::-1]))
+        merits = alike.likeness[entities] * np.append(self._support, 0)[links]
+        best = np.argsort(-merits, axis=1, kind="stable")[:, :LINKS_SHOWN]
+        lines = np.arange(len(best))[:, None]
+        shown = merits[lines, best] > 0
+        kinds = np.where(
+            alike.by_features[entities[:, None], best], " (similar features)", " (shared links)"
+        )
+        words = np.where(
+            shown, self.names[axis][neighbours[lines, best]] + kinds.astype(object), ""
+        )
+        text = words[:, 0]
+        for more in words.T[1:]:
+            text = np.where(more != "", text + " and " + more, text)
+        return text, np.where(shown, links[lines, best], -1)
+
+    def _follows(self, rows: Ints, columns: Ints) -> tuple[Texts, Ints]:
+        """The best-supported link of the row to a narrower column, or else to a broader one."""
+        texts, links = np.full(len(rows), "", object), np.full(len(rows), -1)
+        if self.broader is None:
+            return texts, links
+        own = self.graph.support[rows]
+        for word, kin in [("broader: ", self.broader), ("narrower: ", self.broader.T.tocsr())]:
+            shared = own * kin[columns]
+            found = np.flatnonzero(shared.sum(axis=1))
+            best = shared[found].argmax(axis=1) if len(found) else found
+            texts[found], links[found] = (
+                word + self.names[1][best],
+                self._link_at(rows[found], best),
+            )
+        return texts, links
+
+    @cached_property
+    def _alike(self) -> tuple["_Alike", "_Alike"]:
+        """Features and shared links count as much as the model relied on them."""
+
+        def reliance(*families: str) -> float:
+            used = (
+                w
+                for name, w in self.weights.items()
+                if name.startswith(families) and "mean" not in name
+            )
+            return sum(used) + 0.01
+
+        by_links = reliance("links")
+        return (
+            _Alike.among_rows(self.graph, reliance("rows", "both"), by_links),
+            _Alike.among_rows(self.graph.transposed(), reliance("columns", "both"), by_links),
+        )
+
+    @cached_property
+    def _keys(self) -> pd.Index:
+        rows, columns = self.graph.links.nonzero()
+        return pd.Index(rows.astype(np.int64) * self.graph.shape[1] + columns)
+
+    @cached_property
+    def _support(self) -> Floats:
+        return self.graph.support[self.graph.links.nonzero()]
+
+    def _link_at(self, rows: Ints, columns: Ints) -> Ints:
+        """The number of each pair's link, or -1."""
+        keys = rows.astype(np.int64) * self.graph.shape[1] + columns
+        return self._keys.get_indexer(keys.ravel()).reshape(keys.shape)
+
+    @cached_property
+    def _references(self) -> Texts:
+        """By link, those of the smallest and then latest studies. The entry at -1 is empty."""
+        found = np.empty(len(self._keys) + 1, object)
+        found.fill(())
+        if (reports := self.graph.reports) is not None:
+            reports = reports[reports["reference"] != ""].sort_values(
+                ["weight", "time"], ascending=False
+            )
+            best = reports.groupby(["row", "column"]).head(REFERENCES_SHOWN)
+            links = self._link_at(best["row"].to_numpy(), best["column"].to_numpy())
+            for link, reference in zip(links.tolist(), best["reference"], strict=True):
+                found[link] += (reference,)
+        return found
+
+
+@dataclass(frozen=True)
+class _Alike:
+    """Each entity's nearest among the best-linked ones, and whether features make them so."""
+
+    positions: Ints
+    likeness: Floats
+    by_features: NDArray[np.bool_]
+
+    @classmethod
+    def among_rows(cls, graph: Graph, of_features: float, of_links: float) -> "_Alike":
+        support, every = graph.support, np.arange(graph.shape[0])
+        to = np.sort(np.argsort(-support.sum(axis=1), kind="stable")[:SEARCHED])
+        # Unlike the cosine, this leaves a row that only screens report unlike all others.
+        profiles = (
+            diags_array(np.sqrt(of_links / np.maximum((support**2).sum(axis=1), 1))) @ support
+        )
+        compare, back = graph.rows.compared(graph.rows), profiles[to].T.tocsr()
+
+        def likeness(positions: Ints, to: Ints) -> Floats:
+            return of_features * compare(positions, to) + (profiles[positions] @ back).toarray()
+
+        positions, total = nearest(likeness, [(every, to)], every)
+        places = np.searchsorted(to, positions)
+        shared = [
+            np.take_along_axis((profiles[batch] @ back).toarray(), places[batch], axis=1)
+            for batch in batches(every, len(to))
+        ]
+        return cls(positions, total, 2 * np.vstack(shared) < total)
+
+
+def broader_columns(parents: pd.DataFrame, columns: pd.Index) -> csr_array:
+    """Columns x columns, from pairs of a term and a broader term, which need not be columns."""
+    if not isinstance(parents, pd.DataFrame) or parents.shape[1] < 2:
+        raise InputError("column_parents must be a table of terms and their broader terms.")
+    keys = [match_key(ids) for ids in (columns, parents.iloc[:, 0], parents.iloc[:, 1])]
+    if not keys[0].isin(keys[1].append(keys[2])).any():
+        raise InputError(
+            f"No term of column_parents ({examples(parents.iloc[:, 0], 3)}) is a column of the "
+            f"links ({examples(columns, 3)})."
+        )
+    terms = keys[0].append(keys[1:]).unique()
+    step = link_matrix(*map(terms.get_indexer, keys[1:]), (len(terms), len(terms)))
+    reached = step[: len(columns)]
+    while (further := (reached + reached @ step).sign()).nnz > reached.nnz:
+        reached = further
+    among = reached[:, : len(columns)]
+    return csr_array(among - diags_array(among.diagonal()))
