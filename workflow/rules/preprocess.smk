@@ -1,4 +1,4 @@
-# From each dataset's values to log2 ratios, the genes that respond, and quality figures.
+# From each dataset's values to log2 ratios and the genes that respond.
 
 
 include: "lookups/preprocess.smk"
@@ -8,27 +8,6 @@ DATASET = f"{RESULTS}/{{dataset}}"
 WITH_DESIGN = [name for name, dataset in CONFIG.datasets.items() if dataset.has_design]
 READY_RATIOS = [name for name in CONFIG.datasets if name not in WITH_DESIGN]
 SIMULATED = [name for name, dataset in CONFIG.datasets.items() if dataset.simulated]
-QUALITY_FIGURES = {
-    "distributions": (
-        "Distributions",
-        "Each sample's log2 values before and after normalisation. A sample that stands apart "
-        "before it may be of poor quality.",
-    ),
-    "ma": (
-        "MA plots",
-        "Departure from the mean sample against level, for the samples that normalisation "
-        "changed most. The running median should lie on zero afterwards.",
-    ),
-    "pca": (
-        "Sample PCA",
-        "Principal components of the 2,000 most variable rows, after normalisation. Replicates "
-        "should lie together; one that does not may be mislabelled.",
-    ),
-    "changed_genes": (
-        "Differentially expressed genes",
-        "Genes that meet the filter's fold change and test in each group.",
-    ),
-}
 
 
 rule simulate_series:
@@ -97,26 +76,6 @@ use rule prepare_dataset as prepare_ratios with:
         dataset=one_of(READY_RATIOS),
 
 
-rule plot_quality:
-    input:
-        [f"{DATASET}/quality/tables/{kind}.tsv" for kind in QUALITY_FIGURES],
-    output:
-        [figure(f"{DATASET}/quality/{kind}") for kind in QUALITY_FIGURES],
-    log:
-        f"{LOGS}/{{dataset}}/plot_quality.log",
-    wildcard_constraints:
-        dataset=one_of(WITH_DESIGN),
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    params:
-        title=lambda wildcards: dataset_title(wildcards.dataset),
-        code=code("plot_quality.py"),
-    script:
-        "../scripts/plot_quality.py"
-
-
 rule score_recovery:
     input:
         planted=rules.simulate_series.output.activities,
@@ -165,6 +124,3 @@ for name in WITH_DESIGN:
         "Samples",
         "Each sample's condition, time in hours, group of replicates and control group.",
     )
-    for kind, (title, caption) in QUALITY_FIGURES.items():
-        png = f"{RESULTS}/{name}/quality/{kind}.png"
-        publish(png, "quality", dataset_title(name), title, caption)
