@@ -1,67 +1,95 @@
-# Figures of each fit.
+# Figures of each dataset's quality and of each fit.
 
-for dataset, prior, method in CONFIG.fits():
-    folder = f"{RESULTS}/{dataset}/{prior}/{method}"
-    title = fit_title(dataset, prior, method)
-    publish(
-        f"{folder}/figures/heatmap.png",
-        "results",
-        title,
-        "Activities",
-        "The regulators with the largest scores, those with 5 or more targets first, in the order "
-        "of their peaks.",
-    )
-    publish(
-        f"{folder}/figures/profiles.png",
-        "results",
-        title,
-        "The leading regulators",
-        "Their activity in each sample. Intervals, where the method has them, reflect only the "
-        "scatter between genes.",
-    )
-    if (dataset, prior, method) in CONFIG.contrast_fits():
-        publish(
-            f"{folder}/figures/contrasts.png",
-            "results",
-            title,
-            "Contrasts",
-            "Each contrast's leading regulators, those with 5 or more targets first, at the time "
-            "of their strongest evidence, by a moderated t-test on the replicates' activities.",
-        )
-    publish(
-        f"{folder}/figures/targets.png",
-        "results",
-        title,
-        "The first regulator's targets",
-        "The targets that weigh most in the sample where its score is largest.",
-    )
-    publish(
-        f"{folder}/figures/convergence.png",
-        "quality",
-        title,
-        "Convergence",
-        "The method's objective after each iteration.",
-    )
+QUALITY_FIGURES = {
+    "pca": (
+        "Do replicates lie together?",
+        "Principal components of the 2,000 most variable genes. A sample that lies with another "
+        "group may be mislabelled.",
+    ),
+    "distributions": (
+        "Are the samples alike?",
+        "Each sample's log2 values before and after normalisation. A sample that stands apart "
+        "before it may be of poor quality.",
+    ),
+    "ma": (
+        "Did normalisation work?",
+        "MA plots of the samples that it changed most. The orange running median should lie on "
+        "zero afterwards.",
+    ),
+    "changed_genes": (
+        "How many genes respond?",
+        "Genes that meet the gene filter's fold change and test in each group.",
+    ),
+}
+FIT_FIGURE_FILES = {
+    name: figure(f"{FIT}/figures/{name}")
+    for name in ("contrasts", "heatmap", "profiles", "targets", "convergence")
+}
+
+
+def fit_figures(dataset, prior, method):
+    files = [str(file) for each in FIT_FIGURE_FILES.values() for file in each]
+    return expand(files, dataset=dataset, prior=prior, method=method)
+
+
+if "fit_results" not in globals():
+
+    def fit_results(dataset, prior, method):
+        files = fit_files(*["uncertainty"] * (method in ANCHORED))
+        if (dataset, prior, method) in CONFIG.contrast_fits():
+            files["contrasts"] = f"{FIT}/contrasts.tsv"
+        return {k: v.format(dataset=dataset, prior=prior, method=method) for k, v in files.items()}
+
+
+def shown_tables(dataset, prior, method):
+    """The tables of a fit and of its dataset that the figures and the report read."""
+    own = ["columns", "samples"] if dataset in WITH_DESIGN else ["columns"]
+    files = {name: f"{RESULTS}/{dataset}/{name}.tsv" for name in own}
+    return fit_results(dataset, prior, method) | files
+
+
+# The report draws its own charts and only links these, so it does not wait for them.
+FIT_FIGURES = [file for fit in CONFIG.fits() for file in fit_figures(*fit)]
+
+for name in WITH_DESIGN:
+    for kind, (title, caption) in QUALITY_FIGURES.items():
+        png = f"{RESULTS}/{name}/quality/{kind}.png"
+        publish(png, "quality", dataset_title(name), title, caption)
+
+
+rule plot_quality:
+    input:
+        **{kind: f"{DATASET}/quality/tables/{kind}.tsv" for kind in QUALITY_FIGURES},
+        checks=f"{DATASET}/checks.tsv",
+    output:
+        **{kind: figure(f"{DATASET}/quality/{kind}") for kind in QUALITY_FIGURES},
+    log:
+        f"{LOGS}/{{dataset}}/plot_quality.log",
+    wildcard_constraints:
+        dataset=one_of(WITH_DESIGN),
+    threads: 1
+    resources:
+        mem_mb=memory(400, 10),
+        runtime=10,
+    params:
+        code=code("plot_quality.py"),
+    script:
+        "../scripts/plot_quality.py"
 
 
 rule draw_fit:
     input:
-        unpack(optional_fit_tables),
-        **fit_files(),
-        expression=fitted_expression,
-        columns=f"{RESULTS}/{{dataset}}/columns.tsv",
+        unpack(lambda w: shown_tables(w.dataset, w.prior, w.method)),
+        dataset_checks=f"{DATASET}/checks.tsv",
     output:
-        **{
-            name: figure(f"{FIT}/figures/{name}")
-            for name in ("heatmap", "profiles", "targets", "convergence")
-        },
+        **FIT_FIGURE_FILES,
     log:
         f"{FIT_LOG}.figures.log",
     wildcard_constraints:
         **FIT_NAMES,
     threads: 1
     resources:
-        mem_mb=lambda wildcards, input: 1000 + 5 * input.size_mb,
+        mem_mb=memory(500, 4),
         runtime=10,
     params:
         title=lambda w: fit_title(w.dataset, w.prior, w.method),
@@ -69,24 +97,3 @@ rule draw_fit:
         code=code("draw_fit.py"),
     script:
         "../scripts/draw_fit.py"
-
-
-rule draw_contrasts:
-    input:
-        contrasts=rules.test_contrasts.output[0],
-        regulators=fit_files()["regulators"],
-    output:
-        figure(f"{FIT}/figures/contrasts"),
-    log:
-        f"{FIT_LOG}.contrast_figure.log",
-    wildcard_constraints:
-        **FIT_NAMES,
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    params:
-        title=lambda w: fit_title(w.dataset, w.prior, w.method),
-        code=code("draw_contrasts.py"),
-    script:
-        "../scripts/draw_contrasts.py"

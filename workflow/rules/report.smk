@@ -2,9 +2,17 @@
 
 from dataclasses import astuple
 
-from nca_core.pipeline.freshness import origins
+from nca_core.pipeline.freshness import job_logs, origins
+from nca_core.report.outputs import FitFiles
 
+FITS = [
+    FitFiles(
+        fit[0], fit_title(*fit), "/".join([RESULTS, *fit]), shown_tables(*fit), fit_figures(*fit)
+    )
+    for fit in CONFIG.fits()
+]
 PUBLISHED = [output.path for output in OUTPUTS]
+PUBLISHED += [path for fit in FITS for path in fit.tables.values()]
 
 if CLAIMS:
     publish(
@@ -24,16 +32,20 @@ rule write_report:
         origins=lambda wildcards: origins(PUBLISHED + CLAIMS, workflow.rules, RESULTS),
     output:
         report=f"{RESULTS}/report.html",
+        summary=f"{RESULTS}/summary.txt",
         claims=f"{RESULTS}/claims.tsv",
         provenance=f"{RESULTS}/provenance.json",
     log:
         f"{LOGS}/write_report.log",
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=memory(500, 4),
         runtime=20,
     params:
+        fits=[astuple(fit) for fit in FITS],
         outputs=[astuple(output) for output in OUTPUTS],
+        logs=lambda wildcards: job_logs(PUBLISHED + CLAIMS, workflow.rules),
+        catalogue=list(CATALOGUE.values()),
         # The mirror is only where downloads came from. Their checksums say what they are.
         settings=CONFIG.model_dump(mode="json", exclude={"mirror"}),
         code=code("write_report.py"),

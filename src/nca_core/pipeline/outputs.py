@@ -1,17 +1,5 @@
-"""The outputs that a run must make, each with the caption that the report gives it."""
+"""Moved to nca_core.report.outputs."""
 
-from dataclasses import dataclass
-from typing import Literal
+from nca_core.report.outputs import Output
 
-ReportSection = Literal["results", "quality", "discarded", "studies", "claims"]
-
-
-@dataclass(frozen=True)
-class Output:
-    """A table (.tsv) or a figure (.png). `group` is the heading that it stands under."""
-
-    path: str
-    section: ReportSection
-    group: str
-    title: str
-    caption: str
+__all__ = ["Output"]

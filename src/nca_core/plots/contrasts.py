@@ -1,42 +1,170 @@
-"""The leading regulators of each contrast."""
+"""Figures of the comparisons. Every difference, interval and FDR is that of the ranked table."""
+
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nca_core.plots.activities import ACTIVITY, SIGNIFICANT, has_few_targets
-from nca_core.plots.style import COLOURS, GREY, new_figure, shortened
+from nca_core.plots.findings import MARKS, SIGNIFICANT
+from nca_core.plots.style import (
+    COLOURS,
+    DIVERGING,
+    DOWN,
+    GREY,
+    PALE,
+    UP,
+    label_places,
+    new_panels,
+    room_for,
+    shortened,
+    thinned,
+)
+
+BARS = 15
+MOST_LINES = 400
+DIFFERENCE = "difference in activity"
 
 
-def contrast_table(
-    contrasts: pd.DataFrame, regulators: pd.DataFrame, most_contrasts: int = 6, top: int = 15
-) -> pd.DataFrame:
-    """Each contrast's leading regulators, each at the time where its evidence is strongest."""
-    order = np.lexsort((contrasts["p_value"], has_few_targets(contrasts["regulator"], regulators)))
-    best = contrasts.iloc[order].drop_duplicates(["contrast", "regulator"])
-    names = contrasts["contrast"].unique()[::-1][:most_contrasts]
-    return pd.concat([best[:0], *(best[best["contrast"] == name].head(top) for name in names)])
-
-
-def draw_contrasts(table: pd.DataFrame, title: str) -> Figure:
-    names = table["contrast"].unique()
-    across = int(np.clip(len(names), 1, 3))
-    down = max(-(-len(names) // across), 1)
-    figure = new_figure(max(3.8 * across, 5), 0.8 + 3.4 * down)
-    for place, name in enumerate(names, 1):
-        rows = table[table["contrast"] == name].sort_values("difference")
-        axes, y = figure.add_subplot(down, across, place), np.arange(len(rows))
-        colours = np.where(rows["fdr"] < SIGNIFICANT, COLOURS[0], COLOURS[-1])
-        axes.axvline(0, color=GREY, linewidth=0.6)
-        axes.hlines(y, rows["lower"], rows["upper"], colors=colours.tolist())
-        axes.scatter(rows["difference"], y, c=colours, s=16, zorder=3)
-        when = ["" if np.isnan(hours) else f", {hours:.3g} h" for hours in rows["time"]]
-        axes.set_yticks(y, [shortened(r) + w for r, w in zip(rows["regulator"], when, strict=True)])
-        axes.set_title(shortened(name))
-    if not len(names):
-        figure.text(0.5, 0.5, "No condition has replicates, so nothing was tested.", ha="center")
-    else:
-        key = f"difference in {ACTIVITY}, 95% interval\nblue: FDR < {SIGNIFICANT} at that time"
-        figure.supxlabel(key, fontsize=9)
-    figure.suptitle(title, wrap=True)
+def draw_ranks(table: pd.DataFrame, title: str) -> Figure:
+    """For each comparison, its first regulators as bars, and all of them as a volcano plot."""
+    comparisons = table.groupby("comparison", sort=False)
+    first = comparisons.head(BARS)
+    has_tests = table["p_value"].notna().any()
+    figure, panels = new_panels(
+        title,
+        (len(comparisons), 1 + has_tests),
+        (3.2, 2.9),
+        left=room_for(first["label"]),
+        right=0.6,
+        gaps=(0.8, 0.9),
+        note=key(first, "lines: 95% intervals", f"coloured: FDR < {SIGNIFICANT}"),
+    )
+    for row, (name, rows) in zip(panels, comparisons, strict=True):
+        _bars(row[0], rows.head(BARS))
+        row[0].set_title(shortened(name, 80), loc="left", y=1)
+        if has_tests:
+            _volcano(row[1], rows[rows["rank"].notna()])
     return figure
+
+
+def _bars(axes: Axes, rows: pd.DataFrame) -> None:
+    place = np.arange(len(rows))
+    axes.hlines(place, 0, rows["difference"], colors=_colours(rows), linewidth=9)
+    axes.hlines(place, rows["lower"], rows["upper"], color="black", linewidth=0.7)
+    axes.axvline(0, color=GREY, linewidth=0.6)
+    axes.set(xlabel=f"{DIFFERENCE}, in order of evidence", ylim=(BARS - 0.4, -0.6))
+    label_places(axes, "y", rows["label"])
+
+
+def _volcano(axes: Axes, rows: pd.DataFrame) -> None:
+    x, y = rows["difference"].to_numpy(), -np.log10(rows["p_value"].clip(1e-300).to_numpy())
+    colours = np.array(_colours(rows))
+    for colour in (PALE, GREY, DOWN, UP):
+        axes.plot(x[colours == colour], y[colours == colour], ".", color=colour, markersize=4)
+    axes.set(xlabel=DIFFERENCE, ylabel="-log10 p-value")
+    name_points(axes, x[:8], y[:8], rows["label"][:8])
+
+
+def name_points(axes: Axes, x: np.ndarray, y: np.ndarray, names: Iterable[str]) -> None:
+    """Write each name beside its point, a line lower for each earlier name that is in its way."""
+    axes.autoscale_view()
+    to_points = 72 / axes.figure.dpi
+    taken: list[tuple[float, float, float]] = []
+    for point, name in zip(np.c_[x, y], map(shortened, names), strict=True):
+        if not np.isfinite(point).all():
+            continue
+        (start, level), drop = axes.transData.transform(point) * to_points, 0
+        end = start + 4.8 * len(name)
+        while any(start < b and a < end and abs(level - drop - at) < 8 for a, b, at in taken):
+            drop += 2
+        taken.append((start, end, level - drop))
+        line = {"arrowstyle": "-", "color": PALE, "linewidth": 0.5, "relpos": (0, 0.5)}
+        style = {"fontsize": 7, "va": "center", "arrowprops": line if drop > 8 else None}
+        axes.annotate(name, tuple(point), (5, -drop), textcoords="offset points", **style)
+
+
+def draw_scores(table: pd.DataFrame, title: str) -> Figure:
+    """A heatmap with a line for every comparison and a column for each leading regulator."""
+    lines, names = pd.factorize(table["comparison"])
+    columns, labels = pd.factorize(table["label"])
+    scores = np.full((len(names), len(labels)), np.nan)
+    scores[lines, columns] = table["score"]
+    figure, [[axes]] = new_panels(
+        title,
+        (1, 1),
+        (max(0.2 * len(labels), 2), np.clip(0.16 * len(names), 1.2, 0.14 * MOST_LINES)),
+        left=room_for(names, 48),
+        right=1.1,
+        bottom=room_for(labels),
+        note=key(table, f"dot: FDR < {SIGNIFICANT}"),
+    )
+    heatmap(axes, scores, "score")
+    called = table["called"].to_numpy(bool)
+    axes.plot(columns[called], lines[called], "ko", markersize=3, mec="white", mew=0.4)
+    label_places(axes, "x", labels)
+    label_places(axes, "y", thinned(names, MOST_LINES), most=48)
+    return figure
+
+
+def heatmap(axes: Axes, values: np.ndarray, unit: str) -> None:
+    sizes = np.abs(values[np.isfinite(values)])
+    limit = (np.quantile(sizes, 0.98) if len(sizes) else 0) or 1.0
+    image = axes.imshow(
+        values, cmap=DIVERGING, vmin=-limit, vmax=limit, aspect="auto", interpolation="none"
+    )
+    wide, high = axes.bbox.size / axes.figure.dpi
+    length = min(1.5 / high, 1)
+    bar = axes.inset_axes((1 + 0.15 / wide, 1 - length, 0.12 / wide, length))
+    axes.figure.colorbar(image, bar, label=unit, ticks=[-limit, 0, limit], format="%.2g")
+    axes.spines[:].set_visible(False)
+
+
+def draw_courses(table: pd.DataFrame, title: str) -> Figure:
+    """A panel for each regulator, with a line over time for each series of comparisons."""
+    regulators, series = table.groupby("label", sort=False), list(table["series"].unique())
+    times, across = np.unique(table["time"]), min(len(regulators), 3)
+    notes = "x: hours, evenly spaced", f"y: {DIFFERENCE}", "bands: 95% intervals"
+    figure, panels = new_panels(
+        title,
+        (-(-len(regulators) // across), across),
+        (2.4, 1.4),
+        right=room_for(series) + 0.5 if len(series) > 1 else 0.3,
+        bottom=0.35,
+        gaps=(0.6, 0.65),
+        note=key(table, *notes, f"filled: FDR < {SIGNIFICANT}"),
+    )
+    step, lines = -(-len(times) // 8), {}
+    for axes, (label, own) in zip(panels.flat, regulators, strict=False):
+        axes.axhline(0, color=GREY, linewidth=0.6)
+        axes.set_title(shortened(label), y=1)
+        for name, rows in own.sort_values("time").groupby("series", sort=False):
+            x, y = np.searchsorted(times, rows["time"]), rows["difference"].to_numpy()
+            colour, called = COLOURS[series.index(name)], rows["called"].to_numpy(bool)
+            (lines[name],) = axes.plot(x, y, "o-", color=colour, markersize=4, mfc="white")
+            axes.plot(x[called], y[called], "o", color=colour, markersize=4)
+            axes.fill_between(x, rows["lower"], rows["upper"], color=colour, alpha=0.15, lw=0)
+        axes.set_xticks(range(0, len(times), step), [f"{t:.3g}" for t in times[::step]], size=8)
+    for axes in panels.flat[len(regulators) :]:
+        axes.remove()
+    if len(series) > 1:
+        figure.legend(lines.values(), map(shortened, lines), loc="center right")
+    return figure
+
+
+def key(table: pd.DataFrame, *notes: str) -> str:
+    """The line under a figure: its notes, and what the marks on its regulators mean."""
+    labels = table["label"].unique()
+    marks = [text for mark, text in MARKS.items() if any(mark in label for label in labels)]
+    if "fdr" in table and table["fdr"].isna().all():
+        notes = tuple(note for note in notes if "FDR" not in note and "interval" not in note)
+    elif "replicated" in table and not table["replicated"].all():
+        marks.append("without replicates, an FDR cannot show that conditions differ")
+    return ";  ".join([*notes, *marks])
+
+
+def _colours(rows: pd.DataFrame) -> list[str]:
+    shown = rows["called"] | (rows["fdr"].isna() & rows["rank"].notna())
+    choices = [~shown, ~rows["oriented"], rows["difference"] > 0]
+    return np.select(choices, [PALE, GREY, UP], DOWN).tolist()

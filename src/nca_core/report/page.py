@@ -1,56 +1,141 @@
-"""One page that needs no other file, no script and no network."""
+"""One page that needs no other file and no network, and a summary of it in plain text."""
 
+import base64
+import hashlib
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import yaml
 
-from nca_core.pipeline.outputs import Output, ReportSection
-from nca_core.report.entries import picture, table
+from nca_core.io.results import read_texts
+from nca_core.plots.findings import is_simulated, marked
+from nca_core.report.entries import entry, library_file, packed
+from nca_core.report.fits import fit_part
+from nca_core.report.methods import methods_paragraph, used_sources
+from nca_core.report.outputs import FitFiles, Output, ReportSection
+from nca_core.report.sentences import plural, summary
 
 SECTIONS: dict[ReportSection, tuple[str, str]] = {
-    "results": ("Results", "What the run found."),
-    "quality": ("Quality checks", "How far the data, the prior and the fits can be trusted."),
-    "discarded": ("What was discarded", "The rows, edges and regulators left out, and why."),
-    "studies": ("Studies", "Tests of the methods themselves."),
+    "results": ("More results", ""),
     "claims": ("Claims", "What the papers say, beside what this run measured."),
+    "quality": ("Quality", "How far the data, the prior and the fits can be trusted."),
+    "discarded": ("What was left out", "The rows, edges and regulators left out, and why."),
+    "studies": ("Studies", "Tests of the methods themselves."),
 }
+SCRIPTS = ("tables.js", "charts.js", "page.js")
+_HERE = Path(__file__).parent
 
 
-def render_report(outputs: Iterable[Output], provenance: str, folder: Path) -> str:
-    """The HTML of a page to be saved in `folder`. `provenance` is the run's record, as JSON."""
-    groups: dict[str, dict[str, list[dict[str, Any]]]] = {section: {} for section in SECTIONS}
-    for output in outputs:
-        groups[output.section].setdefault(output.group, []).append(_entry(output, folder))
+def render_report(
+    folder: Path,
+    provenance: str,
+    *,
+    fits: Sequence[FitFiles] = (),
+    outputs: Iterable[Output] = (),
+    warnings: Mapping[Path, list[str]] = {},
+    catalogue: Iterable[Mapping[str, str]] = (),
+) -> tuple[str, str]:
+    """The HTML of a page to be saved in `folder`, and its summary.
+
+    `provenance` is the run's record, as JSON. `warnings` has those of each job, by its log.
+    """
     record = json.loads(provenance)
     settings = record["settings"]
+    checks = {name: _checks(folder / name / "checks.tsv") for name in settings["datasets"]}
+    simulated = [name for name in checks if is_simulated(folder / name / "checks.tsv")]
+    parts = []
+    for fit in fits:
+        title = marked(fit.title, fit.dataset in simulated)
+        checks[title] = _checks(Path(fit.folder, "checks.tsv"))
+        part = fit_part(fit, title, settings["highlight"], len(fits), folder)
+        failed = [c["text"] for c in checks[fit.dataset] + checks[title] if c["verdict"] != "ok"]
+        parts.append(part | {"failed": failed})
+    others = _other_warnings(warnings, checks, folder)
+    failed = [c["text"] for each in checks.values() for c in each if c["verdict"] != "ok"]
+    n_warnings = len({*failed, *others})
+
+    groups: dict[str, dict[str, list[dict[str, Any]]]] = {section: {} for section in SECTIONS}
+    for output in outputs:
+        group = marked(output.group, Path(output.path).relative_to(folder).parts[0] in simulated)
+        groups[output.section].setdefault(group, []).append(entry(output, folder))
+    sources = used_sources(record, catalogue)
+    steps = {fit.dataset: _preparation(checks[fit.dataset]) for fit in fits}
+    is_tested = any(part["is_tested"] for part in parts)
+    kinds = {e["kind"] for section in groups.values() for each in section.values() for e in each}
+    page = _template().render(
+        settings=settings,
+        record=record,
+        simulated=simulated,
+        fits=parts,
+        checks={name: each for name, each in checks.items() if each},
+        others=others,
+        n_warnings=n_warnings,
+        sections=[(key, *words, groups[key]) for key, words in SECTIONS.items() if groups[key]],
+        methods=methods_paragraph(record, sources, steps, is_tested),
+        sources=sources,
+        config=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
+        **_assets(with_charts=bool(parts) or "pca" in kinds),
+    )
+    readings = {part["title"]: part["readings"] for part in parts}
+    return page, summary(readings, sum(part["n_comparisons"] for part in parts), n_warnings)
+
+
+def _checks(path: Path) -> list[dict[Any, str]]:
+    return read_texts(path).to_dict("records") if path.exists() else []
+
+
+def _preparation(checks: list[dict[str, str]]) -> list[str]:
+    return [check["text"] for check in checks]
+
+
+def _other_warnings(
+    warnings: Mapping[Path, list[str]], checks: Mapping[str, list[dict[str, str]]], folder: Path
+) -> dict[str, list[str]]:
+    """Each warning that is not a check's verdict, with the logs that hold it."""
+    verdicts = {check["text"] for each in checks.values() for check in each}
+    others: dict[str, list[str]] = {}
+    for log, texts in warnings.items():
+        for text in dict.fromkeys(texts):
+            if text not in verdicts:
+                others.setdefault(text, []).append(log.relative_to(folder).as_posix())
+    return others
+
+
+def _template() -> jinja2.Template:
     template = jinja2.Template(
-        Path(__file__).with_suffix(".html").read_text(encoding="utf-8"),
+        (_HERE / "page.html").read_text(encoding="utf-8"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return template.render(
-        sections=[(key, *words, groups[key]) for key, words in SECTIONS.items() if groups[key]],
-        record=record,
-        settings=settings,
-        simulated=[name for name, entry in settings["datasets"].items() if entry["simulate"]],
-        config=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
-    )
+    template.globals["plural"] = plural
+    return template
 
 
-def _entry(output: Output, folder: Path) -> dict[str, Any]:
-    path = Path(output.path)
-    is_figure = path.suffix == ".png"
-    files = [path.with_suffix(kind) for kind in (".png", ".pdf", ".tsv")] if is_figure else [path]
+def _assets(with_charts: bool) -> dict[str, Any]:
+    """The page's own script and style, and its libraries. A browser runs no other script."""
+    script = "".join((_HERE / name).read_text(encoding="utf-8") for name in SCRIPTS)
+    libraries = [_datatables()]
+    if with_charts:
+        libraries.append(library_file("plotly", "package_data/plotly.min.js"))
+    style = library_file("itables", "html/dt_bundle.css") + (_HERE / "page.css").read_bytes()
+    digests = [hashlib.sha256(code).digest() for code in (script.encode(), *libraries)]
     return {
-        "title": output.title,
-        "caption": output.caption,
-        "files": [file.relative_to(folder) for file in files if file.exists()],
-        "picture": picture(path) if is_figure else None,
-        "table": None if is_figure else table(path),
+        "script": script,
+        "hashes": [base64.b64encode(digest).decode() for digest in digests],
+        "style": style.decode(),
+        "libraries": [packed(code) for code in libraries],
     }
+
+
+def _datatables() -> bytes:
+    """The module from itables as a plain script, since a page cannot import what it holds."""
+    module = library_file("itables", "html/dt_bundle.js")
+    exports = rb"export\{[^}]*?([\w$]+) as jQuery[^}]*\}"
+    code = re.sub(exports, rb"window.DataTable=\1.fn.dataTable", module)
+    return b'(()=>{"use strict";' + code + b"\n})()"

@@ -1,0 +1,89 @@
+// Tables, by DataTables. A user's text reaches the page only as a text node.
+
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+const button = (text, onclick) => element("button", { type: "button", onclick }, text);
+
+function number(value, digits = 3) {
+  if (value === null || value === undefined) return "";
+  const isTiny = value !== 0 && Math.abs(value) < 1e-3;
+  return isTiny ? value.toExponential(1) : String(Number(value.toPrecision(digits)));
+}
+
+// PubMed ids become links. Other references stay as they are.
+function references(text, more) {
+  const links = (text || "").split(";").filter(Boolean).map(id => {
+    const href = `https://pubmed.ncbi.nlm.nih.gov/${id}/`;
+    return /^\d{4,9}$/.test(id) ? element("a", { href, target: "_blank", rel: "noreferrer" }, id) : id;
+  });
+  return element("span", {}, ...links.flatMap(link => [link, " "]), more ? `and ${more} more` : "");
+}
+
+// A column is { title, value(row), numeric?, show?(row), className?, descending? }.
+function table(place, rows, columns, { pageLength = 10, search = "Search" } = {}) {
+  const isLong = rows.length > pageLength;
+  const grid = place.appendChild(element("table", { className: "compact hover row-border" }));
+  const heads = columns.map(column => element("th", {}, column.title));
+  grid.createTHead().insertRow().append(...heads);
+  return new DataTable(grid, {
+    data: rows,
+    columns: columns.map(column => ({
+      data: null,
+      type: column.numeric ? "num" : "string-utf8",
+      className: `${column.numeric ? "number" : ""} ${column.className ?? ""}`,
+      searchable: column.searchable ?? true,
+      orderSequence: column.descending ? ["desc", "asc"] : ["asc", "desc"],
+      render: (_, purpose, row) => cell(column, purpose, row),
+    })),
+    order: [],
+    autoWidth: false,
+    paging: isLong,
+    pageLength,
+    lengthMenu: [...new Set([pageLength, 25, 100, 1000])].sort((a, b) => a - b),
+    layout: {
+      topStart: rows.length > 1 ? "search" : null,
+      topEnd: null,
+      bottomStart: isLong ? ["info", "pageLength"] : null,
+      bottomEnd: isLong ? { paging: { buttons: 5, firstLast: false } } : null,
+    },
+    language: {
+      search: "",
+      searchPlaceholder: search,
+      info: "_START_ to _END_ of _TOTAL_",
+      infoEmpty: "None",
+      infoFiltered: "(_MAX_ in all)",
+      lengthMenu: "_MENU_ a page",
+      emptyTable: "The table has no rows.",
+    },
+  });
+}
+
+function cell(column, purpose, row) {
+  const value = column.value(row) ?? "";
+  if (purpose === "display") {
+    const shown = column.show?.(row) ?? (typeof value === "number" ? number(value, 6) : value);
+    return shown instanceof Node ? shown : element("span", {}, String(shown));
+  }
+  if (purpose === "filter") return String(value).replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  if (!column.numeric) return String(value);
+  // Empty cells come last in the order that a first click gives.
+  return value === "" ? (column.descending ? -1 : 1) * Number.MAX_VALUE : Number(value);
+}
+
+// A table of the run, as its file has it.
+function publishedTable(place, columns) {
+  if (!columns.length) return place.append(element("p", {}, "The table has no rows."));
+  const rows = columns[0].cells.map((_, at) => ({ at }));
+  const described = columns.map(({ name, numeric, cells }) => ({
+    title: name,
+    numeric,
+    value: row => cells[row.at],
+    show: name === "references" ? row => references(cells[row.at]) : undefined,
+    className: cells.some(text => text.length > 40) ? "prose" : "",
+  }));
+  table(place, rows, described, { pageLength: place.closest("#claims") ? 100 : 10 });
+}
