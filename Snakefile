@@ -24,6 +24,7 @@ rule all:
     default_target: True
     input:
         rules.write_report.output,
+        FIT_FIGURES,
 
 
 onstart:

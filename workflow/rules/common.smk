@@ -12,8 +12,8 @@ from nca_core.digest import library_digest
 from nca_core.pipeline.config_file import DEFAULT_CONFIG, check_config_file, refusing_bad_config
 from nca_core.pipeline.console import announce
 from nca_core.pipeline.freshness import stamps, texts_in
-from nca_core.pipeline.outputs import Output
 from nca_core.provenance import checksum
+from nca_core.report.outputs import Output
 
 ROOT = Path(workflow.basedir)
 

@@ -73,7 +73,7 @@ def run_quietly(snakemake: Callable[[], object], progress: bool) -> int:
         if isinstance(end.__cause__, InputError):
             raise end.__cause__ from None
         status = 1 if end.code else 0
-    warnings = list(dict.fromkeys(text for log in watcher.logs for text in _said(log, "WARNING")))
+    warnings = list(dict.fromkeys(text for log in watcher.logs for text in said(log, "WARNING")))
     for warning in warnings[:WARNING_LINES]:
         print(f"nca: warning: {' '.join(warning.split())}", file=sys.stderr)
     if rest := warnings[WARNING_LINES:]:
@@ -97,7 +97,7 @@ def _print_result(results: Path, ran: bool) -> None:
         print(f"The report is {os.path.relpath(results / 'report.html')}")
 
 
-def _said(log: Path, level: str) -> list[str]:
+def said(log: Path, level: str) -> list[str]:
     """The messages of one level in a job's log."""
     text = log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
     _, *pieces = _LEVEL.split(text)
@@ -107,7 +107,7 @@ def _said(log: Path, level: str) -> list[str]:
 
 def _failure(rule: str, logs: list[Path]) -> str:
     for log in logs:
-        for message in _said(log, "ERROR"):
+        for message in said(log, "ERROR"):
             if "Traceback" not in message:
                 return message
             last = message.splitlines()[-1]
