@@ -5,7 +5,7 @@ import pandas as pd
 from nca_core.claims import claims_table
 from nca_core.io.output import whole_file, write_table
 from nca_core.io.results import read_texts
-from nca_core.pipeline.console import _said as said
+from nca_core.pipeline.console import said
 from nca_core.pipeline.job import job
 from nca_core.provenance import provenance
 from nca_core.report.outputs import FitFiles, Output
