@@ -134,3 +134,9 @@ def test_ratios_to_the_controls_own_mean_are_no_dye_swap(arrays):
     assert (
         pass_ratios(ratios, sheet(ratios.columns), None, Preprocessing()).log_ratios.shape[1] == 2
     )
+
+
+def test_a_swap_that_no_replicate_can_confirm_stops_the_run(two_colours):
+    metadata, apart = pd.DataFrame(SERIES["titles"], SAMPLES), sheet(SAMPLES, SAMPLES)
+    with pytest.raises(InputError, match="exchanged in c1, c3, t2, and no replicate"):
+        pass_ratios(two_colours[1], apart, None, Preprocessing(), metadata=metadata)

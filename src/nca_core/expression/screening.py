@@ -5,7 +5,6 @@ turned where the right thing is plain, and otherwise the run stops with its name
 """
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,11 @@ from nca_core.io.text import header_key
 
 # Between fewer rows, likeness and unlikeness can be chance.
 _FEWEST_ROWS = 30
-_SWAP_WORDS = re.compile(r"swap|dye[\W_]*(flip|revers)|(flip|revers)\w*[\W_]*(dye|label)", re.I)
+_GREEN = re.compile("cy ?3|555|532", re.I)
+_SWAP_WORDS = re.compile(
+    r"(?<![a-z])(dye)?swap(ped)?(?![a-z0-9])|dye[\W_]*(flip|revers)|(flip|revers)\w*[\W_]*(dye|label)",
+    re.I,
+)
 _MEASURE = re.compile(
     r"(?<![a-z])((raw|read|norm[a-z]*|expected)[\W_]?)?(counts?|tpm|cpm|[fr]pkm)(?![a-z])", re.I
 )
@@ -85,7 +88,7 @@ def _failed_libraries(logs: pd.DataFrame, groups: pd.Series, depths: pd.Series) 
     depth = depths[logs.columns] / depths.quantile(0.75)
     # Another tissue lacks genes too, but so do its replicates, and its library is not small.
     beyond_replicates = lost - lost.groupby(groups).transform("min")
-    failed = ((depth < 0.1) & (lost > 0.1)) | (beyond_replicates > 0.25) | (lost > 0.7)
+    failed = ((depth < 0.1) & (lost > depth)) | (beyond_replicates > 0.25) | (lost > 0.7)
     return {
         name: f"is a failed library, with {100 * depth[name]:.2g}% of the usual total and no reads "
         f"for {lost[name]:.0%} of the expressed genes"
@@ -144,29 +147,46 @@ def exchanged_dyes(
     arrays already. Only a series' `metadata` can show which side is the right way up.
     """
     metadata = pd.DataFrame(metadata).reindex(groups.index).astype("string").fillna("")
-    swapped: list[str] = []
-    least = 0.1 if "source_name_ch2" in metadata else 0.5
-    for group, members in groups.groupby(groups, sort=False):
-        values = _complete_rows(ratios[members.index])
-        if len(members) < 2 or len(values) < _FEWEST_ROWS:
-            continue
-        # Controls that were compared with their own mean oppose each other by construction.
-        if np.abs(values.sum(axis=1)).max() < 0.02 * np.abs(values).max():
-            continue
-        likeness = _correlations(values)
-        marks = [mark for mark in _marks_of_swaps(metadata, members.index) if 0 < mark.mean() < 1]
-        side = np.linalg.eigh(likeness)[1][:, -1] > 0
-        if agreed := [mark for mark in marks if likeness[mark][:, ~mark].mean() < -0.02]:
-            best = min(agreed, key=lambda mark: likeness[mark][:, ~mark].mean().round(6))
-            swapped += list(members.index[best])
-        elif 0 < side.mean() < 1 and likeness[side][:, ~side].mean() < -least:
+    names = groups.index
+    likeness = _replicate_likeness(ratios[names], groups)
+    marks = [mark for mark in _marks_of_swaps(metadata) if 0 < mark.mean() < 1]
+    # NaN if no marked array has an unmarked replicate.
+    across = pd.Series([pd.Series(likeness[m][:, ~m].ravel()).mean() for m in marks], dtype=float)
+    turned = np.zeros(len(names), bool)
+    if across.min() < -0.02:
+        turned = marks[across.round(6).idxmin()]
+    elif marks and across.isna().all():
+        raise InputError(
+            f"The dyes seem to be exchanged in {examples(names[marks[0]])}, and no replicate shows "
+            "whether their signs were turned. List those that are upside down in the dataset's "
+            "`swapped:`, or give `swapped: []`."
+        )
+    signs = np.where(turned, -1, 1)
+    likeness *= np.outer(signs, signs)
+    for group, members in groups.groupby(groups, sort=False).indices.items():
+        own = np.nan_to_num(likeness[np.ix_(members, members)])
+        side = np.linalg.eigh(own)[1][:, -1] > 0
+        side = side == side[0]
+        least = 0.2 if "source_name_ch2" in metadata else 0.4
+        if not side.all() and own[side][:, ~side].mean() < -least:
             raise InputError(
-                f"In {group}, {examples(members.index[side == side[0]])} and "
-                f"{examples(members.index[side != side[0]])} are replicates but mirror each other, "
-                "as arrays with exchanged dyes do. List those that are upside down in the "
-                "dataset's `swapped:`, or change their signs."
+                f"In {group}, {examples(names[members][side])} and "
+                f"{examples(names[members][~side])} are replicates but mirror each other, as "
+                "arrays with exchanged dyes do. List those that are upside down in the dataset's "
+                "`swapped:`, or change their signs."
             )
-    return swapped
+    return list(names[turned])
+
+
+def _replicate_likeness(ratios: pd.DataFrame, groups: pd.Series) -> Floats:
+    """The correlation of each pair of replicates, and NaN for other pairs."""
+    likeness = np.full((len(groups), len(groups)), np.nan)
+    for members in groups.groupby(groups).indices.values():
+        values = _complete_rows(ratios.iloc[:, members])
+        # Controls that were compared with their own mean oppose each other by construction.
+        if len(values) >= _FEWEST_ROWS and values.sum(axis=1).std() > 0.05 * values.std():
+            likeness[np.ix_(members, members)] = _correlations(values)
+    return likeness
 
 
 def channel_pairs(metadata: pd.DataFrame | None) -> pd.Series | None:
@@ -177,21 +197,22 @@ def channel_pairs(metadata: pd.DataFrame | None) -> pd.Series | None:
     return sources.apply(lambda pair: " and ".join(sorted(pair)), axis=1)
 
 
-def _marks_of_swaps(metadata: pd.DataFrame, samples: Sequence[str]) -> list[Bools]:
+def _marks_of_swaps(metadata: pd.DataFrame) -> list[Bools]:
     """Each way in which the metadata may single out the swapped arrays, the surest first."""
-    own = metadata.loc[samples]
-    marks = [np.array([bool(_SWAP_WORDS.search(title)) for title in own.get("title", own.index)])]
+    titles = metadata.get("title", metadata.index)
+    marks = [np.array([bool(_SWAP_WORDS.search(str(title))) for title in titles])]
     if "source_name_ch2" not in metadata:
         return marks
-    sources = pd.concat([metadata["source_name"], metadata["source_name_ch2"]])
+    first, second = metadata["source_name"], metadata["source_name_ch2"]
+    sources = pd.concat([first, second])
     common = sources.value_counts()
     shared = common.index[0] if len(common) > 1 and common.iloc[0] > common.iloc[1] else None
     reference = usual_control(sources) or shared
-    in_first = (own["source_name"] == reference).to_numpy(bool, na_value=False)
-    if reference is None or not (in_first | (own["source_name_ch2"] == reference)).all():
+    if reference is None or not ((first == reference) | (second == reference)).all():
         return marks
     # A ratio is red over green or, where that explains nothing, channel 1 over channel 2.
-    green = np.array([bool(re.search("cy ?3|555|532", x, re.I)) for x in own.get("label", [""])])
+    in_first = (first == reference).to_numpy(bool)
+    green = np.array([bool(_GREEN.search(label)) for label in metadata.get("label", [""])])
     return [*marks, in_first != green, in_first]
 
 
