@@ -42,94 +42,47 @@ for dataset, prior in dict.fromkeys(fit[:2] for fit in CONFIG.fits() if fit[2] i
     )
 
 
-rule divide_network:
+rule check_contrasts:
+    """With several datasets, each skips the contrasts that it lacks; but one must have each."""
     input:
-        expression=classical_expression,
-        network=prior_file("{prior}"),
+        [f"{RESULTS}/{dataset}/samples.tsv" for dataset in DESIGNED],
     output:
-        f"{RESULTS}/{{dataset}}/{{prior}}/division.tsv",
+        touch(CONTRASTS_CHECKED),
     log:
-        f"{LOGS}/{{dataset}}/{{prior}}/division.log",
-    wildcard_constraints:
-        **FIT_NAMES,
+        f"{LOGS}/contrasts.log",
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(300),
+        runtime=5,
     params:
-        code=code("divide_network.py"),
+        contrasts=CONFIG.contrasts,
+        code=code("check_contrasts.py"),
     script:
-        "../scripts/divide_network.py"
+        "../scripts/check_contrasts.py"
 
 
-rule fit_classical:
-    input:
-        expression=fitted_expression,
-        network=prior_file("{prior}"),
-    output:
-        **fit_files(),
-    log:
-        f"{FIT_LOG}.fit.log",
-    wildcard_constraints:
-        **(FIT_NAMES | {"method": one_of(CLASSICAL)}),
-    threads: 1
-    resources:
-        mem_mb=lambda wildcards, input: 2000 + 10 * input.size_mb,
-        runtime=120,
-    params:
-        arguments=fit_arguments,
-        code=code("fit_activities.py"),
-    script:
-        "../scripts/fit_activities.py"
+for rule_name, method, files, pairs in fit_rules():
 
-
-use rule fit_classical as fit_anchored with:
-    output:
-        **fit_files("uncertainty"),
-    wildcard_constraints:
-        **(FIT_NAMES | {"method": one_of(ANCHORED)}),
-
-
-rule test_contrasts:
-    input:
-        replicates=f"{RESULTS}/{{dataset}}/replicates.tsv",
-        samples=f"{RESULTS}/{{dataset}}/samples.tsv",
-        network=prior_file("{prior}"),
-    output:
-        f"{FIT}/contrasts.tsv",
-    log:
-        f"{FIT_LOG}.contrasts.log",
-    wildcard_constraints:
-        **FIT_NAMES,
-    threads: 1
-    resources:
-        mem_mb=lambda wildcards, input: 2000 + 10 * input.size_mb,
-        runtime=120,
-    params:
-        arguments=fit_arguments,
-        contrasts={name: list(sides) for name, sides in CONFIG.contrasts.items()},
-        only_dataset=len({fit[0] for fit in CONFIG.contrast_fits()}) == 1,
-        code=code("compare_conditions.py"),
-    script:
-        "../scripts/compare_conditions.py"
-
-
-rule validate_prior:
-    input:
-        expression=f"{RESULTS}/{{dataset}}/log_ratios.tsv",
-        network=prior_file("{prior}"),
-    output:
-        f"{RESULTS}/{{dataset}}/{{prior}}/prior_validation.tsv",
-    log:
-        f"{LOGS}/{{dataset}}/{{prior}}/validation.log",
-    wildcard_constraints:
-        **FIT_NAMES,
-    threads: 1
-    resources:
-        mem_mb=lambda wildcards, input: 2000 + 10 * input.size_mb,
-        runtime=60,
-    params:
-        seed=CONFIG.seed,
-        code=code("validate_prior.py"),
-    script:
-        "../scripts/validate_prior.py"
+    rule:
+        name:
+            rule_name
+        input:
+            unpack(partial(fit_inputs, method)),
+        output:
+            **files,
+        log:
+            f"{LOGS}/{{pair}}/{method}.fit.log",
+        wildcard_constraints:
+            pair=one_of(pairs),
+        threads: 1
+        resources:
+            mem_mb=memory(1000, 10),
+            runtime=120,
+        params:
+            arguments=CONFIG.methods[method].arguments(CONFIG.seed),
+            contrasts=CONFIG.contrasts if "contrasts" in files else {},
+            only_dataset=len(DESIGNED) == 1,
+            seed=CONFIG.seed,
+            code=code("fit_activities.py"),
+        script:
+            "../scripts/fit_activities.py"

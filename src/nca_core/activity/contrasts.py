@@ -1,185 +1,217 @@
-"""Differences in activity between groups of samples, tested on their replicates."""
+"""The ranked table of each comparison's regulators, for every method and every front door."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 
+from nca_core.activity.alignment import Aligned, align, dense_rows, find_genes, pruned
+from nca_core.activity.classical import solve_aligned, without_activity_constraints
+from nca_core.activity.measured import Measured, as_measured
+from nca_core.activity.notes import NO_REPLICATES
+from nca_core.activity.nulls import against_other_genes, against_replicates, gene_statistics
 from nca_core.arrays import Floats, Ints
-from nca_core.errors import InputError, unknown
-from nca_core.expression.design import assign_controls, comparisons, usual_control
-from nca_core.expression.sheet import ONLY_CONDITION, label_key, match_samples, parse_sheet
-from nca_core.expression.statistics import (
-    benjamini_hochberg,
-    group_moments,
-    moderate_variances,
-    t_test_p,
-)
-from nca_core.times import time_label
+from nca_core.expression.comparisons import Plan
+from nca_core.expression.differential import gene_tests
+from nca_core.expression.statistics import benjamini_hochberg
+from nca_core.network.pattern import prior_weights
+from nca_core.network.prior import Prior, as_prior
+from nca_core.solvers.methods import METHODS, resolve_options
+from nca_core.solvers.solution import Progress
 
-COLUMNS = [
-    *("contrast", "group", "versus", "time", "regulator", "difference", "standard_error"),
-    *("lower", "upper", "t", "p_value", "fdr"),
-]
-CHANGED = 0.05
-"""The FDR below which a regulator's difference counts against those that share its targets."""
+logger = logging.getLogger(__name__)
+
+LEADING = 100
+"""Among this many first regulators of a comparison, one may explain another."""
+_COMPLEXES = ("AP1", "NFKB")
 
 
-@dataclass(frozen=True)
-class Plan:
-    """`weights` is comparisons x groups; `labels` has a row for each comparison."""
+class Compared(NamedTuple):
+    contrasts: pd.DataFrame
+    replicate_activities: pd.DataFrame
+    """Regulators x samples, less the adjusted columns' effects and the regulator's mean."""
+    time_course: pd.DataFrame
+    notes: list[str]
 
-    samples: list[Any]
-    group: Ints
-    labels: pd.DataFrame
-    weights: Floats
-
-
-def plan_contrasts(
-    columns: pd.Index,
-    samples: pd.DataFrame | None,
-    contrasts: Mapping[str, Sequence[str]] | None,
-    control: str | Mapping[str, str] | None,
-) -> Plan | None:
-    """Turn named contrasts into weights on the group means, before any fitting.
-
-    A group with a control stands for its difference from that control, so a control that both
-    sides share cancels, and separate controls add their variance. A sheet that the workflow
-    wrote names the controls itself. Without controls and contrasts, see `_likely_control`.
-    """
-    if samples is None:
-        if contrasts or control is not None:
-            raise InputError("Contrasts and controls need a sample sheet: pass `samples`.")
-        return None
-    if not isinstance(samples, pd.DataFrame):
-        raise InputError(f"`samples` must be a DataFrame, not a {type(samples).__name__}.")
-    sheet = match_samples(parse_sheet(samples), columns)
-    if not sheet["group"].duplicated().any():
-        raise InputError(
-            "No condition has replicates, so none can be tested against another. Without the "
-            "sample sheet you still get each sample's activities, which you can subtract."
-        )
-    if control is not None:
-        sheet = assign_controls(sheet, control)
-    elif {"group", "reference"} <= set(samples.columns):
-        sheet["reference"] = sheet["group"].map(dict(samples[["group", "reference"]].to_numpy()))
-        if not sheet["reference"].isin(sheet["group"]).all():
-            raise InputError("The sheet's `reference` does not name its groups. Give a control.")
-    elif not contrasts:
-        sheet = assign_controls(sheet, _likely_control(sheet))
-    pairs = []
-    if "reference" in sheet:
-        for group, (condition, _, reference) in comparisons(sheet).iterrows():
-            name = "vs_control" if condition == ONLY_CONDITION else f"{condition}_vs_control"
-            pairs.append((name, group, reference))
-    groups = sheet.drop_duplicates("group").set_index("group")
-    for name, sides in _named(contrasts).items():
-        pairs += [(name, *pair) for pair in _pair_groups(name, sides, groups)]
-    labels = pd.DataFrame(pairs, columns=["contrast", "group", "versus"])
-    labels["time"] = groups["time"].loc[labels["group"]].to_numpy()
-    weights = [_weights(groups, one, other) for _, one, other in pairs]
-    group_numbers = groups.index.get_indexer(sheet["group"])
-    return Plan(sheet["sample"].tolist(), group_numbers, labels, np.array(weights))
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """By the names of their files."""
+        return dict(zip(self._fields[:3], self[:3], strict=True))
 
 
-def _likely_control(sheet: pd.DataFrame) -> str:
-    """A condition with a control's usual name, or the earliest time, or the first by name."""
-    if usual := usual_control(sheet["condition"]):
-        return usual
-    if sheet["time"].nunique() > 1:
-        return time_label(sheet["time"].min())
-    return sheet["group"].iloc[0]
+def compare_conditions(
+    replicates: pd.DataFrame,
+    network: pd.DataFrame,
+    plan: Plan,
+    method: str = "anchored",
+    *,
+    prune: bool = False,
+    progress: Progress = None,
+    **options: Any,
+) -> Compared:
+    """Test a plan on log levels, or on log ratios to one reference, as `fit` does."""
+    measured = as_measured(replicates[plan.samples])
+    return compare(measured, as_prior(network), plan, method, prune, options, progress)
 
 
 def compare(
-    activities: pd.DataFrame, errors: pd.DataFrame | None, cross_talk: Floats, plan: Plan
-) -> pd.DataFrame:
-    """A moderated t-test of each comparison, with each regulator's variance pooled over all groups.
+    measured: Measured,
+    prior: Prior,
+    plan: Plan,
+    method: str,
+    prune: bool,
+    options: Mapping[str, Any],
+    progress: Progress,
+) -> Compared:
+    """A regulator's p-value is the larger of two, and 1 if they point in opposite directions.
 
-    The variances are moderated in units of each regulator's usual standard error, if there is one.
-    `cross_talk[r, s]` is the activity that r is given when s alone has an activity of 1.
+    One asks if its targets moved more than other genes. It rests on the prior alone, as fitted
+    strengths would follow any change. The other asks if its activity differs more than replicates
+    do. The activities come from a fit of the centred genes, which cannot tell the controls.
     """
-    means, counts, variance, freedom = group_moments(
-        activities[plan.samples].to_numpy(float), plan.group
+    measured = _centred(measured, plan.samples)
+    background = align(measured, prior, all_genes=True)
+    names, activities, determined = _activities(
+        measured, background, method, prune, options, progress
     )
-    unit = 1.0 if errors is None else np.median(errors.to_numpy(float), axis=1) ** 2
-    variance, freedom = moderate_variances(variance / unit, freedom)
-    tables = []
-    for label, weights in zip(plan.labels.to_dict("records"), plan.weights, strict=True):
-        used = weights != 0
-        difference = means[:, used] @ weights[used]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            error = np.sqrt(variance * unit * (weights[used] ** 2 / counts[:, used]).sum(axis=1))
-            error = np.sqrt(error**2 + _borrowed(difference, error, freedom, cross_talk))
-            t = difference / error
-        margin, p = special.stdtrit(freedom, 0.975) * error, t_test_p(t, freedom)
-        columns = {
-            "regulator": activities.index,
-            "difference": difference,
-            "standard_error": error,
-            "lower": difference - margin,
-            "upper": difference + margin,
-            "t": t,
-            "p_value": p,
-            "fdr": benjamini_hochberg(p),
-        }
-        tables.append(pd.DataFrame(label | columns).sort_values("p_value", kind="stable"))
-    return pd.concat(tables, ignore_index=True)[COLUMNS]
+    regulators, pattern = background.modelled.regulators, background.modelled.pattern
+    rows = names.get_indexer(regulators)
+    activities = np.where(rows[:, None] >= 0, activities[rows], np.nan)
+    ranked = (rows >= 0) & determined[rows]
+
+    genes = gene_tests(measured.values, plan.contrasts, moderated=True)
+    edges = prior_weights(pattern)
+    weights = pattern.matrix(edges / pattern.root_mean_squares(edges)[pattern.regulator])
+    targets = against_other_genes(gene_statistics(genes), weights)
+    samples = against_replicates(activities, plan.contrasts, np.ones(len(regulators)))
+
+    replicated = np.array([model.df > 0 for model, _ in plan.contrasts])
+    z_targets, z_samples = targets.z(), samples.z()
+    by_targets = ~replicated | (np.abs(z_targets) < np.abs(z_samples))
+    agree = np.sign(z_targets) == np.sign(samples.estimate)
+    score = np.where(by_targets, z_targets, z_samples) * agree + 0.0
+    score[~ranked] = np.nan
+    tested = np.where(replicated, score * 0 + 1, np.nan)
+    p_values = special.erfc(np.abs(score) / np.sqrt(2)) * tested
+    lower, upper = zip(targets.interval(), samples.interval(), strict=True)
+    own = find_genes(measured, regulators)
+    columns = {
+        "difference": samples.estimate,
+        "standard_error": np.maximum(targets.error, samples.error) * tested,
+        "lower": np.minimum(*lower) * tested,
+        "upper": np.maximum(*upper) * tested,
+        "t": np.where(by_targets, targets.t(), samples.t()) * agree * tested + 0.0,
+        "p_value": p_values,
+        # Regulators that the method left out count as tests, so that pruning cannot lower an FDR.
+        "fdr": np.apply_along_axis(benjamini_hochberg, 0, np.nan_to_num(p_values, nan=1)) * tested,
+        "score": score,
+        "n_targets": pattern.n_targets[:, None],
+        "own_change": np.where(own[:, None] >= 0, genes.differences[own], np.nan),
+    }
+    order = np.lexsort(
+        (
+            -np.abs(z_targets),
+            -np.nan_to_num(np.abs(score), nan=-1),
+            np.broadcast_to(rows[:, None] < 0, score.shape),
+        ),
+        axis=0,
+    )
+    order = order[: (rows >= 0).sum()]
+    which, comparison = order.T.ravel(), np.repeat(np.arange(len(plan.labels)), len(order))
+    table = plan.labels.iloc[comparison].reset_index(drop=True)
+    table["regulator"] = regulators[which]
+    for name, values in columns.items():
+        table[name] = np.broadcast_to(values, score.shape)[which, comparison]
+    table["expressed"] = _expressed(measured, regulators, own)[which]
+    explainers = _explainers(weights, z_targets, score, order).T.ravel()
+    table["explained_by"] = np.append(regulators.to_numpy(object), "")[explainers]
+    table["replicated"] = replicated[comparison]
+
+    adjusted = plan.design.without_blocks(activities[rows >= 0])
+    index = regulators[rows >= 0].rename("regulator")
+    notes = [] if replicated.all() else [f"{NO_REPLICATES} Such comparisons are only ranked."]
+    for note in notes:
+        logger.warning("%s", note)
+    return Compared(table, pd.DataFrame(adjusted, index, plan.samples), time_course(table), notes)
 
 
-def _borrowed(difference: Floats, error: Floats, freedom: Floats, cross_talk: Floats) -> Floats:
-    """The variance of what each regulator takes from those that differ more clearly than it does.
+def time_course(contrasts: pd.DataFrame) -> pd.DataFrame:
+    """Simes's test that a regulator differs at any time, for each contrast with several."""
+    timed = contrasts.dropna(subset=["time", "p_value"])
+    timed = timed[timed.groupby("contrast")["time"].transform("nunique") > 1]
+    timed = timed.iloc[np.argsort(-timed["score"].abs().to_numpy(), kind="stable")]
+    by_regulator = timed.groupby(["contrast", "regulator"], sort=False)
+    simes = (
+        timed["p_value"] * by_regulator["time"].transform("size") / (by_regulator.cumcount() + 1)
+    )
+    table = by_regulator[["time", "difference"]].first().reset_index()
+    table["p_value"] = simes.groupby(by_regulator.ngroup()).min().to_numpy()
+    rates = table.groupby("contrast")["p_value"].transform(
+        lambda p: benjamini_hochberg(p.to_numpy())
+    )
+    place = pd.Index(contrasts["contrast"].unique()).get_indexer(table["contrast"])
+    table = table.assign(fdr=rates).iloc[np.lexsort((table["p_value"], place))]
+    return table.rename(columns={"time": "peak_time"}).reset_index(drop=True)
 
-    A regulator takes up some of the change of others with which it shares targets. That is the
-    same in every replicate, so without this term enough replicates would make it significant.
+
+def _centred(measured: Measured, samples: list[Any]) -> Measured:
+    values = dense_rows(measured.values.T, measured.samples.get_indexer(samples)).T
+    seen = ~np.isnan(values)
+    count = seen.sum(axis=1)
+    values -= (values.sum(axis=1, where=seen) / np.maximum(count, 1))[:, None]
+    return replace(measured, values=values, samples=pd.Index(samples), has_values=count > 0)
+
+
+def _activities(
+    measured: Measured,
+    background: Aligned,
+    method: str,
+    prune: bool,
+    options: Mapping[str, Any],
+    progress: Progress,
+) -> tuple[pd.Index, Floats, Any]:
+    """The fitted regulators, their activities in each sample, and which of them are determined."""
+    aligned = background
+    if not METHODS[method].uses_all_genes:
+        aligned = align(measured, background.prior, all_genes=False)
+    if prune:
+        aligned = pruned(aligned, subspace=METHODS[method].family == "subspace")
+    free = resolve_options(method, without_activity_constraints(options))
+    solution = solve_aligned(aligned, method, free, progress)
+    names = aligned.modelled.regulators
+    return names, solution.activities, np.broadcast_to(solution.determined, len(names))
+
+
+def _expressed(measured: Measured, regulators: pd.Index, own: Ints) -> Any:
+    """Whether a regulator's transcript is in the data and not constant, as zeros are.
+
+    That is unknown for a complex, and if the regulators are not named as the genes are.
     """
-    clarity = np.abs(difference / error)
-    changed = benjamini_hochberg(t_test_p(clarity, freedom)) < CHANGED
-    clearer = clarity[changed] > (1 + 1e-6) * clarity[:, None]  # Twins differ by rounding.
-    return (cross_talk[:, changed] ** 2 * clearer) @ difference[changed] ** 2
+    found = (own >= 0) & (np.nan_to_num(np.abs(measured.values[own])).max(axis=1) > 1e-9)
+    unknown = ~found & (regulators.isin(_COMPLEXES) | (found.mean() < 0.1))
+    return pd.arrays.BooleanArray(found, unknown)
 
 
-def _named(contrasts: Any) -> Mapping[str, Sequence[str]]:
-    given = contrasts or {}
-    for sides in given.values() if isinstance(given, Mapping) else given:
-        if not isinstance(sides, list | tuple) or len(sides) != 2:
-            raise InputError(f"A contrast is a pair of conditions, not {sides!r}.")
-    return given if isinstance(given, Mapping) else {f"{a}_vs_{b}": (a, b) for a, b in given}
+def _explainers(weights: sparse.csr_array, z: Floats, score: Floats, order: Ints) -> Ints:
+    """For each place in `order`, a regulator ranked above it that explains its targets, or -1.
 
-
-def groups_named(name: str, groups: pd.DataFrame) -> pd.DataFrame:
-    """The groups of the condition of this name, or else the one group of this name."""
-    chosen = groups[groups["condition"].map(label_key) == label_key(name)]
-    return chosen if len(chosen) else groups[groups.index.map(label_key) == label_key(name)]
-
-
-def _pair_groups(name: str, sides: Sequence[str], groups: pd.DataFrame) -> list[tuple[str, str]]:
-    """Pair the two sides at each time that they share. A side of one group serves at all times."""
-    ones, others = (groups_named(side, groups) for side in sides)
-    for side, found in zip(sides, (ones, others), strict=True):
-        if found.empty:
-            valid = dict.fromkeys([*groups["condition"], *groups.index])
-            raise unknown(f"condition in the contrast {name}:", side, valid)
-    pairs = [
-        (one, other)
-        for one, time in ones["time"].items()
-        for other, other_time in others["time"].items()
-        if (time == other_time or 1 in (len(ones), len(others)))
-        and _weights(groups, one, other).any()
-    ]
-    if not pairs:
-        raise InputError(f"The contrast {name} has no two different groups at one time to compare.")
-    return pairs
-
-
-def _weights(groups: pd.DataFrame, one: str, other: str) -> Floats:
-    weights = Counter({one: 1})
-    weights[other] -= 1
-    if "reference" in groups:
-        weights[groups.at[one, "reference"]] -= 1
-        weights[groups.at[other, "reference"]] += 1
-    return np.array([weights[group] for group in groups.index], float)
+    It does if it leaves them less than 2 standard errors, and less than half of what they had.
+    """
+    explainers = np.full(order.shape, -1)
+    leading, places = np.unique(order[:LEADING], return_inverse=True)
+    chosen, sums = weights[:, leading], weights.sum(axis=0)[leading]
+    products = (chosen.T @ chosen).toarray() - np.outer(sums, sums) / weights.shape[0]
+    sizes = np.sqrt(np.maximum(np.diag(products), 1e-12))
+    likeness = products / np.outer(sizes, sizes)
+    for at, place in enumerate(places.T):
+        shared, own = likeness[np.ix_(place, place)], np.nan_to_num(z[leading[place], at])
+        left = np.sign(own)[:, None] * (own[:, None] - shared * own)
+        left /= np.sqrt(np.maximum(1 - shared**2, 1e-6))
+        left[np.triu_indices(len(place))] = np.inf
+        explained = left.min(axis=1) < np.minimum(2, np.abs(own) / 2)
+        explained &= np.abs(score[leading[place], at]) > 2
+        explainers[: len(place), at] = np.where(explained, leading[place][left.argmin(axis=1)], -1)
+    return explainers

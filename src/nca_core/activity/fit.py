@@ -1,22 +1,36 @@
 """The labelled fit: from expression and a prior network to regulator activities."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from nca_core.activity.alignment import align, centred, pruned
-from nca_core.activity.classical import solve_aligned, without_activity_constraints
-from nca_core.activity.contrasts import compare, plan_contrasts
+from nca_core.activity.alignment import align, dense_rows, pruned
+from nca_core.activity.classical import solve_aligned
+from nca_core.activity.contrasts import compare
 from nca_core.activity.estimates import labelled
-from nca_core.activity.measured import as_measured
+from nca_core.activity.measured import Measured, as_measured
 from nca_core.activity.model import Model
-from nca_core.activity.notes import fit_notes
+from nca_core.activity.notes import TESTED, fit_notes
 from nca_core.activity.result import Fit
 from nca_core.errors import InputError
+from nca_core.expression.blocks import check_blocks
+from nca_core.expression.comparisons import (
+    Contrasts,
+    named_contrasts,
+    plan_comparisons,
+    sheet_with_controls,
+)
+from nca_core.expression.screening import usable_samples
 from nca_core.network.prior import as_prior
 from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.solution import Progress
+
+logger = logging.getLogger(__name__)
+
+_SCREENED_GENES = 4000
 
 
 def fit(
@@ -25,8 +39,11 @@ def fit(
     method: str = "anchored",
     *,
     samples: pd.DataFrame | None = None,
-    contrasts: Mapping[str, Sequence[str]] | None = None,
+    contrasts: Contrasts | None = None,
     control: str | Mapping[str, str] | None = None,
+    condition: str | Sequence[str] | None = None,
+    adjust: str | Sequence[str] | None = None,
+    ratios: bool = False,
     prune: bool = False,
     layer: str | None = None,
     progress: Progress = None,
@@ -36,36 +53,41 @@ def fit(
 
     `expression` is a DataFrame with NaN for missing values, or an AnnData (its X, or `layer`).
     `network` has the columns source, target and optionally weight, or is a genes x regulators
-    matrix. `samples` is a sample sheet for replicate-level columns, `contrasts` maps a name to two
-    of its conditions, and `control` adds a contrast of each group with its control. `prune`
-    discards the regulators that break the NCA criteria. `progress` is called after each step.
-    `options` are seed, max_iter, tol, restarts and the method's own.
+    matrix. `ratios` accepts values that do not look like log ratios. `prune` discards the
+    regulators that break the NCA criteria. `progress` is called after each step. `options` are
+    seed, max_iter, tol, restarts and the method's own.
+
+    `samples` is a sample sheet for replicate-level columns. `contrasts` maps a name to [A, B] for
+    A - B, or to [[A, B], [C, D]] for (A - B) - (C - D), and `control` adds each group against its
+    control. `condition` names the sheet's columns that make the conditions, and `adjust` those to
+    adjust for: by default, those named as blocks, such as donor or batch.
     """
     settings = resolve_options(method, options)
     family = METHODS[method].family
     if prune and family == "general":
         raise InputError(f"The method {method!r} keeps every regulator, so it does not prune.")
-    aligned = align(
-        as_measured(expression, layer), as_prior(network), METHODS[method].uses_all_genes
-    )
+    plan, warnings = None, []
+    if samples is not None:
+        named, columns = named_contrasts(contrasts), _sample_names(expression)
+        sheet = sheet_with_controls(samples, columns, named, control, condition, adjust)
+        measured, sheet, warnings = _replicates(expression, layer, sheet, ratios)
+        plan = plan_comparisons(sheet, named)
+    elif contrasts or control is not None or condition or adjust:
+        raise InputError("Contrasts, controls and `adjust` need a sample sheet: pass `samples`.")
+    else:
+        measured = as_measured(expression, layer, "anything" if ratios else "ratios")
+    prior = as_prior(network)
+    aligned = align(measured, prior, METHODS[method].uses_all_genes)
     if prune:
         aligned = pruned(aligned, subspace=family == "subspace")
-    plan = plan_contrasts(aligned.samples, samples, contrasts, control)
 
     pattern, labels = aligned.modelled.pattern, (aligned.modelled.regulators, aligned.samples)
     solution = solve_aligned(aligned, method, settings, progress)
     estimates = solution.estimates(aligned.values, pattern)
-    differences = None
-    if plan is not None:
-        tested, found = solution, estimates
-        if METHODS[method].free_strengths:
-            # In ratios, all treated samples share the controls' noise, and free strengths fit it.
-            free = resolve_options(method, without_activity_constraints(options))
-            tested = solve_aligned(about_mean := centred(aligned), method, free, progress)
-            found = tested.estimates(about_mean.values, pattern)
-        activities, _, errors, _ = labelled(*labels, *found)
-        cross_talk = Model(method, aligned.modelled, tested.projection()).cross_talk()
-        differences = compare(activities, errors, cross_talk, plan)
+    notes = warnings + fit_notes(aligned, solution, METHODS[method], settings.tol > 0, bool(plan))
+    compared = plan and compare(measured, prior, plan, method, prune, options, progress)
+    if compared:
+        notes += compared.notes or [TESTED]
     activities, scores, errors, p_values = labelled(*labels, *estimates)
     return Fit(
         activities,
@@ -74,8 +96,39 @@ def fit(
         p_values,
         relative_error=solution.relative_error(aligned.values, pattern),
         model=Model(method, aligned.modelled, solution.projection()),
-        contrasts=differences,
-        notes=fit_notes(aligned, solution, METHODS[method], settings.tol > 0, plan is not None),
+        contrasts=compared and compared.contrasts,
+        notes=notes,
         _aligned=aligned,
         _solution=solution,
     )
+
+
+def _sample_names(expression: Any) -> pd.Index:
+    if isinstance(expression, pd.DataFrame):
+        return expression.columns
+    return expression.obs_names if hasattr(expression, "obs") else as_measured(expression).samples
+
+
+def _replicates(
+    expression: Any, layer: str | None, sheet: pd.DataFrame, as_they_are: bool
+) -> tuple[Measured, pd.DataFrame, list[str]]:
+    """The sheet's usable samples, the sheet without the others, and warnings about both."""
+
+    def listed() -> Measured:
+        kept = _sample_names(expression).isin(sheet["sample"])
+        own = expression
+        if not kept.all():
+            own = expression[kept] if hasattr(expression, "obs") else expression.loc[:, kept]
+        return as_measured(own, layer, "anything" if as_they_are else "log levels")
+
+    measured, warnings = listed(), []
+    spread = np.arange(0, len(measured.genes), max(len(measured.genes) // _SCREENED_GENES, 1))
+    values = pd.DataFrame(dense_rows(measured.values, spread), columns=measured.samples)
+    if not as_they_are:
+        sheet, warnings = usable_samples(values, sheet)
+        measured = listed() if warnings else measured
+    checks = check_blocks(values[sheet["sample"]].to_numpy(), sheet)
+    warnings += [check.text for check in checks if not check.ok]
+    for warning in warnings:
+        logger.warning("%s", warning)
+    return measured, sheet, warnings

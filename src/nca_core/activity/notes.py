@@ -12,6 +12,15 @@ from nca_core.solvers.solution import Solution
 
 logger = logging.getLogger(__name__)
 
+NO_REPLICATES = (
+    "Without replicates, p-values cannot show that conditions differ: they reflect only the "
+    "scatter between genes."
+)
+TESTED = (
+    "A regulator passes a contrast only if its targets moved more than other genes, and its "
+    "activity differs by more than it does between replicates."
+)
+
 
 def fit_notes(
     aligned: Aligned, solution: Solution, method: Method, may_stop: bool, replicated: bool
@@ -35,11 +44,6 @@ def fit_notes(
         notes.append(f"Not fitted, {reason}: {examples(names)}.")
     if len(solution.outliers):
         notes.append(f"Outlying samples: {examples(aligned.samples[solution.outliers], 20)}.")
-    scatter = "The uncertainty of single activities reflects only scatter between genes"
-    if replicated:
-        notes.append(f"{scatter}; that of the contrasts comes from the replicates.")
-        if method.free_strengths:
-            notes.append("With 2 or 3 replicates, this method's p-values can be too small.")
-    else:
-        notes.append(f"{scatter}. For evidence from replicates, use contrasts with a sample sheet.")
+    if not replicated:
+        notes.append(f"{NO_REPLICATES} For evidence from replicates, give a sample sheet.")
     return warnings + notes

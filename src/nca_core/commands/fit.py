@@ -18,7 +18,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--prune", action="store_true", help="discard regulators that break the NCA criteria")
     add("--samples", type=Path, metavar="SHEET", help="a sample sheet, for replicate-level columns")
     add("--control", help="test each condition of the sheet against this one")
-    add("--contrast", nargs=2, action="append", metavar=("A", "B"), help="test A - B; may repeat")
+    add(
+        "--contrast",
+        nargs=2,
+        action="append",
+        metavar=("A", "B"),
+        help="test A - B; may repeat",
+    )
+    add(
+        "--interaction",
+        nargs=4,
+        action="append",
+        metavar=("A", "B", "C", "D"),
+        help="test (A - B) - (C - D); may repeat",
+    )
+    add(
+        "--condition",
+        action="extend",
+        nargs="+",
+        metavar="COLUMN",
+        help="the sheet's columns that make the conditions",
+    )
+    add(
+        "--adjust",
+        action="extend",
+        nargs="*",
+        metavar="COLUMN",
+        help="the sheet's columns to adjust for; default: those named as blocks, such as donor",
+    )
+    add("--statistic", metavar="COLUMN", help="the column to take from a table of test results")
+    add("--ratios", action="store_true", help="take the values as log ratios, however they look")
     add("--validate", action="store_true", help="test the prior against shuffled ones")
     add("--layer", help="the layer of an .h5ad file, instead of X")
     add("--seed", type=int, default=0)
@@ -38,6 +67,7 @@ def run(args: argparse.Namespace) -> None:
     from nca_core.activity.fit import fit
     from nca_core.activity.folder import write_fit
     from nca_core.activity.validation import validate_prior
+    from nca_core.expression.sheet import SHEET_COLUMNS
     from nca_core.io.h5ad import read_expression_or_h5ad
     from nca_core.io.networks import read_network
     from nca_core.io.tables import read_table
@@ -49,9 +79,15 @@ def run(args: argparse.Namespace) -> None:
     options = {name: value for name in named if (value := getattr(args, name)) is not None}
     options |= dict(map(_parse_option, args.option))
     resolved = resolve_options(args.method, options)
-    expression, network = read_expression_or_h5ad(args.expression), read_network(args.network)
-    design = {"contrasts": args.contrast, "control": args.control, "prune": args.prune}
-    sheet = args.samples and read_table(args.samples, columns=("sample", "condition", "time"))
+    reading = {"statistic": args.statistic, "samples": bool(args.samples)}
+    expression = read_expression_or_h5ad(args.expression, **reading)
+    network = read_network(args.network)
+    interactions = [[terms[:2], terms[2:]] for terms in args.interaction or ()]
+    design = {
+        name: getattr(args, name) for name in ("control", "condition", "adjust", "ratios", "prune")
+    }
+    design["contrasts"] = [*(args.contrast or ()), *interactions] or None
+    sheet = args.samples and read_table(args.samples, columns=SHEET_COLUMNS)
     inputs = [path for path in (args.expression, args.network, args.samples) if path]
 
     extra = {}
@@ -59,9 +95,18 @@ def run(args: argparse.Namespace) -> None:
         common = {"layer": args.layer, "progress": step}
         result = fit(expression, network, args.method, samples=sheet, **design, **common, **options)
         if args.validate:
-            validation = validate_prior(expression, network, seed=args.seed, **common)
+            fitted = (
+                expression if hasattr(expression, "obs") else expression[result.activities.columns]
+            )
+            validation = validate_prior(fitted, network, seed=args.seed, **common)
             extra["prior_validation"] = validation.table()
-    settings = {"method": args.method, "layer": args.layer, **design, **vars(resolved)}
+    settings = {
+        "method": args.method,
+        "layer": args.layer,
+        "statistic": args.statistic,
+        **design,
+        **vars(resolved),
+    }
     write_fit(result, args.output, provenance(settings, inputs), expression, extra, keep=inputs)
     print(result, *result.notes, f"Results are in {args.output}.", sep="\n")
 

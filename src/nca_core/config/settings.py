@@ -13,6 +13,7 @@ from nca_core.config.priors import PriorSource
 from nca_core.config.sources import LocalSources
 from nca_core.config.studies import Studies
 from nca_core.errors import InputError, unknown
+from nca_core.expression.design_options import terms_of
 from nca_core.options import Section
 from nca_core.solvers.methods import METHODS
 
@@ -21,6 +22,11 @@ _RESERVED = {
     "priors": {"figures", "simulated"},
     "methods": set(),
 }
+
+
+def _sides(given: Any) -> list[Any]:
+    terms = terms_of(given)
+    return terms if len(terms) == 2 else [terms[:2], terms[2:]]
 
 
 class Config(Section):
@@ -33,7 +39,7 @@ class Config(Section):
     methods: Annotated[dict[Name, MethodEntry], BeforeValidator(method_entries)] = {
         "anchored": MethodEntry(method="anchored")
     }
-    contrasts: dict[Name, tuple[str, str]] = {}
+    contrasts: dict[Name, Annotated[list[Any], BeforeValidator(_sides)]] = {}
     highlight: list[str] = []
     links: dict[Name, LinkSet] = {}
     studies: Studies = Studies()
@@ -61,10 +67,7 @@ class Config(Section):
             for name in self.studies.perturbations.priors() - set(self.priors):
                 raise unknown("prior in studies.perturbations:", name, self.priors)
         if self.contrasts and not self.contrast_fits():
-            raise InputError(
-                "Contrasts need a dataset with `samples` and `control`, a prior, and a method that "
-                "is fitted without the gene filter, such as anchored."
-            )
+            raise InputError("Contrasts need a dataset with `samples` and `control`, and a prior.")
         return self
 
     def fits(self) -> list[tuple[str, str, str]]:
@@ -83,12 +86,8 @@ class Config(Section):
         return self.datasets[dataset].filters(METHODS[self.methods[label].method].uses_all_genes)
 
     def contrast_fits(self) -> list[tuple[str, str, str]]:
-        """The fits that can be tested on replicates. Filtered genes were chosen for differing."""
-        return [
-            (dataset, prior, label)
-            for dataset, prior, label in self.fits()
-            if self.datasets[dataset].has_design and not self.is_filtered(dataset, label)
-        ]
+        """The fits of datasets with a design, whose groups can be compared."""
+        return [fit for fit in self.fits() if self.datasets[fit[0]].has_design]
 
 
 def _check_folders(section: str, names: list[str], reserved: set[str]) -> None:

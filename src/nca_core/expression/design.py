@@ -1,5 +1,6 @@
 """Designs: which group of samples is compared with which control."""
 
+import re
 from collections.abc import Mapping
 
 import pandas as pd
@@ -8,10 +9,10 @@ from nca_core.errors import InputError, examples, unknown
 from nca_core.expression.sheet import label_key
 from nca_core.times import time_label, to_hours
 
-_USUAL_CONTROLS = {
-    *("control", "ctrl", "untreated", "unstimulated", "vehicle", "mock", "dmso"),
-    *("wt", "wild type", "wild-type", "wildtype"),
-}
+_USUAL_CONTROL = re.compile(
+    r"(si|sh|sg)?(controls?|ctrl|ctl|ntc?|scr|scrambled?|non-?targeting)|(si|sh|sg)(nc|gfp|luc)"
+    r"|untreated|unstimulated|uninfected|vehicle|mock|dmso|wt|wild[ -]?type"
+)
 
 
 def assign_controls(
@@ -51,7 +52,7 @@ def group_means(values: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
 
 def usual_control(conditions: pd.Series) -> str | None:
     """The condition that is called as controls usually are, if there is just one."""
-    usual = [name for name in conditions.unique() if label_key(name) in _USUAL_CONTROLS]
+    usual = [name for name in conditions.unique() if _USUAL_CONTROL.fullmatch(label_key(name))]
     return usual[0] if len(usual) == 1 else None
 
 

@@ -1,4 +1,4 @@
-"""The options of sample sheets and of the gene filter."""
+"""The options of sample sheets, of contrasts and of the gene filter."""
 
 import re
 from typing import Any, Literal, Self
@@ -12,15 +12,17 @@ from nca_core.options import Section
 class SamplePatterns(Section):
     """How to read conditions and times from a series' metadata, or from a table's column names."""
 
-    condition: str | dict[str, str] | None = None
+    condition: str | list[str] | dict[str, str] | None = None
     time: str | None = None
+    columns: dict[str, str] = {}
     fields: list[str] = []
     known: dict[str, tuple[str, str | None]] = {}
 
-    @field_validator("condition", "time")
+    @field_validator("condition", "time", "columns")
     @classmethod
     def _regular_expressions(cls, given: Any) -> Any:
-        for pattern in given.values() if isinstance(given, dict) else [given or ""]:
+        patterns = given.values() if isinstance(given, dict) else given or ()
+        for pattern in [given] if isinstance(given, str) else patterns:
             try:
                 re.compile(pattern)
             except re.error as error:
@@ -41,3 +43,18 @@ class GeneFilter(Section):
     fdr: bool | None = None
     fold_change: float = Field(default=1.5, ge=1)
     min_times: PositiveInt | None = None
+
+
+def terms_of(sides: Any) -> list[str]:
+    """The two conditions of a difference, or the four of an interaction."""
+
+    def is_pair(value: Any) -> bool:
+        return isinstance(value, list | tuple) and len(value) == 2
+
+    if is_pair(sides):
+        terms = [*sides[0], *sides[1]] if all(map(is_pair, sides)) else sides
+        if all(isinstance(term, str | int | float) for term in terms):
+            return [str(term) for term in terms]
+    raise InputError(
+        f"A contrast is a pair of conditions, [A, B], or of pairs, [[A, B], [C, D]]; not {sides!r}."
+    )

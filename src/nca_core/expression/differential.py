@@ -1,16 +1,20 @@
-"""The gene filter: which genes respond, by fold change and a test against the control."""
+"""Tests of single genes, and the filter for those that respond."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from nca_core.arrays import Floats
 from nca_core.errors import InputError
+from nca_core.expression.comparisons import plan_comparisons
 from nca_core.expression.design import comparisons
 from nca_core.expression.design_options import GeneFilter
+from nca_core.expression.linear import Contrast
 from nca_core.expression.statistics import (
     benjamini_hochberg,
-    group_moments,
     moderate_variances,
     t_test_p,
 )
@@ -32,25 +36,48 @@ class Selection:
     rule: str
 
 
-def compare_groups(
-    replicates: pd.DataFrame, design: pd.DataFrame, moderated: bool
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each group's log2 ratio to its control, and the p-value of a t-test between the two.
+class GeneTests(NamedTuple):
+    """Rows x contrasts: log2 differences, their standard errors, and the degrees of freedom."""
+
+    differences: Floats
+    errors: Floats
+    df: Floats
+
+
+def gene_tests(values: Floats, contrasts: Sequence[Contrast], moderated: bool) -> GeneTests:
+    """As limma's lmFit and, if `moderated`, eBayes. Errors are NaN without a variance to go by.
 
     A gene's variance is pooled over all replicated groups, so a single control array is enough.
-    The p-value is NaN where there is no variance to go by.
     """
-    codes, groups = pd.factorize(design["group"])
-    means, counts, variance, df = group_moments(replicates[design["sample"]].to_numpy(), codes)
-    if moderated:
-        variance, df = moderate_variances(variance, df)
-    compared = comparisons(design)
-    treated, control = groups.get_indexer(compared.index), groups.get_indexer(compared["reference"])
-    ratios = means[:, treated] - means[:, control]
+    tests = GeneTests(*np.empty((3, len(contrasts), len(values))).transpose(0, 2, 1))
+    for model in dict.fromkeys(contrast.model for contrast in contrasts):
+        own = [at for at, contrast in enumerate(contrasts) if contrast.model is model]
+        weights = np.column_stack([contrasts[at].weights for at in own])
+        estimates, unscaled, variance, df = model.fit_rows(values, weights)
+        if moderated:
+            variance, df = moderate_variances(variance, df)
+        tests.differences[:, own], tests.df[:, own] = estimates, df[:, None]
+        tests.errors[:, own] = np.sqrt(unscaled * variance[:, None])
+    return tests
+
+
+def compare_groups(
+    replicates: pd.DataFrame, design: pd.DataFrame, moderated: bool = False
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each group's log2 ratio to its control, adjusted as the design says, and its p-value."""
+    plan = plan_comparisons(design)
+    ratios, errors, df = gene_tests(replicates[plan.samples].to_numpy(), plan.contrasts, moderated)
     with np.errstate(divide="ignore", invalid="ignore"):
-        t = ratios / np.sqrt(variance[:, None] * (1 / counts[:, treated] + 1 / counts[:, control]))
-    labels = (replicates.index, compared.index.rename(None))
-    return pd.DataFrame(ratios, *labels), pd.DataFrame(t_test_p(t, df[:, None]), *labels)
+        p_values = t_test_p(ratios / errors, df)
+    labels = (replicates.index, pd.Index(plan.labels["group"].tolist()))
+    return pd.DataFrame(ratios, *labels), pd.DataFrame(p_values, *labels)
+
+
+def group_ratios(replicates: pd.DataFrame, design: pd.DataFrame) -> pd.DataFrame:
+    """Genes x compared groups: the difference from the control, adjusted as the design says."""
+    plan = plan_comparisons(design)
+    ratios = gene_tests(replicates[plan.samples].to_numpy(), plan.contrasts, False).differences
+    return pd.DataFrame(ratios, replicates.index, plan.labels["group"].tolist())
 
 
 def select_genes(
@@ -61,13 +88,13 @@ def select_genes(
     Unless a fit depends on the filter (`required`), a design without replicates is judged by fold
     change alone, and it is no error that no gene passes.
     """
-    tested = settings.test != "none" and design["group"].duplicated().any()
+    ratios, p_values = compare_groups(replicates, design, settings.test == "moderated")
+    tested = settings.test != "none" and p_values.notna().any(axis=None)
     if required and settings.test != "none" and not tested:
         raise InputError(
             "No group has replicates, so the gene filter cannot run a t-test. To filter by fold "
             "change alone, set `filter: {test: none}`; to fit all genes, set `filter: false`."
         )
-    ratios, p_values = compare_groups(replicates, design, settings.test == "moderated")
     hits = ratios.abs() > np.log2(settings.fold_change)
     rule = f"fold change > {settings.fold_change:g}"
     if tested:

@@ -1,14 +1,16 @@
 """A sample sheet drawn from a series' metadata by patterns, or a draft for the user to finish."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 
 import pandas as pd
 
 from nca_core.errors import InputError, examples, unknown
+from nca_core.expression.covariates import NOTE, is_block
 from nca_core.expression.design_options import SamplePatterns
-from nca_core.expression.sheet import NOTE, ONLY_CONDITION, label_key
+from nca_core.expression.sheet import ONLY_CONDITION, label_key
 from nca_core.times import (
     header_unit,
     is_time_header,
@@ -25,17 +27,22 @@ _REPLICATE = re.compile(r"[\W_]*(biological )?(?<![a-z])(replicate|rep|r)[\W_]*\
 
 
 def draw_sheet(
-    metadata: pd.DataFrame, patterns: SamplePatterns, time_unit: str | None = None
+    metadata: pd.DataFrame,
+    patterns: SamplePatterns,
+    time_unit: str | None = None,
+    adjust: Sequence[str] = (),
 ) -> pd.DataFrame:
     """A sheet with a row for each sample, and in `problem` whatever keeps it from being used.
 
     `metadata` has a row for each sample and a column for each field. Fields that answer must
-    agree with each other, and with the labels in `patterns.known`.
+    agree with each other, and with the labels in `patterns.known`. Further fields follow as
+    they are if they are blocks or in `adjust`, and as notes if their values repeat.
     """
     metadata = metadata.astype("string").fillna("")
     fields = [_field(name, metadata) for name in patterns.fields] or _label_fields(metadata)
     sheet = pd.DataFrame({"problem": ""}, index=metadata.index.rename("sample"))
-    for column, pattern in (("condition", patterns.condition), ("time", patterns.time)):
+    wanted = patterns.columns | {"condition": patterns.condition, "time": patterns.time}
+    for column, pattern in wanted.items():
         if pattern is None:
             continue
         found = _search(metadata, fields, pattern, column, time_unit)
@@ -43,12 +50,20 @@ def draw_sheet(
         for sample, labels in zip(sheet.index, found, strict=True):
             if len(labels) > 1:
                 sheet.at[sample, "problem"] = f"the {column} could be {' or '.join(sorted(labels))}"
-            elif not labels and (column == "condition" or patterns.condition is None):
+            elif not labels and (column != "time" or patterns.condition is None):
                 sheet.at[sample, "problem"] = f"no {column} found"
         if column == "time" and not any(found):
             sheet["problem"] = "no time found"
     _hold_against(sheet, patterns.known, time_unit)
-    return sheet[[*sheet.columns[1:], "problem"]].reset_index()
+    factors = patterns.condition if isinstance(patterns.condition, list) else [patterns.condition]
+    taken = {label_key(name) for name in (*factors, patterns.time, *sheet, "sample")}
+    for field, cells in metadata.items():
+        if label_key(field) in map(label_key, adjust) and field not in sheet:
+            sheet[field] = cells
+        elif label_key(field) not in taken and 1 < cells.nunique() < len(cells):
+            sheet[field if is_block(field) else NOTE + field] = cells
+    first = sheet.columns.intersection(["condition", "time"])
+    return sheet[[*first, *sheet.columns.drop([*first, "problem"]), "problem"]].reset_index()
 
 
 def require_no_problems(sheet: pd.DataFrame) -> pd.DataFrame:
@@ -68,7 +83,7 @@ def draft_sheet(metadata: pd.DataFrame, drawn: pd.DataFrame | None) -> pd.DataFr
         guesses = (without_times(_REPLICATE.sub("", title)).strip(" ,;_-") for title in titles)
         drawn.insert(1, "condition", [guess or ONLY_CONDITION for guess in guesses])
     notes = metadata[_label_fields(metadata)].add_prefix(NOTE).reset_index(drop=True)
-    return pd.concat([drawn, notes], axis=1)
+    return pd.concat([drawn.drop(columns=notes.columns, errors="ignore"), notes], axis=1)
 
 
 def _field(name: str, metadata: pd.DataFrame) -> str:
@@ -86,10 +101,13 @@ def _label_fields(metadata: pd.DataFrame) -> list[str]:
 def _search(
     metadata: pd.DataFrame,
     fields: list[str],
-    pattern: str | dict[str, str],
+    pattern: str | list[str] | dict[str, str],
     column: str,
     time_unit: str | None,
 ) -> list[set[str]]:
+    if isinstance(pattern, list):
+        parts = (_search(metadata, fields, part, column, time_unit) for part in pattern)
+        return [set(map("_".join, product(*labels))) for labels in zip(*parts, strict=True)]
     read: Finder = partial(_times, unit=time_unit) if column == "time" else _whole_text
     finder = read
     if isinstance(pattern, dict):

@@ -4,11 +4,19 @@ import logging
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
 from nca_core.errors import InputError, examples
+from nca_core.expression.covariates import (
+    ADJUST,
+    MISSING,
+    NOTE,
+    find_column,
+    is_block,
+    mark_adjusted,
+)
 from nca_core.names import match_key
 from nca_core.times import (
     column_hours,
@@ -22,8 +30,6 @@ logger = logging.getLogger(__name__)
 
 # The condition of every sample in a sheet that names none.
 ONLY_CONDITION = "all"
-# Columns whose names start so are for the reader, not for the program.
-NOTE = "note: "
 
 # Column names, the preferred one first.
 _SAMPLE_HEADERS = (
@@ -45,37 +51,70 @@ def group_name(condition: str, hours: float) -> str:
     return time_label(hours) if condition == ONLY_CONDITION else f"{condition}_{time_label(hours)}"
 
 
-def parse_sheet(table: pd.DataFrame, time_unit: str | None = None) -> pd.DataFrame:
-    """A user's sheet as the columns sample, condition, time (hours, or NaN) and group.
+def parse_sheet(
+    table: pd.DataFrame,
+    time_unit: str | None = None,
+    *,
+    condition: str | Sequence[str] | None = None,
+    time: str | None = None,
+    adjust: str | Sequence[str] | None = None,
+    samples: Iterable[object] = (),
+) -> pd.DataFrame:
+    """A user's sheet as the columns sample, condition, time (hours, or NaN), group and the others.
 
-    A group is a condition at one time, and its samples are replicates. The sample names are in a
-    column such as `sample`, or in the index. Rows are sorted by condition, time and sample.
+    A group is a condition at one time, and its samples are replicates. `condition`, `time` and
+    `adjust` name columns; several conditions are joined by `_`. The sample names are in the column
+    that holds most of `samples`, else in one such as `sample`, or in the index. Rows are sorted by
+    condition, time and sample.
     """
-    if _find(table, _SAMPLE_HEADERS) is None and not pd.api.types.is_integer_dtype(table.index):
-        table = table.rename_axis("sample").reset_index()
-    cells = table.astype("string").fillna("").map(lambda cell: " ".join(cell.split()))
-    cells = cells.rename(columns=str)[(cells != "").any(axis=1)]
-    if cells.empty:
-        raise InputError("The sample sheet has no rows.")
-    if cells.columns.has_duplicates:
-        repeated = cells.columns[cells.columns.duplicated()]
-        raise InputError(f"The sample sheet has two columns called {repeated[0]!r}.")
-    condition, time = _find(cells, _CONDITION_HEADERS), _time_header(cells)
-    sample = _find(cells, _SAMPLE_HEADERS) or cells.columns[0]
-    if sample in (condition, time) or not (condition or time):
+    cells = _as_text(table)
+    named = [condition] if isinstance(condition, str) else list(condition or ())
+    factors = [find_column(name, cells, "condition") for name in named]
+    listed = [adjust] if isinstance(adjust, str) else adjust or ()
+    adjusted = [find_column(str(name), cells, "adjust") for name in listed]
+    free = cells.drop(columns=factors + adjusted)
+    factors = factors or list(filter(None, [_find(free, _CONDITION_HEADERS)]))
+    time = find_column(time, cells, "time") if time else _time_header(free, published=bool(named))
+    sample = _sample_header(cells, samples)
+    if sample == time or not (factors or time) or (sample in factors and not named):
         raise InputError(
             "A sample sheet needs a column `sample`, and `condition`, `time` or both. "
-            f"This one has: {examples(cells.columns, 10)}."
+            f"This one has: {examples(cells.columns, 10)}. To use another as the condition, name "
+            "it: `samples: {table: ..., condition: ...}` in a config, or --condition."
+        )
+    if both := [name for name in adjusted if name in (*factors, time)]:
+        raise InputError(
+            f"The design is confounded: the column {both[0]!r} makes the groups, so it cannot be "
+            "adjusted for too."
         )
     sheet = pd.DataFrame({"sample": cells[sample].tolist()})
-    sheet["condition"] = _one_spelling(cells[condition]) if condition else ONLY_CONDITION
+    parts = zip(*(_one_spelling(cells[name]) for name in factors), strict=True)
+    joined = ["_".join(part) if all(part) else "" for part in parts]
+    sheet["condition"] = joined or ONLY_CONDITION
     sheet["time"] = _hours(cells[time], time_unit) if time else math.nan
     sheet["group"] = list(map(group_name, sheet["condition"], sheet["time"]))
     _check(sheet)
-    if label_key(condition) != "condition":
-        others = cells.columns.difference([name for name in (sample, condition, time) if name])
-        _check_no_hidden_condition(cells[others], sheet["group"].tolist())
+    if len(factors) > 1 and len(set(joined)) < len(
+        set(cells[factors].map(label_key).itertuples(False))
+    ):
+        raise InputError(f"Joined by _, different values of {examples(factors)} get one name.")
+    used = {sample, time, *factors}.difference(adjusted)
+    others = cells[[name for name in cells if name not in used]]
+    if not named and list(map(label_key, factors)) != ["condition"]:
+        _check_no_hidden_condition(others.drop(columns=adjusted), sheet["group"].tolist())
+    others = mark_adjusted(others, adjust)
+    others = others.drop(columns=others.columns.intersection([*sheet, "reference"]))
+    sheet = pd.concat([sheet, others], axis=1)
     return sheet.sort_values(["condition", "time", "sample"], ignore_index=True)
+
+
+def column_holding(table: pd.DataFrame, labels: Iterable[object]) -> str | None:
+    """In a sheet without a column `condition`, the one column that has all of these conditions."""
+    cells, wanted = _as_text(table), set(map(label_key, labels))
+    if not wanted or _find(cells, _CONDITION_HEADERS):
+        return None
+    holding = [name for name in cells if wanted <= set(map(label_key, cells[name].unique()))]
+    return holding[0] if len(holding) == 1 and not is_time_header(holding[0]) else None
 
 
 def match_samples(sheet: pd.DataFrame, columns: Iterable[object]) -> pd.DataFrame:
@@ -122,18 +161,52 @@ def _find(table: pd.DataFrame, wanted: tuple[str, ...]) -> str | None:
     return next((headers[name] for name in wanted if name in headers), None)
 
 
-def _time_header(cells: pd.DataFrame) -> str | None:
+def _as_text(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.rename(columns=str)
+    if not pd.api.types.is_integer_dtype(table.index):
+        free = next(name for name in ("sample", f"{NOTE}row") if name not in table)
+        table = table.assign(**{free: table.index.to_numpy()})
+    cells = table.astype("string").fillna("").map(lambda cell: " ".join(cell.split()))
+    cells = cells[(cells != "").any(axis=1)].reset_index(drop=True)
+    if cells.empty:
+        raise InputError("The sample sheet has no rows.")
+    if cells.columns.has_duplicates:
+        repeated = cells.columns[cells.columns.duplicated()]
+        raise InputError(f"The sample sheet has two columns called {repeated[0]!r}.")
+    return cells
+
+
+def _sample_header(cells: pd.DataFrame, samples: Iterable[object]) -> str:
+    """The column that holds most of the samples. Among equals, its name decides."""
+    usual, keys = _find(cells, _SAMPLE_HEADERS) or cells.columns[0], set(map(label_key, samples))
+    if not keys:
+        return usual
+    found = {name: len(keys.intersection(map(label_key, cells[name].unique()))) for name in cells}
+    return max(found, key=lambda name: (found[name], name == usual))
+
+
+def _time_header(cells: pd.DataFrame, published: bool) -> str | None:
+    """A published sheet may have other times, such as of survival, which make no groups."""
     headers = [header for header in cells.columns if is_time_header(header)]
-    headers = [header for header in headers if not header.startswith(NOTE)]
+    headers = [header for header in headers if not header.startswith((NOTE, ADJUST))]
+    if published:
+        headers = [header for header in headers if _makes_a_course(cells[header])]
     if len(headers) <= 1:
         return headers[0] if headers else None
-    if exact := _find(cells, ("time",)):
+    if exact := _find(cells[headers], ("time",)):
         return exact
     raise InputError(f"Several columns could hold the time: {examples(headers)}. Call one `time`.")
 
 
+def _makes_a_course(column: pd.Series) -> bool:
+    other_times = re.search(
+        r"surviv|follow|relapse|death|\b[dopr]f?s\b", str(column.name).lower().replace("_", " ")
+    )
+    return not other_times and 1 < column.nunique() <= len(column) / 2 + 1
+
+
 def _hours(column: pd.Series, time_unit: str | None) -> list[float]:
-    cells = ["" if label_key(cell) in ("na", "n/a", "nan", "-") else cell for cell in column]
+    cells = ["" if label_key(cell) in MISSING else cell for cell in column]
     return column_hours(cells, header_unit(str(column.name)) or time_unit)
 
 
@@ -170,13 +243,14 @@ def _check(sheet: pd.DataFrame) -> None:
 def _check_no_hidden_condition(others: pd.DataFrame, groups: list[str]) -> None:
     """Refuse to average samples that another column sets apart, unless `condition` says so."""
     for header, column in others.items():
-        if re.search(
-            "rep|batch|donor|patient|subject|run|lane|date|note|comment", label_key(header)
+        if is_block(header) or re.search(
+            "rep|run|lane|date|note|comment|adjust", label_key(header)
         ):
             continue
         if column.nunique() < len(column) and column.groupby(groups).nunique().max() > 1:
             raise InputError(
                 f"The sample sheet has no column `condition`, and {header!r} differs between "
-                "samples that would be averaged. Add `condition`, with one name for each set of "
-                "replicates."
+                "samples that would be averaged. Name the columns that make the conditions "
+                "(`samples: {table: ..., condition: [...]}` in a config, or --condition), or list "
+                "this one in `adjust`."
             )

@@ -1,27 +1,9 @@
-"""Tests between groups of replicates: pooled and moderated variances, p-values and FDR."""
+"""Moderated variances, p-values and FDR."""
 
 import numpy as np
 from scipy import special
 
-from nca_core.arrays import Floats, Ints
-
-
-def group_moments(values: Floats, group: Ints) -> tuple[Floats, Floats, Floats, Floats]:
-    """Fit one mean to each row and group of columns, leaving out NaN. Groups count from 0.
-
-    Returns the means and the counts (rows x groups), and each row's variance pooled over all
-    groups with its degrees of freedom. A group of one adds none; with none, the variance is NaN.
-    """
-    means, counts = np.empty((2, group.max() + 1, len(values)))
-    squares = np.zeros(len(values))
-    with np.errstate(invalid="ignore"):
-        for number in range(len(means)):
-            members = values.T[group == number]
-            counts[number] = (~np.isnan(members)).sum(axis=0)
-            means[number] = np.nansum(members, axis=0) / counts[number]
-            squares += np.nansum((members - means[number]) ** 2, axis=0)
-        df = np.maximum(counts - 1, 0).sum(axis=0)
-        return means.T, counts.T, squares / df, df
+from nca_core.arrays import Floats
 
 
 def moderate_variances(variance: Floats, df: Floats) -> tuple[Floats, Floats]:
@@ -68,8 +50,8 @@ def t_test_p(t: Floats, df: Floats) -> Floats:
 
 def benjamini_hochberg(p: Floats) -> Floats:
     """False discovery rates of a vector of p-values. NaN stays NaN and counts as no test."""
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    scaled = p[order] * len(order) / np.arange(1, len(order) + 1)
-    rates = np.full(len(p), np.nan)
-    rates[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    from scipy.stats import false_discovery_control
+
+    rates, tested = np.full(len(p), np.nan), ~np.isnan(p)
+    rates[tested] = false_discovery_control(p[tested])
     return rates

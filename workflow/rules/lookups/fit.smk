@@ -1,5 +1,8 @@
 # Where a fit's inputs and results are.
 
+from collections import Counter, defaultdict
+from functools import partial
+
 from nca_core.solvers.methods import METHODS
 
 FIT = f"{RESULTS}/{{dataset}}/{{prior}}/{{method}}"
@@ -9,6 +12,9 @@ FIT_NAMES = {
     "prior": one_of(CONFIG.priors),
     "method": one_of(CONFIG.methods),
 }
+FITS = dict.fromkeys(CONFIG.fits())
+DESIGNED = list(dict.fromkeys(dataset for dataset, _, _ in CONFIG.contrast_fits()))
+CONTRASTS_CHECKED = f"{LOGS}/contrasts.checked"
 ANCHORED = [label for label, entry in CONFIG.methods.items() if METHODS[entry.method].has_intervals]
 CLASSICAL = [label for label in CONFIG.methods if label not in ANCHORED]
 
@@ -22,20 +28,59 @@ def fitted_expression(wildcards):
     return expression_table(dataset, CONFIG.is_filtered(dataset, wildcards.method))
 
 
-def classical_expression(wildcards):
-    """The genes that the dataset's classical methods get."""
-    dataset = wildcards.dataset
-    return expression_table(dataset, any(CONFIG.is_filtered(dataset, m) for m in CLASSICAL))
-
-
-def fit_arguments(wildcards):
-    return CONFIG.methods[wildcards.method].arguments(CONFIG.seed)
-
-
-def fit_files(*extra):
+def fit_files(*extra, folder=FIT):
     tables = ("activities", "scores", "strengths", "regulators", "edges", "drivers", "history")
-    files = {name: f"{FIT}/{name}.tsv" for name in (*tables, "summary", *extra)}
-    return files | {"model": f"{FIT}/model.npz", "provenance": f"{FIT}/provenance.json"}
+    files = {name: f"{folder}/{name}.tsv" for name in (*tables, "summary", *extra)}
+    return files | {"model": f"{folder}/model.npz", "provenance": f"{folder}/provenance.json"}
+
+
+def fit_results(dataset, prior, method):
+    """Every file in a fit's folder, by name."""
+    extra = ["checks"] + ["uncertainty"] * (method in ANCHORED)
+    if CONFIG.datasets[dataset].has_design:
+        extra += ["contrasts", "replicate_activities", "time_course"]
+    return fit_files(*extra, folder=f"{RESULTS}/{dataset}/{prior}/{method}")
+
+
+def fit_outputs(dataset, prior, method):
+    """A job's files. The first fit of its kind also checks the prior on the dataset."""
+    files, folder = fit_results(dataset, prior, method), f"{RESULTS}/{dataset}/{prior}"
+    kind = ANCHORED if method in ANCHORED else CLASSICAL
+    if method == next(label for label in kind if (dataset, prior, label) in FITS):
+        if method in ANCHORED:
+            files["validation"] = f"{folder}/prior_validation.tsv"
+        else:
+            files["division"] = f"{folder}/division.tsv"
+    return files
+
+
+def fit_inputs(method, wildcards):
+    dataset, prior = wildcards.pair.split("/")
+    filtered = CONFIG.is_filtered(dataset, method)
+    files = {"expression": expression_table(dataset, filtered), "network": prior_file(prior)}
+    if filtered:
+        files["log_ratios"] = expression_table(dataset, False)
+    if CONFIG.datasets[dataset].has_design:
+        files |= {name: f"{RESULTS}/{dataset}/{name}.tsv" for name in ("replicates", "samples")}
+        if CONFIG.contrasts and len(DESIGNED) > 1:
+            files["checked"] = ancient(CONTRASTS_CHECKED)
+    return files
+
+
+def fit_rules():
+    """A rule for each method and set of outputs: its name, method, outputs and dataset/prior pairs."""
+    pairs, names = defaultdict(list), Counter()
+    for dataset, prior, method in FITS:
+        start = f"{RESULTS}/{dataset}/{prior}/"
+        files = tuple(
+            (name, f"{RESULTS}/{{pair}}/{path.removeprefix(start)}")
+            for name, path in fit_outputs(dataset, prior, method).items()
+        )
+        pairs[method, files].append(f"{dataset}/{prior}")
+    for (method, files), own in pairs.items():
+        names[method] += 1
+        number = f"-{names[method]}" if names[method] > 1 else ""
+        yield f"fit_{method}{number}", method, dict(files), own
 
 
 def fit_title(dataset, prior, method):

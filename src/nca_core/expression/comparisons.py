@@ -1,0 +1,173 @@
+"""The comparisons of a design: each group against its control, and the named contrasts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nca_core.arrays import Floats
+from nca_core.errors import InputError, examples, unknown
+from nca_core.expression.design import assign_controls, comparisons, usual_control
+from nca_core.expression.design_options import terms_of
+from nca_core.expression.linear import Contrast, Design
+from nca_core.expression.sheet import (
+    ONLY_CONDITION,
+    column_holding,
+    label_key,
+    match_samples,
+    parse_sheet,
+)
+from nca_core.times import time_label
+
+Contrasts = Mapping[str, Sequence[Any]]
+"""By name: [A, B] for A - B, or [[A, B], [C, D]] for (A - B) - (C - D)."""
+
+_SIGNS = (1, -1, -1, 1)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`labels` has the contrast, group, versus and time of each of `contrasts`."""
+
+    samples: list[Any]
+    design: Design
+    labels: pd.DataFrame
+    contrasts: list[Contrast]
+
+
+def sheet_with_controls(
+    table: Any,
+    columns: pd.Index,
+    contrasts: Contrasts,
+    control: str | Mapping[str, str] | None,
+    condition: str | Sequence[str] | None = None,
+    adjust: str | Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """Parse the sheet that was given to `fit`. One that the workflow wrote names its controls."""
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"`samples` must be a DataFrame, not a {type(table).__name__}.")
+    if condition is None:
+        labels = [side for sides in contrasts.values() for side in terms_of(sides)]
+        condition = column_holding(table, labels + [control] * isinstance(control, str))
+    sheet = parse_sheet(table, condition=condition, adjust=adjust, samples=columns)
+    if control is None and {"sample", "group", "reference"} <= set(table.columns):
+        references = dict(table[["sample", "reference"]].astype(str).to_numpy())
+        sheet["reference"] = sheet["sample"].map(references)
+        if not sheet["reference"].isin(sheet["group"]).all():
+            raise InputError("The sheet's `reference` does not name its groups. Give a control.")
+    elif control is not None or not contrasts:
+        sheet = assign_controls(sheet, _evident_control(sheet) if control is None else control)
+    return match_samples(sheet, columns)
+
+
+def plan_comparisons(sheet: pd.DataFrame, contrasts: Contrasts | None = None) -> Plan:
+    """Each group against its `reference`, if the parsed sheet has that column; then `contrasts`."""
+    groups = sheet.drop_duplicates("group").set_index("group")
+    found: list[tuple[str, tuple[str, ...]]] = []
+    if "reference" in sheet:
+        for group, (condition, _, reference) in comparisons(sheet).iterrows():
+            name = "vs_control" if condition == ONLY_CONDITION else f"{condition}_vs_control"
+            found.append((name, (group, reference)))
+    for name, sides in (contrasts or {}).items():
+        named = [(name, terms) for terms in _at_each_time(name, terms_of(sides), groups)]
+        if clashing := [terms for taken, terms in found if taken == name]:
+            if clashing == [terms for _, terms in named]:
+                continue
+            raise InputError(f"{name} is already a comparison with the control. Rename yours.")
+        found += named
+    rows = []
+    for name, terms in found:
+        half, times = len(terms) // 2, groups["time"].loc[list(terms)]
+        own = times.iloc[0] if half == 1 and pd.notna(times.iloc[0]) else times.max()
+        rows.append((name, " - ".join(terms[:half]), " - ".join(terms[half:]), own))
+    return _plan(sheet, rows, [_weights(terms, groups.index) for _, terms in found])
+
+
+def each_against_rest(sheet: pd.DataFrame) -> Plan:
+    """Each group against the mean of the other groups."""
+    groups = sheet["group"].unique()
+    if len(groups) < 2:
+        raise InputError(f"There is no group to compare {groups[0]} with.")
+    weights = (np.eye(len(groups)) * len(groups) - 1) / (len(groups) - 1)
+    return _plan(sheet, [(group, group, "the rest", np.nan) for group in groups], list(weights))
+
+
+def named_contrasts(given: Any) -> Contrasts:
+    """Contrasts by name, from a mapping or from a list of pairs."""
+    if isinstance(given, Mapping):
+        return given
+    return {"_vs_".join(terms_of(sides)): sides for sides in given or ()}
+
+
+def contrasts_within(sheet: pd.DataFrame, contrasts: Contrasts) -> Contrasts:
+    """The contrasts whose conditions are all in the sheet."""
+    groups = sheet.drop_duplicates("group").set_index("group")
+    return {
+        name: sides
+        for name, sides in contrasts.items()
+        if all(len(_groups_named(term, groups)) for term in terms_of(sides))
+    }
+
+
+def require_matches(sheets: Sequence[pd.DataFrame], contrasts: Contrasts) -> None:
+    """Refuse a contrast that none of the datasets can make."""
+    for name, sides in contrasts.items():
+        if not any(contrasts_within(sheet, {name: sides}) for sheet in sheets):
+            groups = pd.concat(sheets).drop_duplicates("group").set_index("group")
+            for term in terms_of(sides):
+                _require_groups(name, term, groups)
+            raise InputError(
+                f"contrasts.{name}: no one dataset has all of {examples(terms_of(sides))}."
+            )
+
+
+def _plan(sheet: pd.DataFrame, rows: list[tuple[Any, ...]], weights: list[Floats]) -> Plan:
+    design = Design(sheet)
+    labels = pd.DataFrame(rows, columns=["contrast", "group", "versus", "time"])
+    return Plan(sheet["sample"].tolist(), design, labels, list(map(design.contrast, weights)))
+
+
+def _evident_control(sheet: pd.DataFrame) -> str:
+    if usual := usual_control(sheet["condition"]):
+        return usual
+    if sheet["time"].nunique() > 1:
+        return time_label(sheet["time"].min())
+    raise InputError(
+        f"Which condition is the control? Name one of {examples(sheet['condition'].unique(), 10)} "
+        "with `control` (--control), or give a contrast (--contrast A B)."
+    )
+
+
+def _groups_named(name: str, groups: pd.DataFrame) -> pd.DataFrame:
+    """The groups of the condition of this name, or else the one group of this name."""
+    chosen = groups[groups["condition"].map(label_key) == label_key(name)]
+    return chosen if len(chosen) else groups[groups.index.map(label_key) == label_key(name)]
+
+
+def _require_groups(contrast: str, name: str, groups: pd.DataFrame) -> pd.DataFrame:
+    if (found := _groups_named(name, groups)).empty:
+        valid = dict.fromkeys([*groups["condition"], *groups.index])
+        raise unknown(f"condition in the contrast {contrast}:", name, valid)
+    return found
+
+
+def _at_each_time(name: str, terms: list[str], groups: pd.DataFrame) -> Iterator[tuple[str, ...]]:
+    """The terms' groups at each time that they share. A term of one group serves at all times."""
+    found = [_require_groups(name, term, groups)["time"] for term in terms]
+    courses = [set(times) for times in found if len(times) > 1]
+    compared = False
+    for time in sorted(set.intersection(*courses)) if courses else [None]:
+        chosen = tuple(
+            (times if len(times) == 1 else times[times == time]).index[0] for times in found
+        )
+        if _weights(chosen, groups.index).any():
+            compared = True
+            yield chosen
+    if not compared:
+        raise InputError(f"The contrast {name} has no two different groups at one time to compare.")
+
+
+def _weights(terms: Sequence[str], groups: pd.Index) -> Floats:
+    return np.bincount(groups.get_indexer(terms), _SIGNS[: len(terms)], len(groups)).astype(float)

@@ -1,0 +1,109 @@
+"""A fit's one job: activities, their contrasts, and the checks of the prior on these data."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nca_core.activity.alignment import align
+from nca_core.activity.contrasts import Compared, compare_conditions
+from nca_core.activity.fit import fit
+from nca_core.activity.folder import write_fit
+from nca_core.activity.measured import as_measured
+from nca_core.activity.notes import NO_REPLICATES, TESTED
+from nca_core.activity.validation import validate_prior
+from nca_core.checks import Check, checks_table
+from nca_core.errors import naming
+from nca_core.expression.comparisons import Contrasts, contrasts_within, plan_comparisons
+from nca_core.expression.sheet import group_name
+from nca_core.io.output import write_table
+from nca_core.io.results import read_numbers, read_records, read_samples
+from nca_core.network.check import division_table
+from nca_core.network.prior import as_prior
+from nca_core.process import progress
+from nca_core.provenance import provenance
+from nca_core.solvers.methods import METHODS
+from nca_core.solvers.solution import Progress
+
+Files = Mapping[str, str]
+
+
+def fit_dataset(
+    inputs: Files,
+    outputs: Files,
+    arguments: dict[str, Any],
+    contrasts: Contrasts,
+    only_dataset: bool,
+    seed: int,
+) -> None:
+    """Write `outputs`. With `replicates` among the inputs, the groups are tested too."""
+    folder = Path(outputs["activities"]).parent
+    expression, network = read_numbers(inputs["expression"]), read_records(inputs["network"])
+    extra: dict[str, pd.DataFrame] = {}
+    checks: list[Check] = []
+    with naming(inputs["expression"], inputs["network"]), progress(str(folder)) as step:
+        result = fit(expression, network, ratios=True, progress=step, **arguments)
+        if "replicates" in inputs:
+            design = read_samples(inputs["samples"])
+            own = contrasts if only_dataset else contrasts_within(design, contrasts)
+            compared = _compare(inputs, design, network, own, arguments, step)
+            notes = [note for note in result.notes if not note.startswith(NO_REPLICATES)]
+            result = replace(result, notes=notes + (compared.notes or [TESTED]))
+            extra = compared.tables()
+            checks += [Check("replicates", False, note) for note in compared.notes]
+            if result.p_values is not None:
+                extra["uncertainty"] = tested_uncertainty(result.uncertainty, compared.contrasts)
+        if "validation" in outputs:
+            ratios = (
+                expression if "log_ratios" not in inputs else read_numbers(inputs["log_ratios"])
+            )
+            validation = validate_prior(ratios, network, seed=seed, progress=step)
+            write_table(validation.table(), outputs["validation"])
+        if "division" in outputs:
+            aligned = align(as_measured(expression), as_prior(network), all_genes=False)
+            write_table(division_table(aligned.modelled, len(aligned.samples)), outputs["division"])
+    extra["checks"] = checks_table(checks)
+    used = [path for name, path in inputs.items() if name != "checked"]
+    write_fit(result, folder, provenance(arguments, used), extra=extra)
+
+
+def _compare(
+    inputs: Files,
+    design: pd.DataFrame,
+    network: pd.DataFrame,
+    contrasts: Contrasts,
+    arguments: dict[str, Any],
+    step: Progress,
+) -> Compared:
+    """The test takes all genes, as the filter's were chosen for differing.
+
+    Those may reach regulators that break the NCA criteria, which are then pruned.
+    """
+    if "log_ratios" in inputs and METHODS[arguments["method"]].family != "general":
+        arguments = arguments | {"prune": True}
+    plan = plan_comparisons(regrouped(design), contrasts)
+    replicates = read_numbers(inputs["replicates"])
+    return compare_conditions(replicates, network, plan, progress=step, **arguments)
+
+
+def regrouped(design: pd.DataFrame) -> pd.DataFrame:
+    """With `average: false` each sample is its own group, but the test needs the replicates."""
+    alone = (design["group"] == design["sample"]) & (design["group"] != design["reference"])
+    named = list(map(group_name, design["condition"], design["time"]))
+    return design.assign(group=design["group"].mask(alone, named))
+
+
+def tested_uncertainty(uncertainty: pd.DataFrame, contrasts: pd.DataFrame) -> pd.DataFrame:
+    """Give each group with replicates the numbers of its test against the control."""
+    tested = contrasts[contrasts["replicated"]]
+    if "cell_type" in tested:
+        tested = tested.assign(group=tested["cell_type"] + ": " + tested["group"])
+    # A group's first comparison is that with its control.
+    tested = tested.drop_duplicates(["group", "regulator"])
+    tested = tested.rename(columns={"group": "sample", "difference": "activity"})
+    table, keys = uncertainty.set_index(["regulator", "sample"]), ["regulator", "sample"]
+    replicated = uncertainty["sample"].isin(tested["sample"]).to_numpy()
+    table[replicated] = tested.set_index(keys)[table.columns].reindex(table.index[replicated])
+    return table.assign(replicated=replicated).reset_index()
