@@ -66,6 +66,19 @@ class Cells(Section):
     cells_per_job: PositiveInt | None = None
 
 
+class SampleTable(Section):
+    """A sample sheet, and which of its columns make the conditions and hold the time."""
+
+    table: File
+    condition: list[str] = []
+    time: str | None = None
+
+    @field_validator("condition", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+
 class Dataset(Preprocessing):
     geo: Annotated[str, _accession_or_file("GSE")] | None = None
     table: str | None = None
@@ -80,10 +93,10 @@ class Dataset(Preprocessing):
     annotation: Annotated[str, _accession_or_file("GPL")] | None = None
     symbol_column: str | None = None
 
-    samples: SamplePatterns | str | None = None
+    samples: SampleTable | SamplePatterns | None = None
     time_unit: str | None = None
     control: str | dict[str, str] | None = None
-    adjust: list[str] = []
+    adjust: list[str] | None = None
     filter: GeneFilter = GeneFilter()
 
     @model_validator(mode="before")
@@ -106,7 +119,10 @@ class Dataset(Preprocessing):
     @classmethod
     def _sheet_or_patterns(cls, given: Any) -> Any:
         """One error for a bad value, where a union would give one for each of its members."""
-        kind: Any = File if isinstance(given, str) else SamplePatterns | None
+        if isinstance(given, str):
+            given = {"table": TypeAdapter(File).validate_python(given)}
+        is_sheet = isinstance(given, dict) and "table" in given
+        kind: Any = SampleTable if is_sheet else SamplePatterns | None
         return TypeAdapter(kind).validate_python(given)
 
     @field_validator("time_unit")
@@ -156,7 +172,7 @@ class Dataset(Preprocessing):
 
     @property
     def sheet_file(self) -> str | None:
-        return self.samples if isinstance(self.samples, str) else None
+        return self.samples.table if isinstance(self.samples, SampleTable) else None
 
     def filters(self, uses_all_genes: bool) -> bool:
         """Whether a method is fitted to the genes that pass the filter, rather than to all."""

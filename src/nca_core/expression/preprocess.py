@@ -8,7 +8,8 @@ import pandas as pd
 
 from nca_core.errors import InputError, examples, unknown
 from nca_core.expression import probes, screening
-from nca_core.expression.design import comparisons, group_means
+from nca_core.expression.design import group_means
+from nca_core.expression.differential import group_ratios
 from nca_core.expression.levels import normalised_arrays, normalised_libraries, on_known_scale
 from nca_core.expression.options import Preprocessing
 from nca_core.expression.scale import SEQUENCING, to_log2, why_not_ratios
@@ -206,15 +207,13 @@ def _to_genes(
 def _against_controls(
     levels: pd.DataFrame, design: pd.DataFrame, steps: Steps
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Log2 ratios to the mean of the control: of each compared group, and of each sample."""
-    controls = group_means(levels, design[design["group"] == design["reference"]])
-    values = controls.to_numpy().T[controls.columns.get_indexer(design["reference"])].T
-    np.subtract(levels.to_numpy(), values, out=values)
-    replicates = pd.DataFrame(values, levels.index, levels.columns, copy=False)
-    ratios = group_means(replicates, design)[comparisons(design).index]
+    """Log2 ratios of each group to its control, and of each sample to the mean of all controls."""
+    is_control = (design["group"] == design["reference"]).to_numpy()
+    replicates = levels.sub(levels[design["sample"][is_control]].mean(axis=1), axis=0)
+    ratios = group_ratios(replicates, design)
     if not (compared := ratios.notna().any(axis=1).to_numpy()).all():
         ratios, replicates = ratios[compared], replicates[compared]
-    detail = f"{ratios.shape[1]} groups against {examples(controls.columns)}"
+    detail = f"{ratios.shape[1]} groups against {examples(design['reference'].unique())}"
     steps.add("log ratios", detail, len(ratios))
     return ratios, replicates
 

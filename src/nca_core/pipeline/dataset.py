@@ -1,24 +1,19 @@
 """A dataset's one job: from its files to the tables that the fits and the figures read."""
 
-from itertools import count
 from pathlib import Path
 
 import pandas as pd
 
 from nca_core.checks import checks_table
 from nca_core.config.datasets import Dataset
-from nca_core.errors import InputError, naming
+from nca_core.errors import naming
 from nca_core.expression import quality
-from nca_core.expression.design import assign_controls
-from nca_core.expression.design_options import SamplePatterns
+from nca_core.expression.blocks import check_blocks
 from nca_core.expression.differential import count_changes, select_genes
-from nca_core.expression.metadata import draft_sheet, draw_sheet, require_no_problems
 from nca_core.expression.preprocess import Preprocessed, pass_ratios, preprocess
-from nca_core.expression.sheet import SHEET_COLUMNS, match_samples, parse_sheet
 from nca_core.expression.steps import Steps
-from nca_core.io.output import whole_file
 from nca_core.io.results import read_texts
-from nca_core.io.tables import read_table
+from nca_core.pipeline.sheets import read_sheet
 from nca_core.pipeline.source import Files, Source, read_source
 
 Tables = dict[str, pd.DataFrame]
@@ -72,6 +67,8 @@ def _tables_of_design(result: Preprocessed, settings: Dataset, filter_required: 
     design = result.design
     # The filter judges the numbers that are written, so that anyone can repeat it from the files.
     log_ratios, replicates = result.log_ratios.round(6), result.replicates.round(6)
+    for name, ok, text in check_blocks(replicates[design["sample"]].to_numpy(), design):
+        result.steps.check(name, text, ok)
     selection = select_genes(replicates, design, settings.filter, filter_required)
     filtered = log_ratios[selection.passes.any(axis=1)]
     result.steps.record("gene filter (filtered.tsv only)", selection.rule, len(filtered))
@@ -88,49 +85,3 @@ def _tables_of_design(result: Preprocessed, settings: Dataset, filter_required: 
         "ma": quality.ma_points(result.before, result.after),
         "components": quality.sample_components(result.after, design),
     }
-
-
-def read_sheet(settings: Dataset, source: Source, folder: str | Path) -> pd.DataFrame | None:
-    """The sample sheet if there is one, with `reference` if there is a control.
-
-    Where the sheet cannot be drawn from the metadata, a draft is left in `folder`.
-    """
-    values, metadata = source.values, source.metadata
-    if path := settings.sheet_file:
-        table = read_table(path, columns=SHEET_COLUMNS)
-        try:
-            return _design(table, values, settings)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-    if settings.samples is None and not settings.has_design and (settings.table or settings.ratios):
-        return None
-
-    drawn = None
-    try:
-        if not isinstance(settings.samples, SamplePatterns):
-            raise InputError("The dataset has no `samples` to say which sample is what.")
-        drawn = draw_sheet(metadata, settings.samples, settings.time_unit)
-        return _design(require_no_problems(drawn), values, settings)
-    except InputError as error:
-        draft = _write_draft(draft_sheet(metadata, drawn), Path(folder))
-        raise InputError(
-            f"{error} A draft sample sheet is in {draft}. Copy it, correct its conditions and "
-            "times, give the copy as `samples:`, and name the control condition in `control:`."
-        ) from None
-
-
-def _design(table: pd.DataFrame, values: pd.DataFrame, settings: Dataset) -> pd.DataFrame:
-    sheet = match_samples(parse_sheet(table, settings.time_unit), values.columns)
-    if settings.control is None:
-        return sheet
-    return assign_controls(sheet, settings.control, settings.time_unit)
-
-
-def _write_draft(draft: pd.DataFrame, folder: Path) -> Path:
-    """An earlier draft may hold the user's edits, so a different one gets a new name."""
-    content = draft.to_csv(sep="\t", index=False).encode()
-    paths = (folder / f"samples_draft{number if number > 1 else ''}.tsv" for number in count(1))
-    path = next(path for path in paths if not path.exists() or path.read_bytes() == content)
-    with whole_file(path) as scratch:
-        scratch.write_bytes(content)
-    return path
