@@ -22,6 +22,11 @@ MATRICES = [
     "0\t1\n1\t0\n",
     ";0;1\n7;1,5;2\n",
 ]
+RESULTS = [
+    ",p_val,avg_log2FC,pct.1,cluster,gene\nx,0.1,2,0.5,0,x\nx.1,0.2,-1,0.1,1,x\n",
+    "a_names,a_logFC,b_names,b_logFC,start,end\nx,1,y,2,3,4\ny,3,x,4,5,6\n",
+    "#1.3\n2\t1\t1\t1\nid\tsymbol\ta\ndose\tna\t1\nx\tX\t2\ny\tY\t3\n",
+]
 EDGES = ["source,target,weight\nA,x,1\nB,y,-1\n", "A\tx\tActivation\t1\nA\ty\tUnknown\t2\n"]
 BOOK = workbook(s=[["gene", "a"], ["x", 1]])
 PIECES = [*'\t\t,,; \n\n\r""#!-.01\0\'=é²٣\x0b\x85', "NA", "inf", "1e999", "Total", "gene", "///"]
@@ -43,6 +48,7 @@ def mutated(seeds, rng):
     ("reader", "seeds"),
     [
         (read_expression, [*MATRICES, BOOK, gzip.compress(MATRICES[0].encode(), mtime=0)]),
+        (read_expression, RESULTS),
         (read_table, MATRICES + EDGES),
         (read_network, MATRICES + EDGES * 2),
         (read_series_matrix, [SERIES, SERIES[SERIES.index("!series_matrix") :]]),

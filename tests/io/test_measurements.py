@@ -110,6 +110,7 @@ EXTRAS = [
     {"annot.EntrezGene": START, "NCBI gene ID": START, "tax_id": 9606},
     {"a1.Detection Pval": P, "a2.Detection Pval": P, "a1.BEAD_STDERR": P, "a1.Avg_NBEADS": START},
     {"Detection-a1": P, "ANOVA p-value": P, "q value": P},
+    {"a1.p": P, "a1_se": P, "a2.detP": P},
     {"a_mean": LEVEL, "a_SD": P},
     {"AveExpr": LEVEL, "F": LEVEL, "P.Value": P, "adj.P.Val": P},
     {"X": np.arange(40) + 1},

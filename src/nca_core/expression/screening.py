@@ -230,4 +230,4 @@ def _complete_rows(table: pd.DataFrame) -> Floats:
 
 def _correlations(values: Floats) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore"):
-        return np.nan_to_num(np.corrcoef(values.T))
+        return np.nan_to_num(np.atleast_2d(np.corrcoef(values.T)))

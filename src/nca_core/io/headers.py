@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 # Patterns over neighbouring words, joined and in lower case. The first kind that matches stands.
 _ANYWHERE = {
-    "detection": r"detection(p(val(ue)?s?)?|score)?",
+    "detection": r"detection(p(val(ue)?s?)?|score)?|detp",
     "p": r"(neg|minus)?(log10)?(adj(usted)?)?(p|q|s)val(ue)?s?(adj(usted)?)?|padj(ust(ed)?)?|adjp"
     r"|fdr|fwer|bonferroni",
     "summary": r"basemean[ab]?|aveexpr|(lfc|logfc|log2fc)se|pct(\d|nz|in|out)|stde(v|rr(or)?)"
-    r"|(avg)?nbeads|narrays|(min|max)signal",
-    "annotation": r"(gene|tx|transcript|exon|eff(ective)?)?length|(gene|tx|eff)len|chromosome"
+    r"|(avg)?nbeads|narrays|(min|max)signal|ncells|dispersions",
+    "annotation": r"(gene|tx|transcript|exon|eff(ective)?)?length|chromosome"
+    r"|(gene|tx|exon(ic)?|eff)(len|size|width)"
     r"|chrom|seqnames?|strand|biotype|description|entrez(gene)?(id)?|geneid|tax(on)?id"
-    r"|gc(content|percent|pct)|(percent(age)?|pct)(gene)?gc",
+    r"|gc(content|percent|pct)|(percent(age)?|pct)(gene)?gc|transcriptcount",
     "log fold change": r"(avg|mean)?(log2?|l2)(fc|foldchanges?|fold|ratio)|lfc",
 }
 # These could also be part of a sample's name, so the other columns have to bear them out.
@@ -22,7 +23,8 @@ _AT_EITHER_END = {
     "effect": r"coef(ficient)?|estimate|beta|avgdiff",
     "fold change": r"fc|foldchanges?|ratio",
     "test": r"(test|wald|t|z)?stat(istic)?|[tz](score|value)?|scores?",
-    "detail": r"b|f|lr|p|ci[lr]?|logcpm|df|auc|pts(rest)?",
+    "probability": r"p|q|prob",
+    "detail": r"b|f|lr|ci[lr]?|logcpm|df|auc|pts(rest)?",
     "mean": r"mean|average|avg|median",
     "spread": r"sd|se|sem|std|var(iance)?|cv",
     "ids": r"names|genes?",
@@ -30,7 +32,7 @@ _AT_EITHER_END = {
 _ALONE = {"annotation": r"width|pos|gc|rank|index|chr|unnamed\d+", "mean": r"sum|total"}
 _ABOUT_AN_EFFECT = re.compile(r"\b(abs|absolute|unshrunk\w*) @|@ (ci\b|(se|sd|rank|lower|upper)$)")
 _WORD = re.compile(r"[^\W_]+")
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[a-z]{4})(?=(log2?(fc|foldchange)|pvalue|padj)$)")
 _LONGEST_TERM = 4
 
 

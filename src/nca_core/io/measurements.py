@@ -19,8 +19,8 @@ _GROUPS = {"cluster", "clusterid", "group", "celltype", "contrast", "comparison"
 _GENES = ("gene", "names", "feature")
 # Only single-cell tools write these, and their groups are always comparisons.
 _MARKER_TERMS = {"pct1", "pvalsadj", "logfoldchanges"}
-_NAMES = ("genesymbol", "symbol", "hgncsymbol", "mgisymbol", "genename", "externalgenename")
-_NAMES += ("featurename", "gene", "name")
+_NAMES = ["genesymbol", "symbol", "hgncsymbol", "mgisymbol", "genename", "externalgenename"]
+_NAMES += ["featurename", "gene", "name"]
 
 
 class GeneNames(dict[str, str]):
@@ -64,23 +64,30 @@ def read_measurements(
 
 
 def _is_p_value(header: Header, values: Floats) -> bool:
-    """A sample may be called FDR, for first-degree relative."""
-    in_range = not ((values < 0) | (values > 1)).any()
-    return header.kind == "p" and (header.term != "fdr" or in_range or "log" in header.subject)
+    """A sample may be called P, or FDR for first-degree relative."""
+    if header.kind == "probability" or header.term == "fdr":
+        return "log" in header.subject or not ((values < 0) | (values > 1)).any()
+    return header.kind == "p"
 
 
 def _effects(numeric: dict[int, Header], columns: Columns) -> list[int]:
+    """One column for each comparison, of the best kind that the table has."""
     tested = {h.subject for at, h in numeric.items() if _is_p_value(h, columns.values[at])}
     for kind in _EFFECTS:
-        found = [
-            at
-            for at, h in numeric.items()
-            if h.kind == kind and (kind == _EFFECTS[0] or h.subject in tested)
+        found: dict[str, int] = {}
+        for at, header in numeric.items():
+            borne_out = kind == "log fold change" or header.subject in tested
             # T cells beside a p-value are no t-statistic, which has both signs.
-            if kind != "test" or (columns.values[at] < 0).any()
-        ]
+            if (
+                header.kind == kind
+                and borne_out
+                and (kind != "test" or np.fmin.reduce(columns.values[at]) < 0)
+            ):
+                # Two columns of one name stay, to be refused.
+                same = columns.grid.header.count(columns.grid.header[at]) > 1
+                found.setdefault(f"{at}" if same else header.subject, at)
         if found:
-            return found
+            return list(found.values())
     return []
 
 
@@ -91,13 +98,14 @@ def _samples(numeric: dict[int, Header], effects: list[int], columns: Columns) -
     tested = {numeric[at].subject for at in p_values + effects}
     kinds = Counter(h.kind for h in numeric.values())
     means = {h.subject for h in numeric.values() if h.kind == "mean"}
+    means |= {header_key(columns.grid.header[at]) for at in numeric}
     positions = [at for at, h in numeric.items() if h.kind == "position"]
 
     def is_sample(at: int, header: Header) -> bool:
         match header.kind:
             case "detection" | "summary" | "log fold change":
                 return False
-            case "p":
+            case "p" | "probability":
                 return at not in p_values
             case "effect" | "fold change" | "test" | "detail":
                 return header.subject not in tested
@@ -125,7 +133,7 @@ def _counts_rows(column: Floats) -> bool:
 def _are_positions(column: Floats, candidates: Floats) -> bool:
     """Samples may be called start and end too, but are neither this large nor always in order."""
     ordered = any((o > column).all() or (o < column).all() for o in candidates)
-    return _whole(column) and (ordered or np.mean(column > 1e5) > 0.5)
+    return _whole(column) and bool(ordered or np.mean(column > 1e4) > 0.5)
 
 
 def _name_column(columns: Columns, keys: list[str]) -> int | None:
@@ -169,7 +177,7 @@ def _named(columns: Columns, headers: list[Header], effects: list[int], name: st
     usable = [
         at
         for at in numeric
-        if headers[at].kind in (*_EFFECTS, "p") or headers[at].term in ("f", "lr")
+        if headers[at].kind in (*_EFFECTS, "p", "probability") or headers[at].term in ("f", "lr")
     ]
     named = {
         headers[at].subject: at
@@ -189,7 +197,7 @@ def _named(columns: Columns, headers: list[Header], effects: list[int], name: st
 
 def _directed(statistic: pd.Series, header: Header, effect: Floats) -> pd.Series:
     """A p-value becomes a z-score, and F or LR its root, with the direction of the fold change."""
-    if header.kind == "p":
+    if header.kind in ("p", "probability"):
         from scipy.special import ndtri
 
         p = 10 ** -statistic.abs() if statistic.max() > 1 else statistic
