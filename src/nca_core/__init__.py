@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from nca_core.activity.saved import load_model, save_model
     from nca_core.activity.validation import validate_prior
     from nca_core.io.geo import read_series_matrix
-    from nca_core.io.networks import read_network
     from nca_core.io.tables import read_expression
     from nca_core.links.model import fit_links
     from nca_core.network.check import check_network, divide_network, prune_network
+    from nca_core.network.sources import load_prior, read_network
 
 # Resolved on first use, so that a job imports only the libraries that it needs.
 _HOMES = {
@@ -22,9 +22,10 @@ _HOMES = {
     "fit": "activity.fit",
     "fit_links": "links.model",
     "load_model": "activity.saved",
+    "load_prior": "network.sources",
     "prune_network": "network.check",
     "read_expression": "io.tables",
-    "read_network": "io.networks",
+    "read_network": "network.sources",
     "read_series_matrix": "io.geo",
     "save_model": "activity.saved",
     "validate_prior": "activity.validation",
@@ -37,6 +38,7 @@ __all__ = [
     "fit",
     "fit_links",
     "load_model",
+    "load_prior",
     "prune_network",
     "read_expression",
     "read_network",
