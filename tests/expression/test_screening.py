@@ -140,3 +140,14 @@ def test_a_swap_that_no_replicate_can_confirm_stops_the_run(two_colours):
     metadata, apart = pd.DataFrame(SERIES["titles"], SAMPLES), sheet(SAMPLES, SAMPLES)
     with pytest.raises(InputError, match="exchanged in c1, c3, t2, and no replicate"):
         pass_ratios(two_colours[1], apart, None, Preprocessing(), metadata=metadata)
+
+
+def test_a_failed_library_is_found_in_log_cpm(counts, rng):
+    counts["t3"] = thinned(counts["t3"], 0.001, rng)
+    assert "t3" not in run(np.log2((counts + 0.5) / counts.sum() * 1e6)).replicates
+
+
+def test_replicates_that_were_centred_are_no_dye_swap(arrays):
+    three = arrays[["c1", "t1", "t2"]]
+    centred = three.sub(three.mean(axis=1), axis=0)
+    assert pass_ratios(centred, sheet(centred.columns), None, Preprocessing()).log_ratios.size

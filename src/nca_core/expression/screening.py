@@ -43,7 +43,8 @@ def usable_samples(
     faults = mostly_missing(logs)
     if sequencing:
         logs = np.log2(logs + 1)
-        faults |= _failed_libraries(logs.drop(columns=list(faults)), groups, values.sum())
+    depths = values.sum() if sequencing else None
+    faults |= _failed_libraries(logs.drop(columns=list(faults)), groups, depths)
     faults |= _unlike_the_rest(logs.drop(columns=list(faults)))
     faults |= _copies(logs.drop(columns=list(faults)), groups)
     kept = sheet[~sheet["sample"].isin(list(faults))]
@@ -77,23 +78,29 @@ def mostly_missing(values: pd.DataFrame) -> Faults:
     }
 
 
-def _failed_libraries(logs: pd.DataFrame, groups: pd.Series, depths: pd.Series) -> Faults:
-    """Judged by the harm: zeros for genes that the other libraries detect well."""
+def _failed_libraries(logs: pd.DataFrame, groups: pd.Series, depths: pd.Series | None) -> Faults:
+    """Judged by the harm: no reads for genes that the other libraries detect well.
+
+    Where the `depths` are not known, as in log-CPM, a sample's lowest value stands for no reads.
+    """
     values = logs.to_numpy()
-    typical = np.quantile(np.nan_to_num(values), 0.75, axis=1)
-    detected = typical >= min(np.log2(11), np.median(typical[typical > 0]) if typical.any() else 1)
+    if not values.size:
+        return {}
+    floors = np.fmin.reduce(values, axis=0) if depths is None else 0
+    typical = np.quantile(np.nan_to_num(values - floors), 0.75, axis=1)
+    least = np.median(typical[typical > 0]) if typical.any() else 1
+    detected = typical >= (least if depths is None else min(np.log2(11), least))
     if detected.sum() < _FEWEST_ROWS:
         return {}
-    lost = pd.Series((values[detected] == 0).mean(axis=0), logs.columns)
-    depth = depths[logs.columns] / depths.quantile(0.75)
+    lost = pd.Series((values[detected] == floors).mean(axis=0), logs.columns)
     # Another tissue lacks genes too, but so do its replicates, and its library is not small.
-    beyond_replicates = lost - lost.groupby(groups).transform("min")
-    failed = ((depth < 0.1) & (lost > depth)) | (beyond_replicates > 0.25) | (lost > 0.7)
-    return {
-        name: f"is a failed library, with {100 * depth[name]:.2g}% of the usual total and no reads "
-        f"for {lost[name]:.0%} of the expressed genes"
-        for name in logs.columns[failed]
-    }
+    failed = lost - lost.groupby(groups).transform("min") > 0.25
+    reasons = lost.map("no reads for {:.0%} of the expressed genes".format)
+    if depths is not None:
+        depth = depths[logs.columns] / depths.quantile(0.75)
+        failed |= ((depth < 0.1) & (lost > depth)) | (lost > 0.7)
+        reasons = (100 * depth).map("{:.2g}% of the usual total and ".format) + reasons
+    return {name: f"is a failed library, with {reasons[name]}" for name in logs.columns[failed]}
 
 
 def _unlike_the_rest(logs: pd.DataFrame) -> Faults:
@@ -162,12 +169,22 @@ def exchanged_dyes(
             "`swapped:`, or give `swapped: []`."
         )
     signs = np.where(turned, -1, 1)
-    likeness *= np.outer(signs, signs)
+    _require_agreement(likeness * np.outer(signs, signs), groups, "source_name_ch2" in metadata)
+    return list(names[turned])
+
+
+def require_one_direction(values: pd.DataFrame, sheet: pd.DataFrame) -> None:
+    """Refuse replicates that mirror each other, where there is no metadata to mend them by."""
+    groups = sheet.set_index("sample")["group"]
+    _require_agreement(_replicate_likeness(values[groups.index], groups), groups, False)
+
+
+def _require_agreement(likeness: Floats, groups: pd.Series, two_colours: bool) -> None:
+    names, least = groups.index, 0.2 if two_colours else 0.4
     for group, members in groups.groupby(groups, sort=False).indices.items():
         own = np.nan_to_num(likeness[np.ix_(members, members)])
         side = np.linalg.eigh(own)[1][:, -1] > 0
         side = side == side[0]
-        least = 0.2 if "source_name_ch2" in metadata else 0.4
         if not side.all() and own[side][:, ~side].mean() < -least:
             raise InputError(
                 f"In {group}, {examples(names[members][side])} and "
@@ -175,18 +192,23 @@ def exchanged_dyes(
                 "arrays with exchanged dyes do. List those that are upside down in the dataset's "
                 "`swapped:`, or change their signs."
             )
-    return list(names[turned])
 
 
 def _replicate_likeness(ratios: pd.DataFrame, groups: pd.Series) -> Floats:
     """The correlation of each pair of replicates, and NaN for other pairs."""
     likeness = np.full((len(groups), len(groups)), np.nan)
+    if groups.nunique() > 1 and _is_centred(_complete_rows(ratios)):
+        return likeness
     for members in groups.groupby(groups).indices.values():
         values = _complete_rows(ratios.iloc[:, members])
-        # Controls that were compared with their own mean oppose each other by construction.
-        if len(values) >= _FEWEST_ROWS and values.sum(axis=1).std() > 0.05 * values.std():
+        if len(values) >= _FEWEST_ROWS and not _is_centred(values):
             likeness[np.ix_(members, members)] = _correlations(values)
     return likeness
+
+
+def _is_centred(values: Floats) -> bool:
+    """Samples that were compared with their own mean oppose each other by construction."""
+    return bool(values.size and values.sum(axis=1).std() <= 0.02 * values.std())
 
 
 def channel_pairs(metadata: pd.DataFrame | None) -> pd.Series | None:
