@@ -1,49 +1,129 @@
+import base64
+import gzip
 import json
+import re
 
+import numpy as np
 import pandas as pd
+import pytest
+from fit_folders import run_record, simulated_fit
 
-from nca_core.config.settings import load_config
+from nca_core.checks import Check
 from nca_core.io.output import write_table
-from nca_core.pipeline.outputs import Output
-from nca_core.report.entries import MOST_COLUMNS, MOST_ROWS, table
+from nca_core.plots.findings import read_findings
+from nca_core.report import entries, fits
+from nca_core.report.methods import METHODS as DESCRIBED
+from nca_core.report.outputs import Output
 from nca_core.report.page import render_report
+from nca_core.report.sentences import readings
+from nca_core.solvers.methods import METHODS
 
-RECORD = json.dumps({"settings": load_config({}).plain(), "inputs": {}, "versions": {}})
-
-
-def page(folder, tables):
-    outputs = []
-    for section, cells in tables.items():
-        write_table(cells, folder / f"{section}.tsv")
-        outputs.append(Output(f"{folder}/{section}.tsv", section, "Group", "Title", "Caption"))
-    return render_report(outputs, RECORD, folder)
-
-
-def test_sections_keep_their_order_whatever_the_order_of_the_stages(tmp_path):
-    order = ["results", "quality", "discarded", "studies", "claims"]
-    html = page(tmp_path, {section: pd.DataFrame({"a": [1]}) for section in reversed(order)})
-    places = [html.index(f'<section id="{section}">') for section in [*order, "provenance"]]
-    assert places == sorted(places)
-    assert "Cut to" not in html
+CATALOGUE = [
+    {
+        "name": name,
+        "file": f"{name}.csv",
+        "content": name,
+        "citation": f"{name} 2020",
+        "terms": terms,
+    }
+    for name, terms in {"collectri": "free", "ids": "non-commercial", "idle": "secret"}.items()
+]
 
 
-def test_a_large_table_is_cut_with_a_note_that_names_its_file(tmp_path):
-    html = page(tmp_path, {"results": pd.DataFrame("cell", range(1500), range(40))})
-    assert html.count(">cell<") == MOST_ROWS * MOST_COLUMNS
-    assert f"first {MOST_ROWS} of 1,500 rows" in html
-    assert 'The whole table is in <a href="results.tsv">results.tsv</a>' in html
+def report(folder, *fits, inputs=(), **more):
+    record = run_record(inputs, datasets=["data"] if fits else [])
+    return render_report(folder, record, fits=fits, catalogue=CATALOGUE, **more)
 
 
-def test_tables_without_rows_or_columns_say_so(tmp_path):
-    html = page(tmp_path, {"results": pd.DataFrame(columns=["a"]), "quality": pd.DataFrame()})
-    assert html.count("The table has no rows.") == 2
+def unpacked(text):
+    return json.loads(gzip.decompress(base64.b64decode(text)))
+
+
+def published(folder, table):
+    write_table(table, folder / "t.tsv")
+    return Output(f"{folder}/t.tsv", "results", "Group", "Title", "Caption")
+
+
+def test_sentences_say_what_changed_how_surely_and_what_to_doubt(tmp_path):
+    [reading] = readings(read_findings(simulated_fit(tmp_path).tables), 10)
+    assert re.fullmatch(
+        r"4 of 29 regulators changed at FDR < 0.05. Up: TF0 \(FDR \S+\) and TF2. "
+        r"Down: TF1 \(FDR \S+\). Direction unknown: TF28 \(FDR \S+\).",
+        reading.found,
+    )
+    assert reading.sure.startswith("This compares 3 samples with 3.")
+    assert "TF2 may only echo TF0" in reading.worry
+    assert "Not expressed in these samples: TF1." in reading.worry
+
+
+def test_without_replicates_nothing_is_said_to_have_changed(tmp_path):
+    page, summary = report(tmp_path, simulated_fit(tmp_path, replicates=1))
+    assert "cannot show that conditions differ" in page
+    assert "changed at FDR" not in page and "moderated t-test" not in page
+    assert "  treated vs control: up TF0, TF2; down TF1 (no replicates)" in summary
+
+
+def test_each_warning_is_shown_and_counted_once(tmp_path):
+    fit = simulated_fit(tmp_path, checks=[Check("samples", False, "S3 is a copy of S4.")])
+    logs = {"a.log": ["S3 is a copy of S4.", "Slow <b>."], "b.log": ["Slow <b>.", "Odd."]}
+    page, summary = report(tmp_path, fit, warnings={tmp_path / k: v for k, v in logs.items()})
+    checks = page[page.index('<section id="checks">') :]
+    assert [checks.count(text) for text in ("S3 is a copy", "Slow &lt;b&gt;.", "Odd.")] == [1, 1, 1]
+    assert page.index("S3 is a copy") < page.index('class="ranking"')
+    assert summary.endswith("\n3 warnings.\n")
+
+
+def test_simulated_data_is_called_so_whatever_its_name(tmp_path):
+    fit = simulated_fit(tmp_path, checks=[Check("simulated", True, "It is made up.")])
+    page, summary = report(tmp_path, fit)
+    assert "Simulated, not measured: data." in page
+    assert "(simulated)" in summary.splitlines()[0]
+
+
+def test_the_methods_cite_what_was_used_and_nothing_else(tmp_path):
+    page, _ = report(tmp_path, simulated_fit(tmp_path), inputs=["resources/ids.csv"])
+    methods = re.search('<section id="methods">(.*?)</section>', page, re.DOTALL)[1]
+    for words in ("nca-core 1.2", "collectri 2020", "Liao et al. 2003", "non-commercial", "FDR"):
+        assert words in methods
+    assert "idle" not in methods and "ISNCA" not in methods
+    assert DESCRIBED.keys() == METHODS.keys()
+
+
+@pytest.mark.slow
+def test_200_contrasts_are_all_there_in_under_30_mb(tmp_path):
+    conditions = [f"drug {n}" for n in range(200)]
+    page, summary = report(tmp_path, simulated_fit(tmp_path, 1700, conditions, replicates=5))
+    assert len(page.encode()) < 30e6
+    assert all(f">{name} vs control</option>" in page for name in conditions)
+    data = unpacked(re.search('application/gzip">([^<]*)', page)[1])
+    assert np.bincount(data["ranking"]["comparison"]).tolist() == [1700] * 200
+    assert len(data["activities"]) == 1700
+    assert len(summary.splitlines()) == 15 and "188 more comparisons" in summary
+
+
+def test_what_the_page_cannot_hold_is_said(tmp_path, monkeypatch):
+    monkeypatch.setattr(fits, "MOST_COMPARISONS", 4)
+    monkeypatch.setattr(fits, "MOST_RANKS", 80)
+    page, _ = report(tmp_path, simulated_fit(tmp_path, 100, list("ABCDEF")))
+    assert "the first 4 of 6 comparisons" in page
+    assert "first 20 regulators" in page
+
+
+def test_a_long_table_keeps_its_best_ranks_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(entries, "MOST_BYTES", 10_000)
+    table = pd.DataFrame({"row": np.repeat(range(100), 50), "rank": np.tile(range(50), 100)})
+    output = published(tmp_path, table.assign(score=np.random.default_rng(0).random(5000)))
+    shown = entries.entry(output, tmp_path)
+    assert len(shown["data"]) <= 10_000
+    assert len(set(unpacked(shown["data"])[0]["cells"])) == 100
+    page, _ = report(tmp_path, outputs=[output])
+    assert f"best-ranked {shown['shown'][0]:,} of 5,000 rows" in page
+    assert '<a href="t.tsv">' in page
 
 
 def test_long_fractions_are_rounded_and_names_that_look_like_numbers_are_not(tmp_path):
     genes = ["007", "1e5", "1.10", "NA"]
     cells = pd.DataFrame({"gene": genes, "value": [1 / 3, 1e-20 / 3, 1e6 / 3, None]})
-    write_table(cells, tmp_path / "t.tsv")
-    shown = table(tmp_path / "t.tsv")
-    assert [row[0] for row in shown.rows] == genes
-    assert [row[1] for row in shown.rows] == ["0.3333", "3.333e-21", "333333", ""]
-    assert shown.numeric == [False, True]
+    gene, value = unpacked(entries.entry(published(tmp_path, cells), tmp_path)["data"])
+    assert (gene["cells"], gene["numeric"]) == (genes, False)
+    assert (value["cells"], value["numeric"]) == (["0.3333", "3.333e-21", "333333", ""], True)

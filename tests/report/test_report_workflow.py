@@ -2,11 +2,7 @@
 
 import csv
 import hashlib
-import html
 import json
-import os
-import re
-import shutil
 import subprocess
 import sys
 
@@ -17,6 +13,7 @@ import yaml
 
 from nca_core.io.results import read_records, read_texts
 
+pytestmark = pytest.mark.slow
 REGULATORS = ["<script>document.title='run'</script>", r"$\nocommand{$", "=1+1", "{{ 7 * 7 }}"]
 TREATED = ["<img src=x onerror=alert(1)>", r"=$\bad{$"]
 SAMPLES = [f"{condition} {n}" for condition in ("control", *TREATED) for n in (1, 2, 3)]
@@ -37,23 +34,6 @@ CONFIG = {
     "contrasts": {"treated": TREATED},
     "mirror": "mirror",
 }
-# Runs in a frame around the report, which allows no script of its own.
-INSPECTOR = """<iframe src="results/run/report.html" width="1200"></iframe><script>
-onload = () => {
-  const page = frames[0].document, all = query => [...page.querySelectorAll(query)];
-  document.body.textContent = JSON.stringify({
-    title: page.title,
-    sections: all("section").map(section => section.id),
-    cells: all("td").map(cell => cell.textContent),
-    injected: all("script, td *:not(code), pre *").length,
-    images: all("img").map(image => [image.src.slice(0, 5), image.naturalWidth > 0]),
-    captions: all("figure").map(figure => figure.querySelector("figcaption").lastChild.data),
-    links: all("a").map(link => link.getAttribute("href")),
-    ids: all("[id]").map(element => "#" + element.id),
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-  });
-};
-</script>"""
 
 
 def run(folder):
@@ -112,24 +92,19 @@ def test_no_table_holds_a_formula_and_names_read_back_whole(project):
     assert set(read_records(fit / "strengths.tsv")["target"]) == set(GENES)
 
 
-def test_a_browser_shows_every_figure_and_names_as_text(project):
-    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if not browser:
-        pytest.skip("Chromium is not on the PATH")
-    (project / "inspect.html").write_text(INSPECTOR)
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync allow-file-access-from-files dump-dom"
-    flags += " no-sandbox" if os.geteuid() == 0 else ""
-    command = [browser, *(f"--{flag}" for flag in flags.split())]
-    command += [f"--user-data-dir={project / 'browser'}", (project / "inspect.html").as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
-    seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom)[1]))
-
-    assert seen["title"] == "run: nca-core report"
-    assert seen["sections"] == ["results", "quality", "discarded", "provenance"]
-    assert {*REGULATORS, *SAMPLES, "$sheet &amp; co.csv"} <= set(seen["cells"])
-    assert seen["injected"] == seen["overflow"] == 0
-    assert seen["images"] == [["data:", True]] * len(list(project.glob("results/**/*.png")))
-    assert all(caption.strip() for caption in seen["captions"])
-    for link in seen["links"]:
-        assert link in seen["ids"] or (project / "results/run" / link).is_file()
+def test_a_browser_shows_names_as_text_and_links_to_files_that_exist(project, visit):
+    page = visit(project / "results/run/report.html")
+    assert page.title() == "run: nca-core report"
+    assert set(REGULATORS) == set(page.locator(".ranking tbody button").all_inner_texts())
+    assert page.locator(".pca .point").count() == len(SAMPLES)
+    images = page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")
+    assert images == [True] * 3
+    links = page.evaluate("[...document.links].map(link => link.getAttribute('href'))")
+    for link in links:
+        assert (
+            page.locator(link).count()
+            if link[0] == "#"
+            else (project / "results/run" / link).is_file()
+        )
+    made = [*project.glob("results/run/**/*.pdf"), *project.glob("results/run/mine/mine/*/*.tsv")]
+    assert {str(path.relative_to(project / "results/run")) for path in made} <= set(links)

@@ -32,15 +32,6 @@ def fit_figures(dataset, prior, method):
     return expand(files, dataset=dataset, prior=prior, method=method)
 
 
-if "fit_results" not in globals():
-
-    def fit_results(dataset, prior, method):
-        files = fit_files(*["uncertainty"] * (method in ANCHORED))
-        if (dataset, prior, method) in CONFIG.contrast_fits():
-            files["contrasts"] = f"{FIT}/contrasts.tsv"
-        return {k: v.format(dataset=dataset, prior=prior, method=method) for k, v in files.items()}
-
-
 def shown_tables(dataset, prior, method):
     """The tables of a fit and of its dataset that the figures and the report read."""
     own = ["columns", "samples"] if dataset in WITH_DESIGN else ["columns"]

@@ -37,7 +37,7 @@ def draw_ranks(table: pd.DataFrame, title: str) -> Figure:
         (len(comparisons), 1 + has_tests),
         (3.2, 2.9),
         left=room_for(first["label"]),
-        right=0.6,
+        right=room_for(first["label"], 16) - 0.1,
         gaps=(0.8, 0.9),
         note=key(first, "lines: 95% intervals", f"coloured: FDR < {SIGNIFICANT}"),
     )
@@ -64,15 +64,17 @@ def _volcano(axes: Axes, rows: pd.DataFrame) -> None:
     for colour in (PALE, GREY, DOWN, UP):
         axes.plot(x[colours == colour], y[colours == colour], ".", color=colour, markersize=4)
     axes.set(xlabel=DIFFERENCE, ylabel="-log10 p-value")
-    name_points(axes, x[:8], y[:8], rows["label"][:8])
+    name_points(axes, x[:8], y[:8], rows["label"][:8], most=16)
 
 
-def name_points(axes: Axes, x: np.ndarray, y: np.ndarray, names: Iterable[str]) -> None:
+def name_points(
+    axes: Axes, x: np.ndarray, y: np.ndarray, names: Iterable[str], most: int = 32
+) -> None:
     """Write each name beside its point, a line lower for each earlier name that is in its way."""
     axes.autoscale_view()
     to_points = 72 / axes.figure.dpi
     taken: list[tuple[float, float, float]] = []
-    for point, name in zip(np.c_[x, y], map(shortened, names), strict=True):
+    for point, name in zip(np.c_[x, y], (shortened(name, most) for name in names), strict=True):
         if not np.isfinite(point).all():
             continue
         (start, level), drop = axes.transData.transform(point) * to_points, 0

@@ -82,10 +82,6 @@ def read_findings(files: Files) -> Findings:
     samples["group"] = [group.removeprefix(f"{kind}: " * bool(kind)) for kind, group in pairs]
     if "contrasts" in files:
         rows = read_records(files["contrasts"])
-        if "score" not in rows:
-            rows = rows.assign(
-                score=rows["t"], n_targets=rows["regulator"].map(regulators["n_targets"])
-            )
     else:
         rows = _by_sample(files, activities, samples, regulators)
     comparisons, ranking = _numbered(rows, regulators)
@@ -131,9 +127,7 @@ def _numbered(rows: pd.DataFrame, regulators: pd.DataFrame) -> tuple[pd.DataFram
     number = keys.groupby(_KEYS, sort=False).ngroup()
     first = ~number.duplicated()
     comparisons = (
-        keys[first]
-        .assign(time=rows["time"], replicated=rows.get("replicated", True))
-        .reset_index(drop=True)
+        keys[first].assign(time=rows["time"], replicated=rows["replicated"]).reset_index(drop=True)
     )
     about = regulators.loc[rows["regulator"]]
     ranking = rows.reindex(columns=["regulator", *_VALUES, "expressed", "explained_by"])

@@ -94,10 +94,7 @@ def plot_components(table: pd.DataFrame, title: str) -> Figure:
     centres = points.groupby([table["condition"], table["time"]], dropna=False).transform("mean")
     distance = ((points - centres) ** 2).sum(axis=1)
     named = table if len(table) <= _MOST_NAMED else table.loc[distance.nlargest(8).index]
-    labels = named["sample"] + [
-        "" if np.isnan(hours) else f", {time_label(hours)}" for hours in named["time"]
-    ]
-    name_points(axes, named["pc1"].to_numpy(), named["pc2"].to_numpy(), labels)
+    name_points(axes, named["pc1"].to_numpy(), named["pc2"].to_numpy(), named["sample"])
     shares = table.iloc[0]
     axes.set_xlabel(f"Component 1 ({shares['pc1_share']:.0%} of variance)")
     axes.set_ylabel(f"Component 2 ({shares['pc2_share']:.0%})")

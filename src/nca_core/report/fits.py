@@ -64,7 +64,7 @@ def fit_part(
         "readings": words,
         "n_comparisons": len(found.comparisons),
         "apart": len(words) <= FEW_COMPARISONS,
-        "first": max(range(len(words)), key=lambda at: words[at].n_called),
+        "first": max(range(len(words)), key=lambda at: words[at].n_called or 0),
         "is_tested": bool(found.comparisons["replicated"].any()),
         "has_course": bool(data.get("time_course", {}).get("regulator")),
         "depth": depth if is_deep.any() else None,

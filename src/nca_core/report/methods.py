@@ -53,7 +53,7 @@ def methods_paragraph(
         priors = [
             f"{cited[prior['source']]['content']} ({cited[prior['source']]['citation']})"
             if prior["source"] in cited
-            else "a simulated network" * bool(prior["simulated"]) or Path(prior["table"]).name
+            else Path(prior.get("table") or "a simulated network").name
             for prior in settings["priors"].values()
         ]
         methods = dict.fromkeys(METHODS[entry["method"]] for entry in settings["methods"].values())

@@ -134,7 +134,7 @@ async function fillFit(article) {
     ...["Up", "Down"].map(title => ({
       title,
       value: one => one[title.toLowerCase()].join(", "),
-      show: one => element("span", { className: one.n_called ? "" : "note" }, one[title.toLowerCase()].join(", ")),
+      show: one => element("span", { className: one.n_called === 0 ? "note" : "" }, one[title.toLowerCase()].join(", ")),
       className: "prose",
     })),
   ], { search: "Find a comparison" });

@@ -18,7 +18,8 @@ class Reading:
     """One comparison in words. `up` and `down` are its first regulators in each direction."""
 
     label: str
-    n_called: int
+    n_called: int | None
+    """None where there is no test."""
     up: list[str]
     down: list[str]
     found: str
@@ -63,7 +64,7 @@ def _reading(about: Any, leaders: list[Any], counts: Any, sizes: pd.Series) -> R
             found += f" {heading}: {listed([first, *(row.regulator for row in rows[1:])])}."
     return Reading(
         about.label,
-        int(n_called),
+        int(n_called) if is_tested else None,
         [row.regulator for row in up],
         [row.regulator for row in down],
         found,
@@ -111,7 +112,7 @@ def summary(fits: dict[str, list[Reading]], n_comparisons: int, n_warnings: int)
         if free < 2:
             break
         room = max(free // (len(fits) - place) - 1, 1)
-        order = sorted(range(len(all_readings)), key=lambda at: -all_readings[at].n_called)
+        order = sorted(range(len(all_readings)), key=lambda at: -(all_readings[at].n_called or 0))
         lines += [f"{title}:", *(_line(all_readings[at]) for at in sorted(order[:room]))]
         shown += len(order[:room])
     if shown < n_comparisons:
@@ -124,6 +125,7 @@ def _line(reading: Reading) -> str:
     sides = {"up": reading.up[:3], "down": reading.down[:3]}
     names = "; ".join(f"{way} {', '.join(names)}" for way, names in sides.items() if names)
     calls = f"{reading.n_called or 'none'} at FDR < {SIGNIFICANT}"
+    calls = "no replicates" if reading.n_called is None else calls
     return f"  {reading.label}: {names or 'no regulator with a known direction'} ({calls})"
 
 
@@ -132,4 +134,4 @@ def listed(names: list[str]) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
