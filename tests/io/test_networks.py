@@ -2,7 +2,8 @@ import pytest
 from input_files import workbook
 
 from nca_core import InputError
-from nca_core.io.networks import read_edges, read_network
+from nca_core.io.networks import read_edges
+from nca_core.network.sources import read_network
 from nca_core.network.summary import summarise_prior
 
 SIGNED = {
@@ -36,7 +37,7 @@ UNSIGNED = {
 
 
 def edges(path, **options):
-    network = read_network(path, **options).dropna(subset="target").fillna(0)
+    network = read_network(path, **options).iloc[:, :3].dropna(subset="target").fillna(0)
     return list(network.itertuples(index=False, name=None))
 
 

@@ -1,9 +1,12 @@
 """Prior networks: edge lists under their usual headers, the databases' files, and matrices."""
 
 import logging
+import re
 import unicodedata
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,14 +14,14 @@ import pyarrow as pa
 
 from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
-from nca_core.io.cells import header_key
+from nca_core.io.gene_sets import read_gene_sets
 from nca_core.io.grid import Grid, find_grid
 from nca_core.io.matrix import read_matrix
 from nca_core.io.numbers import is_missing, is_numeral, parse_numbers, plain_ids
 from nca_core.io.tables import text_table
+from nca_core.io.text import header_key
 from nca_core.io.unpack import read_bytes
 from nca_core.names import spreadsheet_dates
-from nca_core.network.prior import tidy_network
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +43,13 @@ _HEADERS = {
     ],
     "weight": ["sign", "mor", "mode_of_regulation", "weight", "weights", "regulation", "tfmode"],
 }
+_DETAILS = {
+    "confidence": ["confidence"],
+    "evidence": ["evidence"],
+    "references": ["references", "pmid", "pmids"],
+}
+# CollecTRI gives a weight of 1 to the edges whose sign nobody has measured.
+_ASSUMED = header_key("default activation")
 # These name a column of signs only if that is what it holds. It then counts before a weight.
 _SIGN_HEADERS = ["sign", "mor", "mode_of_regulation", "regulation", "mode", "effect", "direction"]
 _SIGN_HEADERS += ["regulation_type", "interaction", "interaction_type", "type", "function"]
@@ -62,41 +72,107 @@ _SIGNS = {
 def read_network(
     path: str | Path, sheet: str | None = None, columns: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
-    """Read a prior as source, target and weight (+1, -1, or NaN for an unknown sign).
+    from nca_core.network.sources import read_network
 
-    The layout is recognised from the content. `columns` maps source, target and weight to the
-    file's own headers, where those are unusual.
-    """
-    return tidy_network(read_edges(path, sheet, columns))
+    return read_network(path, sheet, columns)
 
 
 def read_edges(
     path: str | Path, sheet: str | None = None, columns: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
-    """The edges as the file lists them, before repeats are merged; see `read_network`."""
-    headers = _HEADERS | {role: [name] for role, name in (columns or {}).items()}
-    known = [name for names in headers.values() for name in names]
-    grid = find_grid(read_bytes(path), path, sheet, known)
+    """The edges as the file lists them: source, target, weight, and what else is said of them.
+
+    The layout is recognised from the content, except that gene sets need .gmt in their name, and
+    R's data .rda or .RData. `columns` maps our columns to the file's own headers.
+    """
+    suffixes = {suffix.lower() for suffix in Path(path).suffixes[-2:]}
+    if ".gmt" in suffixes:
+        return _gene_set_edges(path)
+    headers = _HEADERS | _DETAILS | {role: [name] for role, name in (columns or {}).items()}
+    known = [name for role in _HEADERS for name in headers[role]]
+    content = _r_table(path) if suffixes & {".rda", ".rdata"} else read_bytes(path)
+    grid = find_grid(content, path, sheet, known)
     found = {role: _find(grid.header, names) for role, names in headers.items()}
     for role, name in (columns or {}).items():
         if found[role] is None:
             raise InputError(f"{grid.name}: {unknown('column', name, grid.header)}")
     if found["source"] and found["target"] and (columns or not _has_regulator_tf(grid)):
         table = text_table(grid)
-        table = table[~table.iloc[:, 0].str.startswith("#")]
+        table = table[~_each(table.iloc[:, 0], lambda cells: cells.str.startswith("#"))]
         sources, targets = table[found["source"]], table[found["target"]]
         weights = _named_weights(table, found["weight"], "weight" in (columns or {}), grid)
+        if basis := _find(grid.header, ["sign_decision"]):
+            assumed = _each(table[basis], lambda cells: cells.map(header_key) == _ASSUMED)
+            weights = np.where(assumed, np.nan, weights)
+        details = _details({role: table[name] for role in _DETAILS if (name := found[role])}, grid)
     elif _is_matrix(grid):
         return _warn_of_dates(_matrix_edges(grid), grid)
     else:
-        sources, targets, weights = _bare_edges(grid, named=any(found.values()))
-    edges = pd.DataFrame({"source": _ids(sources), "target": _ids(targets), "weight": weights})
+        named = any(found[role] for role in _HEADERS)
+        (sources, targets, weights), details = _bare_edges(grid, named), {}
+    ends = {"source": _ids(sources), "target": _ids(targets)}
+    edges = pd.DataFrame(ends | {"weight": weights} | details)
     kept = (edges["source"] != "") & (edges["target"] != "") & (edges["weight"] != 0)
     if not kept.any():
         raise InputError(f"{grid.name} has no edges: no row has a regulator and a target.")
     if lost := (~kept).sum():
         logger.warning("%s: left out %d rows with a blank name or a weight of 0.", grid.name, lost)
     return _warn_of_dates(edges, grid)
+
+
+def _each(column: pd.Series, function: Callable[[pd.Series], Any]) -> np.ndarray:
+    """Apply a function to the distinct cells only: a million edges have few."""
+    codes, cells = pd.factorize(column)
+    return np.asarray(function(pd.Series(cells, dtype=object)))[codes]
+
+
+def _details(columns: Mapping[str, pd.Series], grid: Grid) -> dict[str, np.ndarray]:
+    details = {}
+    if "confidence" in columns:
+        codes, cells = pd.factorize(columns["confidence"])
+        numbers, text = parse_numbers(pa.array(cells, pa.string()), grid.name, grid.separator)
+        if words := [cell for cell in cells[text] if cell.upper() not in list("ABCDE")]:
+            logger.warning(
+                "%s: all edges count alike, because a confidence must be a positive number or a "
+                "letter from A to E, not %s.",
+                *(grid.name, examples(words)),
+            )
+        else:
+            values = np.where(text, cells, numbers) if text.any() else numbers
+            details["confidence"] = values[codes]
+    if "evidence" in columns:
+        details["evidence"] = _each(columns["evidence"], lambda cells: cells.where(cells != ""))
+    if "references" in columns:
+        details["references"] = _each(columns["references"], lambda cells: cells.map(_pubmed_ids))
+    return details
+
+
+def _pubmed_ids(cell: str) -> str | None:
+    """The numbers in a cell such as `CollecTRI:10022128;CollecTRI:10491298`, each once."""
+    return ";".join(dict.fromkeys(re.findall(r"(?<![\w./-])\d+(?![\w/:-])", cell))) or None
+
+
+def _gene_set_edges(path: str | Path) -> pd.DataFrame:
+    """A set is a regulator's targets, without signs."""
+    sets = read_gene_sets(path)
+    sources = np.repeat(np.array(list(sets), object), [len(genes) for genes in sets.values()])
+    targets = _ids(pd.Series([gene for genes in sets.values() for gene in genes]))
+    return pd.DataFrame({"source": sources, "target": targets, "weight": np.nan})
+
+
+def _r_table(path: str | Path) -> bytes:
+    """The one data frame in a file of R's, as tab-separated text."""
+    import rdata
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            objects = rdata.read_rda(Path(path))
+    except (ValueError, NotImplementedError, EOFError) as error:
+        raise InputError(f"{path} cannot be read as R data ({error}).") from None
+    tables = [table for table in objects.values() if isinstance(table, pd.DataFrame)]
+    if len(tables) != 1:
+        raise InputError(f"{path} must hold one data frame, but holds {len(tables)}.")
+    return tables[0].to_csv(sep="\t", index=False).encode()
 
 
 def _warn_of_dates(edges: pd.DataFrame, grid: Grid) -> pd.DataFrame:
@@ -234,8 +310,13 @@ def _is_matrix(grid: Grid) -> bool:
 
 
 def _matrix_edges(grid: Grid) -> pd.DataFrame:
+    """Only 0 and 1 say nothing of signs. A regulator without an edge has a row without a target."""
     matrix = read_matrix(grid)
-    try:
-        return tidy_network(matrix)
-    except InputError as error:
-        raise InputError(f"{grid.name}: {error}") from None
+    values = np.nan_to_num(matrix.to_numpy(float))
+    if not values.any():
+        raise InputError(f"{grid.name}: The network has no edges.")
+    rows, columns = np.nonzero(values)
+    weights = np.nan if (values[rows, columns] == 1).all() else values[rows, columns]
+    edges = {"source": matrix.columns[columns], "target": matrix.index[rows], "weight": weights}
+    idle = pd.DataFrame({"source": matrix.columns[~values.any(axis=0)]})
+    return pd.concat([pd.DataFrame(edges), idle], ignore_index=True)
