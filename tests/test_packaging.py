@@ -7,7 +7,7 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from nca_core.pipeline import BUNDLE
+from nca_core.io.catalogue import BUNDLE
 
 PROJECT = tomllib.loads((BUNDLE / "pyproject.toml").read_text())["project"]
 EXTRAS = PROJECT["optional-dependencies"]

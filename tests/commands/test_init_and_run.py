@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from nca_core.cli import main
-from nca_core.pipeline import BUNDLE
+from nca_core.io.catalogue import BUNDLE
 
 
 def nca_run(folder, *words, python=sys.executable):
@@ -80,3 +80,15 @@ def test_a_bad_config_gives_its_message_and_status_2(project, text, words, messa
     assert message in process.stderr
     assert "Traceback" not in process.stderr
     assert not (project / "results").exists()
+
+
+def test_the_example_does_not_replace_a_config_but_says_how_to_run_it(
+    project, real_data, monkeypatch, capsys
+):
+    monkeypatch.setenv("NCA_MIRROR", str(real_data / "mirror"))
+    before = (project / "config/config.yaml").read_bytes()
+    assert main(["init", str(project), "--example", "airway"]) == 0
+    assert (project / "config/config.yaml").read_bytes() == before
+    assert "nca run --configfile config/examples/airway.yaml" in capsys.readouterr().out
+    config = yaml.safe_load((project / "config/examples/airway.yaml").read_text())
+    assert (project / config["datasets"]["airway"]["table"]).stat().st_size > 1e6

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from nca_core.pipeline import BUNDLE
+from nca_core.io.catalogue import BUNDLE
 
 PROBE = """
 import json, numba, pyarrow, scipy.linalg, threadpoolctl

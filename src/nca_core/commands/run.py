@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from nca_core.pipeline import BUNDLE
+from nca_core.io.catalogue import BUNDLE
 
 SHOW = "--show-snakemake"
 HELP = f"""usage: nca run [targets] [Snakemake's options]
