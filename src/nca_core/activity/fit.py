@@ -23,7 +23,7 @@ from nca_core.expression.comparisons import (
     plan_comparisons,
     sheet_with_controls,
 )
-from nca_core.expression.screening import usable_samples
+from nca_core.expression.screening import require_one_direction, usable_samples
 from nca_core.network.prior import as_prior
 from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.solution import Progress
@@ -126,6 +126,7 @@ def _replicates(
     values = pd.DataFrame(dense_rows(measured.values, spread), columns=measured.samples)
     if not as_they_are:
         sheet, warnings = usable_samples(values, sheet)
+        require_one_direction(values, sheet)
         measured = listed() if warnings else measured
     checks = check_blocks(values[sheet["sample"]].to_numpy(), sheet)
     warnings += [check.text for check in checks if not check.ok]
