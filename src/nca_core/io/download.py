@@ -52,7 +52,7 @@ class Downloader:
 
     def source(self, row: Row, path: str | Path, check: Check = read_bytes) -> None:
         """Get a row of sources.tsv. `check` raises InputError if a file has the wrong content."""
-        self._get([_listed(row)], path, check)
+        self._get(_listed(row), path, check)
 
     def series(self, accession: str, platform: str | None, path: str | Path) -> None:
         """Get a series matrix. A series on several platforms needs one of them named."""
@@ -90,7 +90,7 @@ class Downloader:
             Copy(curated, [f"{_geo_folder('platforms', accession)}/annot/{curated}"]),
             Copy(submitted, [query]),
             *(Copy(f"{accession}.{suffix}") for suffix in ("annot", "txt", "soft", "soft.gz")),
-            *(_listed(row) for row in listed if row["file"] == submitted),
+            *(copy for row in listed if row["file"] == submitted for copy in _listed(row)),
         ]
         try:
             self._get(copies, path, lambda file: table_span(read_bytes(file), "platform", file))
@@ -202,10 +202,16 @@ class Downloader:
             return page.read_text(encoding="utf-8", errors="replace")
 
 
-def _listed(row: Row) -> Copy:
-    base = os.environ.get("NCA_SOURCES_URL")
-    urls = [f"{base.rstrip('/')}/{row['file']}"] if base else row["urls"].split()
-    return Copy(row["file"], urls, row["sha256"])
+def _listed(row: Row) -> list[Copy]:
+    """The row's file, and then its `other_file`: the same data in other bytes, with no checksum."""
+    base, other = os.environ.get("NCA_SOURCES_URL"), row.get("other_file")
+    urls = row["urls"].split()
+    others = [url for url in urls if other and url.endswith(other)]
+    copies = [Copy(row["file"], [url for url in urls if url not in others], row["sha256"])]
+    copies += [Copy(other, others)] if other else []
+    if base:
+        return [Copy(c.file, [f"{base.rstrip('/')}/{c.file}"], c.sha256) for c in copies]
+    return copies
 
 
 def _geo_folder(kind: str, accession: str) -> str:
