@@ -5,7 +5,6 @@ import hashlib
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,9 +13,10 @@ import pytest
 from input_files import PLATFORM, SERIES
 
 from nca_core import InputError
-from nca_core.config.sources import check_source_names, read_catalogue
+from nca_core.config.sources import check_source_names
+from nca_core.io.catalogue import catalogue
 from nca_core.io.download import Downloader
-from nca_core.io.networks import read_network
+from nca_core.io.networks import read_edges
 from nca_core.io.results import read_numbers, read_records
 from nca_core.io.transfer import Patience
 
@@ -139,7 +139,7 @@ def test_the_next_address_is_tried(server, target, monkeypatch):
 def test_a_network_without_a_checksum_must_be_readable(server, target):
     server.answers["/net.csv"] = [reply(b"Maintenance\n")]
     with pytest.raises(InputError, match="cannot tell which"):
-        Downloader(patience=HASTY).source(ROW | {"sha256": ""}, target, read_network)
+        Downloader(patience=HASTY).source(ROW | {"sha256": ""}, target, read_edges)
 
 
 def test_the_mirror_comes_first_and_is_checked(server, target, saved):
@@ -195,20 +195,19 @@ def test_a_platform_without_curated_annotation(server, target):
 
 
 def test_unknown_source_names_are_refused():
-    catalogue = read_catalogue(Path(__file__).parents[2] / "config" / "sources.tsv")
-    check_source_names(catalogue, ["htridb", "GSE1-GPL2", "GPL2"], {"a": "trrust", "b": None})
+    check_source_names(catalogue(), ["htridb", "GSE1-GPL2", "GPL2"], {"a": "trrust", "b": None})
     with pytest.raises(InputError, match=r"(?s)mean 'htridb'.*priors\.a\.source.*mean 'trrust'"):
-        check_source_names(catalogue, ["htrdb"], {"a": "trust"})
+        check_source_names(catalogue(), ["htrdb"], {"a": "trust"})
 
 
 @pytest.mark.slow
 def test_the_workflow_downloads_once_and_tidies_priors(server, saved, tmp_path, run_workflow):
     server.answers[MATRIX] = [reply(PACKED)]
     server.answers["/platforms/GPLnnn/GPL7/annot/GPL7.annot.gz"] = [reply(PLATFORM.encode())]
-    server.answers["/trrust_rawdata.human.tsv"] = [reply(b"A\tx\tRepression\t1\n")]
+    server.answers["/HTRIdb.csv"] = [reply(b"A\tx\tRepression\t1\n")]
     config = {
         "sources": {"tfacts": str(saved(EDGES))},
-        "priors": {"served": {"source": "TRRUST"}, "local": {"source": "tfacts"}},
+        "priors": {"served": {"source": "HTRIdb"}, "local": {"source": "tfacts"}},
     }
     priors = [f"results/analysis/priors/{name}.tsv" for name in config["priors"]]
     run_workflow(config, "resources/GSE13009.platform", *priors)

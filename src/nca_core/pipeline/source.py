@@ -36,7 +36,6 @@ class Source:
 
 
 def read_source(settings: Dataset, files: Files) -> Source:
-    counts, platform = _filled(files, "counts"), _filled(files, "annotation")
     if settings.table:
         layout = (settings.worksheet, settings.id_column, settings.statistic, settings.has_design)
         values = read_expression(files["expression"], *layout)
@@ -45,7 +44,7 @@ def read_source(settings: Dataset, files: Files) -> Source:
             metadata = describe_columns(values.columns, read_series_head(series).samples)
         # A table may need an annotation for its Ensembl ids. Zeros show that it may be sequencing.
         arrays = values.to_numpy().all()
-    elif counts:
+    elif counts := _filled(files, "counts"):
         values, arrays = read_expression(counts), False
         metadata = _counted(read_series_head(files["expression"]).samples, values.columns, counts)
     else:
@@ -53,15 +52,20 @@ def read_source(settings: Dataset, files: Files) -> Source:
         values, metadata, arrays = matrix.values, matrix.samples, True
     if not values.columns.equals(metadata.index):
         values = values[metadata.index]
-    if not platform:
-        return Source(values, metadata)
+    annotation = annotation_of(settings, files, values)
+    return Source(values, metadata, annotation, annotation is not None and arrays)
+
+
+def annotation_of(settings: Dataset, files: Files, values: pd.DataFrame) -> pd.Series | None:
+    if not (platform := _filled(files, "annotation")):
+        return None
     annotation = read_platform(platform, settings.symbol_column, values.index)
     if (named := annotation.ne("")).mean() < 0.5:
         logger.warning(
             "%s gives a symbol to only %d of the %d rows. The others are dropped.",
             *(platform, named.sum(), len(named)),
         )
-    return Source(values, metadata, annotation, arrays)
+    return annotation
 
 
 def _filled(files: Files, name: str) -> str | None:

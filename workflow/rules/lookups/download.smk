@@ -2,10 +2,11 @@
 
 import os
 
-from nca_core.config.sources import check_source_names, read_catalogue
+from nca_core.config.sources import check_source_names
+from nca_core.io.catalogue import catalogue
 
-CATALOGUE = read_catalogue(ROOT / "config" / "sources.tsv")
-SOURCE_ROWS = {row["file"]: row for row in CATALOGUE.values()}
+CATALOGUE = catalogue()
+SOURCE_ROWS = {row["file"]: row for row in CATALOGUE.values() if row["file"]}
 LOCAL_PLATFORMS = {name: path for name, path in CONFIG.sources.items() if name.startswith("GPL")}
 
 with refusing_bad_config():

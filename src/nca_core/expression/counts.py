@@ -1,0 +1,149 @@
+"""The counts of single cells: where an AnnData keeps them, and levels that do not follow depth."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from nca_core.arrays import Bools, Floats
+from nca_core.errors import InputError, unknown
+from nca_core.io.h5ad import Cells, Matrix
+
+_COUNT_LAYER = re.compile("count|umi|raw", re.IGNORECASE)
+_LOG_BASES = {"normalised": None, "log-normalised": np.e, "log2-normalised": 2.0}
+_PREFERRED = ["counts", *_LOG_BASES, "estimated counts"]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A matrix that holds counts, or values from which they follow. `form` says which."""
+
+    matrix: Matrix
+    form: str
+
+    @property
+    def origin(self) -> str:
+        name = self.matrix.name
+        place = {"X": "X", "raw": ".raw"}.get(name, f"the layer {name!r}")
+        if self.form in _LOG_BASES:
+            return f"counts, recovered from the {self.form} values in {place}"
+        return f"the {self.form} in {place}"
+
+    def chunks(self, start: int = 0, stop: int | None = None) -> Iterator[sparse.csr_array]:
+        for first, last in self.matrix.spans(start, stop):
+            try:
+                rows = self.matrix.rows(first, last)
+                if not 0 <= rows.data.min(initial=0) <= rows.data.max(initial=0) < np.inf:
+                    raise ValueError("some values are negative or missing, as counts never are")
+            except (OSError, ValueError) as error:
+                where = f"{self.matrix.name}, cells {first + 1} to {last}"
+                raise InputError(f"Cannot read {where}: {error}.") from None
+            if self.form in _LOG_BASES:
+                rows = _in_smallest_units(rows, _LOG_BASES[self.form])
+                whole = np.rint(rows.data)
+                np.copyto(rows.data, whole, where=np.abs(rows.data - whole) < 0.1)
+            rows.data = rows.data.astype(np.float32, copy=False)
+            yield rows
+
+
+def find_counts(cells: Cells, layer: str | None = None) -> Counts | None:
+    """The counts in `layer`; or those of the most genes in X, raw or a layer named so."""
+    if layer is not None and layer not in cells.matrices:
+        raise unknown("layer", layer, cells.matrices)
+    names = [layer] if layer else [*filter(_COUNT_LAYER.search, cells.matrices), "X"]
+    matrices = [cells.matrices[name] for name in names if name in cells.matrices]
+    found = [Counts(matrix, form) for matrix in matrices if (form := _form(matrix))]
+
+    def rank(counts: Counts) -> tuple[object, ...]:
+        matrix = counts.matrix
+        return -len(matrix.var), _PREFERRED.index(counts.form), matrix.name != "counts"
+
+    return min(found, key=rank, default=None)
+
+
+def _form(matrix: Matrix) -> str | None:
+    """What a matrix holds, judged by a few hundred cells from all over it."""
+    starts = np.unique(np.linspace(0, matrix.n_cells - 1, 8).astype(int) // 32 * 32)
+    try:
+        rows = sparse.vstack(
+            [matrix.rows(at, min(at + 32, matrix.n_cells)) for at in starts], "csr"
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {matrix.name}: {error}.") from None
+    values = rows.data[rows.data != 0]
+    if not (len(values) and 0 < values.min() <= values.max() < np.inf):
+        return None
+    if (values == np.rint(values)).all():
+        return "counts"
+    for form, base in _LOG_BASES.items():
+        if base is None or values.max() < 30:
+            multiples = _in_smallest_units(rows, base).data
+            few = multiples[(multiples > 1.001) & (multiples < 20)]
+            if len(few) >= 20 and np.mean(np.abs(few - np.rint(few)) < 0.05) > 0.9:
+                return form
+    # Corrections for ambient RNA leave fractions. Logs never run so high, and arrays have no zeros.
+    return (
+        "estimated counts"
+        if values.max() > 30 and len(values) < 0.9 * np.prod(rows.shape)
+        else None
+    )
+
+
+def _in_smallest_units(rows: sparse.csr_array, base: float | None) -> sparse.csr_array:
+    """Undo a log(x + 1) and a cell's size factor: its smallest value stands for one molecule."""
+    rows = rows.astype(float)
+    rows.eliminate_zeros()
+    if base is not None:
+        rows.data = np.expm1(rows.data * np.log(base))
+    lengths = np.diff(rows.indptr)
+    if rows.nnz:
+        smallest = np.minimum.reduceat(rows.data, rows.indptr[:-1][lengths > 0])
+        rows.data /= np.repeat(smallest, lengths[lengths > 0])
+    return rows
+
+
+def depths_of(rows: sparse.csr_array) -> Floats:
+    return np.asarray(rows.sum(axis=1), float)
+
+
+def common_depth(depths: Floats) -> float:
+    """The depth that 98% of the cells reach. Nearly empty droplets do not pull it below 200."""
+    if not depths.any():
+        raise InputError("All counts are zero.")
+    low, median = np.quantile(depths[depths > 0], [0.02, 0.5])
+    return float(max(low, min(median, 200)))
+
+
+def is_shallow(depths: Floats, common: float) -> Bools:
+    """Cells with so few molecules that no level makes up for it."""
+    return depths < common / 4
+
+
+def average_cell(counts: Counts, depth: float) -> pd.DataFrame:
+    """For each column of the counts: the gene, its mean level, and the depth of the levels."""
+    total, n_cells = np.zeros(len(counts.matrix.var)), 0
+    for rows in counts.chunks():
+        deep = ~is_shallow(depths_of(rows), depth)
+        total += deep.astype(float) @ cell_levels(rows, depth)
+        n_cells += int(deep.sum())
+    genes = counts.matrix.var.index.astype(str)
+    return pd.DataFrame({"gene": genes, "level": total / n_cells, "depth": depth})
+
+
+def cell_levels(rows: sparse.csr_array, depth: float) -> sparse.csr_array:
+    """Levels on a log2-like scale, whose expected value is the same at any depth from `depth` up.
+
+    The log of normalised counts is lower in shallow cells, which miss more genes. Instead, ask
+    whether a gene would be seen in a random D of the cell's d molecules. With count x, the chance
+    is 1 - (1 - D/d)^x, and its mean over cells, 1 - (1 - share)^D, is free of d. The level is twice
+    the sum of these chances for D = depth, depth/4, depth/16 and so on, so that it rises by 2 when
+    the gene's share rises fourfold. A zero stays zero.
+    """
+    from nca_core.expression.thinning import seen_in_subsamples
+
+    subsamples = depth / 4.0 ** np.arange(max(int(np.log(depth) / np.log(4)), 1))
+    values = seen_in_subsamples(rows.data, rows.indptr.astype(np.int64), subsamples)
+    return sparse.csr_array((values, rows.indices, rows.indptr), rows.shape)

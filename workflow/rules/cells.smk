@@ -1,0 +1,171 @@
+# Single cells: their sums take the place of a dataset's samples, and each fit then scores the cells.
+
+CELL_DATASETS = [name for name, dataset in CONFIG.datasets.items() if dataset.cells]
+CELL_FITS = [fit for fit in CONFIG.fits() if fit[0] in CELL_DATASETS]
+CELL_FIT_NAMES = FIT_NAMES | {"dataset": one_of(CELL_DATASETS)}
+CELL_TABLES = {name: f"{DATASET}/cells/{name}.tsv" for name in ("sums", "levels", "average")}
+
+
+rule prepare_cells:
+    input:
+        unpack(dataset_files),
+    output:
+        **dict(rules.prepare_dataset.output.items()),
+        **CELL_TABLES,
+    log:
+        f"{LOGS}/{{dataset}}/prepare_cells.log",
+    wildcard_constraints:
+        dataset=one_of(name for name in CELL_DATASETS if name in WITH_DESIGN),
+    threads: 1
+    resources:
+        mem_mb=memory(2000, 0.2),
+        runtime=120,
+    params:
+        settings=lambda wildcards: dataset_of(wildcards).plain(),
+        folder=lambda wildcards, output: str(Path(output.columns).parent),
+        filter_required=filter_is_used,
+        content=content(dataset_files),
+        code=code("prepare_cells.py"),
+    script:
+        "../scripts/prepare_cells.py"
+
+
+use rule prepare_cells as prepare_cell_types with:
+    output:
+        **RATIO_TABLES,
+        **CELL_TABLES,
+    wildcard_constraints:
+        dataset=one_of(name for name in CELL_DATASETS if name not in WITH_DESIGN),
+
+
+rule score_part_of_cells:
+    """With `cells: {jobs: N}`, one of N shares of the cells."""
+    input:
+        cells=expression_file,
+        average=CELL_TABLES["average"],
+        model=f"{FIT}/model.npz",
+    output:
+        part=temp(f"{FIT}/parts/{{part}}-of-{{parts}}.f32"),
+    log:
+        f"{FIT_LOG}.cells.{{part}}-of-{{parts}}.log",
+    wildcard_constraints:
+        **CELL_FIT_NAMES,
+        part=r"\d+",
+        parts=r"\d+",
+    threads: 1
+    resources:
+        mem_mb=memory(2000, 0.2),
+        runtime=120,
+    params:
+        layer=lambda wildcards: dataset_of(wildcards).cells.layer,
+        content=content(expression_file),
+        code=code("score_part_of_cells.py"),
+    script:
+        "../scripts/score_part_of_cells.py"
+
+
+rule score_cells:
+    input:
+        **dict(rules.score_part_of_cells.input.items()),
+        regulators=f"{FIT}/regulators.tsv",
+        parts=parts_of_cells,
+    output:
+        f"{FIT}/activities.h5ad",
+    log:
+        f"{FIT_LOG}.cells.log",
+    wildcard_constraints:
+        **CELL_FIT_NAMES,
+    threads: 1
+    resources:
+        mem_mb=2500,
+        runtime=120,
+    params:
+        layer=lambda wildcards: dataset_of(wildcards).cells.layer,
+        content=content(expression_file),
+        code=code("score_cells.py"),
+    script:
+        "../scripts/score_cells.py"
+
+
+rule find_markers:
+    input:
+        levels=CELL_TABLES["levels"],
+        sums=CELL_TABLES["sums"],
+        network=prior_file("{prior}"),
+    output:
+        f"{FIT}/markers.tsv",
+    log:
+        f"{FIT_LOG}.markers.log",
+    wildcard_constraints:
+        **CELL_FIT_NAMES,
+    threads: 1
+    resources:
+        mem_mb=memory(1000, 10),
+        runtime=60,
+    params:
+        arguments=lambda wildcards: CONFIG.methods[wildcards.method].arguments(CONFIG.seed),
+        code=code("find_markers.py"),
+    script:
+        "../scripts/find_markers.py"
+
+
+rule draw_cells:
+    input:
+        activities=rules.score_cells.output[0],
+        markers=rules.find_markers.output[0],
+        contrasts=lambda w: fit_results(w.dataset, w.prior, w.method).get("contrasts", []),
+        checks=f"{DATASET}/checks.tsv",
+    output:
+        markers=figure(f"{FIT}/figures/markers"),
+        cells=figure(f"{FIT}/figures/cells"),
+    log:
+        f"{FIT_LOG}.cell_figures.log",
+    wildcard_constraints:
+        **CELL_FIT_NAMES,
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=10,
+    params:
+        settings=lambda wildcards: dataset_of(wildcards).plain(),
+        title=lambda w: fit_title(w.dataset, w.prior, w.method),
+        highlight=CONFIG.highlight,
+        code=code("draw_cells.py"),
+    script:
+        "../scripts/draw_cells.py"
+
+
+for name in CELL_DATASETS:
+    publish(
+        f"{RESULTS}/{name}/cells/sums.tsv",
+        "discarded",
+        dataset_title(name),
+        "Cells of each sample and type",
+        "The counts of each row's cells were summed. A sum of too few cells is not used.",
+    )
+
+for dataset, prior, method in CELL_FITS:
+    folder, title = f"{RESULTS}/{dataset}/{prior}/{method}", fit_title(dataset, prior, method)
+    if CONFIG.datasets[dataset].cells.type:
+        publish(
+            f"{folder}/figures/markers.png",
+            "results",
+            title,
+            "Which regulators mark each cell type?",
+            "Each type's most active regulators, against the other types of the same samples.",
+        )
+        publish(
+            f"{folder}/markers.tsv",
+            "results",
+            title,
+            "Every regulator in every cell type",
+            "Each type against the mean of the others, the most active regulator first.",
+        )
+    publish(
+        f"{folder}/figures/cells.png",
+        "results",
+        title,
+        "The leading regulators in single cells",
+        "One cell's activity is noisy, and cells are not replicates: look here, and test in the "
+        "tables. activities.h5ad has every regulator in every cell.",
+    )
