@@ -54,7 +54,7 @@ rule prepare_dataset:
     log:
         f"{LOGS}/{{dataset}}/prepare_dataset.log",
     wildcard_constraints:
-        dataset=one_of(WITH_DESIGN),
+        dataset=one_of(name for name in WITH_DESIGN if not CONFIG.datasets[name].cells),
     threads: 1
     resources:
         mem_mb=memory(600, 14),
@@ -73,7 +73,7 @@ use rule prepare_dataset as prepare_ratios with:
     output:
         **RATIO_TABLES,
     wildcard_constraints:
-        dataset=one_of(READY_RATIOS),
+        dataset=one_of(name for name in READY_RATIOS if not CONFIG.datasets[name].cells),
 
 
 rule score_recovery:

@@ -63,7 +63,7 @@ class Cells(Section):
     type: str | None = None
     layer: str | None = None
     min_cells: PositiveInt = 10
-    cells_per_job: PositiveInt | None = None
+    jobs: int = Field(default=1, ge=1, le=1000)
 
 
 class SampleTable(Section):
@@ -146,6 +146,13 @@ class Dataset(Preprocessing):
     def _consistent(self) -> Self:
         if self.simulated == bool(self.geo or self.table):
             raise InputError("Give `geo`, `table` or both; or else `simulate`.")
+        if bool(self.cells) != (self.table or "").lower().endswith(".h5ad"):
+            raise InputError(
+                "An .h5ad file as `table` and the key `cells` go together. Name the columns of its "
+                "obs, as in `cells: {sample: donor, type: cell_type}`."
+            )
+        if self.cells and not self.has_design and (self.samples or not self.cells.type):
+            raise InputError("Give `samples` and `control`; or neither, and a `type` in `cells`.")
         local_series = self.geo and not is_accession(self.geo) and not self.table
         if local_series and not (self.annotation or self.platform or self.collapse == "none"):
             raise InputError(

@@ -36,7 +36,7 @@ def prepare_dataset(
                 source.values, sheet, genes, settings, steps, source.metadata, source.from_arrays
             )
             del source  # The largest table of the job.
-            tables = _tables_of_design(result, settings, filter_required)
+            tables = tables_of_design(result, settings, filter_required)
         else:
             if "statistic" in source.values.attrs:
                 settings = settings.model_copy(update={"ratios": True})
@@ -63,7 +63,7 @@ def _is_simulated(source: Source) -> bool:
     return bool(pd.Series(marked).all() or ids.all())
 
 
-def _tables_of_design(result: Preprocessed, settings: Dataset, filter_required: bool) -> Tables:
+def tables_of_design(result: Preprocessed, settings: Dataset, filter_required: bool) -> Tables:
     design = result.design
     # The filter judges the numbers that are written, so that anyone can repeat it from the files.
     log_ratios, replicates = result.log_ratios.round(6), result.replicates.round(6)
