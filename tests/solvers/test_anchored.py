@@ -7,8 +7,8 @@ from scipy import sparse
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.anchored import parallel, scaling
 from nca_core.solvers.anchored.model import AnchoredModel, project
-from nca_core.solvers.anchored.options import AnchoredOptions
 from nca_core.solvers.anchored.solve import solve
+from nca_core.solvers.options import AnchoredOptions
 
 RESULTS = ("activities", "scores", "standard_errors", "p_values")
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from nca_core.activity.alignment import check_overlap, dense_rows, find_genes
 from nca_core.activity.estimates import Estimates, labelled
 from nca_core.activity.measured import as_measured
-from nca_core.arrays import Floats, Ints
+from nca_core.arrays import Ints
 from nca_core.network.prior import Prior
 from nca_core.solvers.solution import Projection
 
@@ -26,9 +26,14 @@ class Model:
     network: Prior
     parameters: Projection
 
-    def apply(self, expression: Any, layer: str | None = None) -> Estimates:
-        """The activities of new samples under these strengths. Absent genes count as missing."""
-        measured = as_measured(expression, layer)
+    def apply(
+        self, expression: Any, layer: str | None = None, *, ratios: bool = False
+    ) -> Estimates:
+        """The activities of new samples under these strengths. Absent genes count as missing.
+
+        `ratios` accepts values that do not look like log ratios.
+        """
+        measured = as_measured(expression, layer, "anything" if ratios else "ratios")
         rows = find_genes(measured, self.network.targets)
         for warning in measured.warnings + check_overlap(measured, self.network, rows):
             logger.warning("%s", warning)
@@ -38,12 +43,6 @@ class Model:
         blocks = [self._project(values[:, at : at + step], rows) for at in starts]
         joined = [None if m[0] is None else np.hstack(m) for m in zip(*blocks, strict=True)]
         return Estimates(*labelled(self.network.regulators, measured.samples, *joined))
-
-    def cross_talk(self) -> Floats:
-        """Column s holds the activities given to a sample in which regulator s alone is active."""
-        pattern = self.network.pattern
-        alone = pattern.matrix(self.parameters.strengths).tocsc()
-        return self._project(alone, np.arange(pattern.n_genes))[0]
 
     def _project(self, block: Any, rows: Ints) -> tuple[Any, ...]:
         if sparse.issparse(block) and rows.min() >= 0:

@@ -1,6 +1,6 @@
 """What `fit` returns. Its diagnostics are computed when first asked for."""
 
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,18 +10,22 @@ import pandas as pd
 from nca_core.activity.alignment import Aligned
 from nca_core.activity.diagnostics import regulator_table
 from nca_core.activity.estimates import Estimates
-from nca_core.activity.explanations import sign_evidence, target_contributions
+from nca_core.activity.explanations import (
+    determined_column,
+    overlap_table,
+    sign_evidence,
+    target_contributions,
+)
 from nca_core.activity.model import Model
 from nca_core.arrays import Floats
 from nca_core.errors import unknown
+from nca_core.names import name_order
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.solution import Solution
 
 
 @dataclass(eq=False, repr=False)
 class Fit(Estimates):
-    relative_error: float
-    """|E - AP|_F / |E|_F over the observed values of the modelled genes."""
     model: Model
     contrasts: pd.DataFrame | None
     """With `samples=`: each contrast's difference for each regulator, tested on the replicates."""
@@ -29,6 +33,16 @@ class Fit(Estimates):
     """What a reader of these results should know."""
     _aligned: Aligned
     _solution: Solution
+    replicate_activities: pd.DataFrame | None = None
+    """With `samples=`: each replicate's activities, without the effects of blocks."""
+    time_course: pd.DataFrame | None = None
+    """With `samples=` and times: for each regulator, one test over all times."""
+    relative_error: InitVar[Any]
+
+    @cached_property
+    def relative_error(self) -> float:
+        """|E - AP|_F / |E|_F over the observed values of the modelled genes."""
+        return self._solution.relative_error(self._aligned.values, self._aligned.modelled.pattern)
 
     def __repr__(self) -> str:
         n_regulators, n_samples = self.activities.shape
@@ -78,15 +92,19 @@ class Fit(Estimates):
         errors = solution.strength_errors(self._aligned.values, pattern)
         return self._edge_table(
             prior_sign=np.where(pattern.sign == 0, np.nan, pattern.sign),
+            confidence=pattern.confidence,
             strength=solution.strengths,
             standard_error=errors,
             sign=sign_evidence(pattern.sign, solution.strengths, errors),
         )
 
-    def drivers(self, regulator: str | None = None, sample: Any = None) -> pd.DataFrame:
+    def drivers(
+        self, regulator: str | None = None, sample: Any = None, most: int | None = None
+    ) -> pd.DataFrame:
         """The targets behind a regulator's activity in a sample, the strongest support first.
 
         By default it covers every regulator, each in the sample where its score is largest.
+        `most` limits the targets of each regulator.
         """
         aligned, solution = self._aligned, self._solution
         pattern = aligned.modelled.pattern
@@ -100,9 +118,12 @@ class Fit(Estimates):
             samples = np.full(len(edges), aligned.samples.get_loc(sample))
         else:
             raise unknown("sample", sample, map(str, aligned.samples))
-        return target_contributions(
-            aligned, solution.strengths, solution.activities, edges, samples
-        )
+        return target_contributions(aligned, solution, edges, samples, most)
+
+    @cached_property
+    def overlaps(self) -> pd.DataFrame:
+        """For each regulator, the five most alike: their shared targets and their similarity."""
+        return overlap_table(self._aligned.modelled, self._solution.strengths)
 
     def to_anndata(self) -> Any:
         """As `Estimates.to_anndata`, with the table of regulators as var."""
@@ -112,6 +133,12 @@ class Fit(Estimates):
 
     def _edge_table(self, **columns: Any) -> pd.DataFrame:
         modelled = self._aligned.modelled
-        table = modelled.edges().drop(columns="weight").assign(**columns)
-        order = np.lexsort((table["target"].to_numpy(str), modelled.pattern.regulator))
-        return table.iloc[order].reset_index(drop=True)
+        pattern, place = modelled.pattern, np.argsort(name_order(modelled.targets))
+        order = np.argsort(pattern.regulator * pattern.n_genes + place[pattern.gene])
+        regulator, gene = pattern.regulator[order], pattern.gene[order]
+        return pd.DataFrame(
+            {"source": modelled.regulators[regulator], "target": modelled.targets[gene]}
+            | {name: values[order] for name, values in columns.items()}
+            | determined_column(self._solution, regulator),
+            copy=False,
+        )

@@ -11,11 +11,12 @@ from nca_core.errors import InputError
 from nca_core.io.output import whole_file
 from nca_core.network.pattern import Pattern
 from nca_core.network.prior import Prior
+from nca_core.solvers.anchored.format1 import Format1Model
 from nca_core.solvers.anchored.model import AnchoredModel
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.regression import LeastSquares
 
-FORMAT = 1
+FORMAT = 2
 
 
 def save_model(model: Model, path: str | Path) -> None:
@@ -25,9 +26,10 @@ def save_model(model: Model, path: str | Path) -> None:
         "method": model.method,
         "genes": network.targets.to_numpy(str),
         "regulators": network.regulators.to_numpy(str),
-        "edge_gene": network.pattern.gene,
-        "edge_regulator": network.pattern.regulator,
-        "edge_sign": network.pattern.sign,
+        "edge_gene": network.pattern.gene.astype(np.int32),
+        "edge_regulator": network.pattern.regulator.astype(np.int32),
+        "edge_sign": network.pattern.sign.astype(np.int8),
+        "edge_confidence": network.pattern.confidence,
     } | {f"model_{name}": value for name, value in vars(model.parameters).items()}
     with whole_file(path) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
@@ -50,9 +52,13 @@ def _model(arrays: dict) -> Model:
         pd.Index(arrays[n].tolist(), dtype=object) for n in ("genes", "regulators")
     )
     edges = (arrays["edge_gene"], arrays["edge_regulator"], arrays["edge_sign"])
-    pattern = Pattern.from_edges(*edges, (len(genes), len(regulators)))
+    pattern = Pattern.from_edges(
+        *edges, (len(genes), len(regulators)), arrays.get("edge_confidence", ())
+    )
     method = str(arrays["method"])
-    kind = LeastSquares if METHODS[method].free_strengths else AnchoredModel
+    # A model of format 1 keeps its own projection, also when it is saved again.
+    anchored = Format1Model if "model_gain" in arrays else AnchoredModel
+    kind = LeastSquares if METHODS[method].free_strengths else anchored
     parameters = {n.removeprefix("model_"): a for n, a in arrays.items() if n.startswith("model_")}
     if len(parameters["strengths"]) != pattern.matrix(pattern.sign).nnz:
         raise ValueError("its strengths do not match its edges")

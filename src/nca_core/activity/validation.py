@@ -1,4 +1,4 @@
-"""Whether the prior predicts held-out values better than the same prior with shuffled targets."""
+"""Whether the prior predicts held-out genes better than the same prior with shuffled targets."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,24 +7,23 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from nca_core.activity.alignment import align, dense_rows
+from nca_core.activity.alignment import Aligned, align
 from nca_core.activity.measured import as_measured
-from nca_core.arrays import Bools, Floats
+from nca_core.checks import Check
 from nca_core.errors import InputError, require_number
 from nca_core.names import name_order
-from nca_core.network.pattern import Pattern
 from nca_core.network.prior import as_prior
-from nca_core.solvers.anchored.options import AnchoredOptions
-from nca_core.solvers.anchored.solve import solve
+from nca_core.solvers.anchored.solve import prior_model, standardised
+from nca_core.solvers.anchored.trust import Judge
 from nca_core.solvers.solution import Progress
 
-HELD_OUT = 0.1
-MOST_SAMPLES = 40
+MOST_SAMPLES = 16
+LEVEL = 0.01
 
 
 @dataclass(frozen=True)
 class PriorValidation:
-    """`explained` is 1 - (squared error of A P) / (squared value), over the held-out values."""
+    """`explained` is the share of the held-out targets' variance that the prior predicts."""
 
     explained: float
     explained_shuffled: float
@@ -38,6 +37,17 @@ class PriorValidation:
     def table(self) -> pd.DataFrame:
         return pd.DataFrame([vars(self)])
 
+    def check(self) -> Check:
+        shares = f"{self.explained:.1%}, against {self.explained_shuffled:.1%} when shuffled"
+        if ok := self.p_value < LEVEL:
+            text = f"The prior predicts part of the changes of held-out genes: {shares}."
+        else:
+            text = (
+                f"The prior predicts these data no better than shuffled targets do ({shares}), so "
+                "do not rely on the ranking. Check that gene names and values belong together."
+            )
+        return Check("prior explains the data", ok, text)
+
 
 def validate_prior(
     expression: Any,
@@ -48,40 +58,33 @@ def validate_prior(
     layer: str | None = None,
     progress: Progress = None,
 ) -> PriorValidation:
-    """Hide a tenth of the targets' values, fit the anchored method, and predict them.
+    """Predict each target from the other targets of its regulators, and again after shuffles.
 
     Each shuffle permutes the targets' labels, which keeps every regulon's size, overlaps and signs.
     The p-value sets the prior against the spread of the shuffles, by a t-test for a new
-    observation. Of more than 40 samples, a random 40 are used.
+    observation. Of more than 16 samples, an even spread of 16 is used.
     """
     require_number("shuffles", shuffles, 2, whole=True)
-    aligned = align(as_measured(expression, layer), as_prior(network), all_genes=True)
-    rng = np.random.default_rng(seed)
-    samples = rng.permutation(name_order(aligned.samples))[:MOST_SAMPLES]
-    genes = name_order(aligned.modelled.targets)
-    values, whole = dense_rows(aligned.values[:, samples], genes), aligned.modelled.pattern
-    gene = np.argsort(genes)[whole.gene]
-    targets = np.unique(gene)
-    hidden = np.zeros(values.shape, bool)
-    hidden[targets] = rng.random((len(targets), len(samples))) < HELD_OUT
-    hidden &= ~np.isnan(values)
-    if not values[hidden].any():
+    aligned = align(as_measured(expression, layer, "log levels"), as_prior(network), all_genes=True)
+    return validate_aligned(aligned, shuffles, seed, progress)
+
+
+def validate_aligned(
+    aligned: Aligned, shuffles: int = 9, seed: int = 0, progress: Progress = None
+) -> PriorValidation:
+    whole = aligned.modelled.pattern
+    pattern, targets, _ = whole.select(np.arange(whole.n_regulators))
+    values, seen = standardised(aligned.values[targets], MOST_SAMPLES)
+    if len(values) < 3 or not values.any():
         raise InputError("There are too few measured targets to hold any of their values out.")
-
-    explained = []
-    for order in [targets, *(rng.permutation(targets) for _ in range(shuffles))]:
-        moved = order[np.searchsorted(targets, gene)]
-        shape = (whole.n_genes, whole.n_regulators)
-        pattern = Pattern.from_edges(moved, whole.regulator, whole.sign, shape)
-        explained.append(_explained(values, hidden, pattern, progress))
-    real, shuffled = explained[0], np.array(explained[1:])
-    spread = max(shuffled.std(ddof=1) * np.sqrt(1 + 1 / shuffles), 1e-12)
-    p_value = float(special.stdtr(shuffles - 1, (shuffled.mean() - real) / spread))
-    mean, best = float(shuffled.mean()), float(shuffled.max())
-    return PriorValidation(real, mean, best, p_value, int(hidden.sum()), shuffles)
-
-
-def _explained(values: Floats, hidden: Bools, pattern: Pattern, progress: Progress) -> float:
-    solution = solve(np.where(hidden, np.nan, values), pattern, AnchoredOptions(), progress)
-    predicted = (pattern.matrix(solution.strengths) @ solution.activities)[hidden]
-    return float(1 - ((values[hidden] - predicted) ** 2).sum() / (values[hidden] ** 2).sum())
+    judge, rng = Judge(pattern, prior_model(pattern).strengths), np.random.default_rng(seed)
+    by_name, results = name_order(aligned.modelled.targets[targets]), [judge.judge(values)]
+    for _ in range(shuffles):
+        results.append(judge.judge(values[rng.permutation(by_name)[np.argsort(by_name)]]))
+        if progress:
+            progress()
+    (real, *shuffled), (statistic, *null) = zip(*results, strict=True)
+    spread = max(np.std(null, ddof=1) * np.sqrt(1 + 1 / shuffles), 1e-12)
+    p_value = float(special.stdtr(shuffles - 1, (np.mean(null) - statistic) / spread))
+    mean = float(np.mean(shuffled))
+    return PriorValidation(real, mean, max(shuffled), p_value, int(seen.sum()), shuffles)

@@ -70,8 +70,8 @@ def as_prior(network: pd.DataFrame) -> Prior:
     headers = dict(zip(match_key(network.columns), range(network.shape[1]), strict=True))
     confidence, annotations = np.empty(0), {}
     if "source" in headers and "target" in headers:
-        regulator, regulators = _encode(network.iloc[:, headers["source"]], natural=True)
-        gene, targets = _encode(network.iloc[:, headers["target"]])
+        regulator, regulators = encode_ids(network.iloc[:, headers["source"]], natural=True)
+        gene, targets = encode_ids(network.iloc[:, headers["target"]])
         weight = np.full(len(network), np.nan)
         if signs := [headers[name] for name in ("weight", "mor", "sign") if name in headers]:
             weight = _numbers(network.iloc[:, signs[:1]], "Weights must be numbers")[:, 0]
@@ -89,8 +89,8 @@ def as_prior(network: pd.DataFrame) -> Prior:
         weight = values[rows, columns]
         if (weight == 1).all():
             weight = np.full(len(weight), np.nan)
-        regulator, regulators = _encode(network.columns, natural=True)
-        gene, targets = _encode(network.index)
+        regulator, regulators = encode_ids(network.columns, natural=True)
+        gene, targets = encode_ids(network.index)
         regulator, gene = regulator[columns], gene[rows]
     origin = np.arange(len(gene))
     if not (present := (gene >= 0) & (regulator >= 0) & (weight != 0)).all():
@@ -123,7 +123,7 @@ def _numbers(table: pd.DataFrame, rule: str) -> Floats:
         raise InputError(f"{rule} ({error}).") from None
 
 
-def _encode(ids: pd.Series | pd.Index, natural: bool = False) -> tuple[Ints, pd.Index]:
+def encode_ids(ids: pd.Series | pd.Index, natural: bool = False) -> tuple[Ints, pd.Index]:
     """Number the ids in an order that the input's order does not affect. A blank id gets -1."""
     codes, distinct = pd.factorize(ids)
     spellings = id_texts(distinct)

@@ -1,161 +1,172 @@
-"""Variational Bayes for the strengths, on scaled expression Z (n genes x S samples).
+"""Learning the strengths by variational Bayes, for data that the prior explains well.
 
-    Z = A P + noise,    A_e ~ N(m_e, w_e),    row r of P ~ N(0, t_r C),    rows of noise ~ N(0, C)
-
-C is the covariance between samples, so that replicates, time points and hidden responses common to
-many samples count once. With P integrated out, the objective is the negative evidence bound
-
-    F = n/2 log|K| + S/2 log|I + T E[A^T A]| + KL(q(A) | prior),
-    K = Z^T Z - B^T (E[A^T A] + T^-1)^-1 B,    B = E[A]^T Z,    T = diag(t),
-
-where K, which estimates n C, is shrunk towards a multiple of I. The history holds exp(2 F / (n S)),
-a variance, so that its relative decrease has a meaning.
+y = A p + c + noise, with p ~ N(0, signal), noise ~ N(0, noise), and each strength ~ N(its prior
+mean, 1). An edge of unknown sign has half the mean and the same mean square.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from nca_core.arrays import Floats
+from nca_core.arrays import Bools, Floats, Ints
+from nca_core.compiled import compiled
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.anchored.blocks import OFFSET_VARIANCE
-from nca_core.solvers.anchored.options import AnchoredOptions
-from nca_core.solvers.anchored.parallel import lower_product, product
+from nca_core.solvers.anchored.model import offset_penalty
 from nca_core.solvers.anchored.regression import invert
-from nca_core.solvers.anchored.strengths import Strengths, update_strengths
+from nca_core.solvers.options import AnchoredOptions
 from nca_core.solvers.solution import Progress
+from nca_core.solvers.threads import one_blas_thread
 
-SPREAD = 1.0
-"""The prior variance of a signed edge's strength, around +1 or -1."""
-LEAN = 0.5
-"""The prior mean of an edge of unknown sign. Its mean square is that of a signed edge."""
-PRIOR_GENES = 20
-"""The samples' covariance is shrunk as if this many genes, and one a sample, showed none."""
-FEW_GENES = 500
-MOMENTUM = 0.5
-COSTLY_SWEEP = 3e9
-"""Multiplications in a sweep from which on the fit stops at the tolerance itself."""
-LEAST_NOISE = 1e-10
-LEAST_ACTIVITY = 1e-6
+TINY = 150
+"""Few targets can all pass for noise from one start, so they get this over their number."""
 
 
-@dataclass(frozen=True)
-class State:
-    """The strengths and the activities' prior variance, and what follows from them."""
-
-    strengths: Strengths
-    variance: float
+class Learned(NamedTuple):
+    strengths: Floats
+    variances: Floats
+    """Those of the strengths."""
     activities: Floats
-    covariance: Floats
-    """Of a sample's activities, in units of its noise."""
-    noise: Floats
-    """Each sample's variance."""
-    precision: Floats
-    """Of the samples."""
-    sphericity: float
-    """1 if the residuals of the samples are uncorrelated, and towards 0 as they share responses."""
-    objective: float
-
-
-def strength_prior(pattern: Pattern) -> tuple[Floats, Floats]:
-    """Each edge's prior mean and variance. The offset's edges are held at 1."""
-    mean = np.where(pattern.sign == 0, LEAN, pattern.sign)
-    free = pattern.regulator < pattern.n_regulators - 1
-    return mean, np.where(free, SPREAD + 1 - mean**2, 1e-12)
-
-
-def _weighted_square(rows: Floats, precision: Floats) -> float:
-    """The trace of rows @ precision @ rows^T."""
-    terms = np.tril(lower_product(rows.T, rows) * precision)
-    return 2 * terms.sum() - np.trace(terms)
-
-
-class Learner:
-    """Descends on the objective. `pattern` ends with the offset, and `values` may hold NaN."""
-
-    def __init__(self, values: Floats, pattern: Pattern) -> None:
-        self.pattern, self.prior = pattern, strength_prior(pattern)
-        self.gaps = np.isnan(values)
-        self.seen = len(values) - self.gaps.sum(axis=0)
-        self.values = np.where(self.gaps, 0.0, values)
-        self.products = lower_product(self.values.T, self.values)
-
-    def descend(self, start: Floats, options: AnchoredOptions, progress: Progress) -> "Run":
-        """Sweep from these strengths until the objective settles.
-
-        Each sweep starts from activities carried further along their last step, if that descends.
-        """
-        matrix = self.pattern.matrix(start)
-        gram, cross = (matrix.T @ matrix).toarray(), matrix.T @ self.values
-        exact = Strengths(start, np.zeros_like(start), gram, cross, np.inf)
-        # Start with as much signal as noise, and more where few genes could all pass for noise.
-        variance = (self.pattern.n_genes + FEW_GENES) / (2 * self.pattern.n_edges)
-        state = before = self._evaluate(exact, variance)
-        cost = len(gram) ** 2 * (len(gram) + 3 * self.values.shape[1])
-        goal = options.tol * np.clip(cost / COSTLY_SWEEP, 0.1, 1)
-        history, descent = [], np.inf
-        for _ in range(options.max_iter):
-            self._fill_gaps(state)
-            ahead = state.activities + MOMENTUM * (state.activities - before.activities)
-            new = self._sweep(state, ahead) or self._sweep(state, state.activities) or state
-            before, state = state, new
-            history.append(state.objective)
-            if progress:
-                progress()
-            descent = 1 - state.objective / before.objective
-            if descent < goal:
-                break
-        return Run(self, state, np.array(history), bool(descent < options.tol))
-
-    def _fill_gaps(self, state: State) -> None:
-        if self.gaps.any():
-            fitted = self.pattern.matrix(state.strengths.mean) @ state.activities
-            np.copyto(self.values, fitted, where=self.gaps)
-            self.products = lower_product(self.values.T, self.values)
-
-    def _sweep(self, state: State, activities: Floats) -> State | None:
-        """Update the strengths from these activities, then the rest. None if that is no descent.
-
-        MacKay's update of the activities' variance is fast; where it overshoots, EM's is taken.
-        """
-        n_samples = self.values.shape[1]
-        weighted = product(activities, state.precision)
-        moment = lower_product(weighted, activities.T)
-        current = state.activities[:-1]
-        signal = _weighted_square(current, state.precision) / current.size
-        doubt = np.diag(state.covariance)[:-1].mean()
-        moment += n_samples * state.covariance
-        strengths = update_strengths(self.pattern, self.values, self.prior, weighted, moment)
-        for variance in (signal / max(1 - doubt / state.variance, 1e-12), signal + doubt):
-            new = self._evaluate(strengths, max(variance, LEAST_ACTIVITY))
-            if new.objective <= state.objective:
-                return new
-        return None
-
-    def _evaluate(self, strengths: Strengths, variance: float) -> State:
-        n_genes, n_samples = self.values.shape
-        variances = np.append(np.full(self.pattern.n_regulators - 1, variance), OFFSET_VARIANCE)
-        covariance, log_precision = invert(strengths.gram, 1 / variances)
-        activities = product(covariance, strengths.cross)
-        scatter = (self.products - lower_product(strengths.cross.T, activities)) / n_genes
-        # A filled gap has no residual, which must not make its sample look precise.
-        noise = np.diag(scatter) * n_genes / self.seen
-        np.fill_diagonal(scatter, noise)
-        shrinkage = (n_samples + PRIOR_GENES) / n_genes
-        floor = shrinkage * noise.mean() + LEAST_NOISE
-        precision, log_scatter = invert(scatter, floor)
-        precision[np.diag_indices(n_samples)] += shrinkage * np.diag(precision).mean()
-        sphericity = np.exp(log_scatter / n_samples - np.log(noise + floor).mean())
-        bound = log_scatter / n_samples + (log_precision + np.log(variances).sum()) / n_genes
-        objective = np.exp(bound + 2 * strengths.divergence / self.values.size)
-        return State(
-            strengths, variance, activities, covariance, noise, precision, sphericity, objective
-        )
-
-
-class Run(NamedTuple):
-    learner: Learner
-    state: State
+    echo: Floats
+    """The share of an activity that returns through strengths which lean towards its noise."""
+    ratio: float
+    """The variance of the activities over that of the noise."""
     history: Floats
+    """The exponential of the negative evidence bound for each value: a variance, never rising."""
     converged: bool
+
+
+def learn_from_starts(
+    values: Floats,
+    seen: Bools,
+    pattern: Pattern,
+    anchors: Floats,
+    options: AnchoredOptions,
+    progress: Progress,
+) -> tuple[Learned, Floats | None]:
+    """The best run, and each regulator's median similarity to its activities in the others."""
+    rng, size = np.random.default_rng(options.seed), pattern.n_regulators
+    runs = []
+    with one_blas_thread():
+        for start in range(options.restarts or min(max(TINY // pattern.n_genes, 1), 10)):
+            mixing = rng.normal(0, size**-0.5, (size, size)) if start else np.eye(size)
+            runs.append(learn(values, seen, pattern, anchors, mixing, options, progress))
+    runs.sort(key=lambda run: run.history[-1])
+    best, *others = (r.activities / np.linalg.norm(r.activities, axis=1)[:, None] for r in runs)
+    cosines = [np.abs((best * other).sum(axis=1)) for other in others]
+    return runs[0], np.median(cosines, axis=0) if others else None
+
+
+def learn(
+    values: Floats,
+    seen: Bools,
+    pattern: Pattern,
+    anchors: Floats,
+    mixing: Floats,
+    options: AnchoredOptions,
+    progress: Progress,
+) -> Learned:
+    """`values` has the targets alone, standardised. `mixing` turns the first activities."""
+    (n_genes, n_samples), n_regulators = values.shape, pattern.n_regulators
+    unknown, n_seen = pattern.sign == 0, seen.sum()
+    signs = np.where(unknown, 1.0, pattern.sign)
+    mean_share, prior_variance = np.where(unknown, 0.5, 1.0), np.where(unknown, 1.75, 1.0)
+    prior_mean = mean_share * (signs + anchors) / 2
+    signal, noise, filled = 0.5 * n_genes / pattern.n_edges, 0.5, values
+    loadings = pattern.matrix(prior_mean)
+    gram = (loadings.T @ loadings).toarray()
+    history: list[float] = []
+    while len(history) < options.max_iter:
+        covariance, log_determinant = invert(gram + noise / signal * np.eye(n_regulators))
+        activities = covariance @ (loadings.T @ filled)
+        activities = activities if history else mixing @ activities
+        moments = activities @ activities.T + n_samples * noise * covariance
+
+        strengths, variances, spread, log_determinants = _update_strengths(
+            pattern.gene_start, pattern.regulator, filled, activities, moments,
+            prior_mean, noise / prior_variance,
+        )  # fmt: skip
+        loadings, variances = pattern.matrix(strengths), noise * variances
+        gram = (loadings.T @ loadings).toarray() + noise * spread
+        fitted, gaps = loadings @ activities, values.size - n_seen
+        left = np.vdot(filled, filled - 2 * fitted) + np.vdot(gram, moments) + gaps * noise
+        entropy = (n_samples * n_regulators + pattern.n_edges + gaps) * np.log(noise)
+        entropy -= n_samples * log_determinant + log_determinants
+
+        noise, signal = max(left / values.size, 1e-10), np.trace(moments) / activities.size
+        prior_mean = mean_share * _blend(strengths, signs, anchors, mean_share, prior_variance)
+        shift = ((values - fitted) * seen).sum(0) / (seen.sum(0) + offset_penalty(n_genes))
+        filled = np.where(seen, values - shift, fitted)
+
+        cost = (((strengths - prior_mean) ** 2 + variances) / prior_variance - 1).sum()
+        cost += np.log(prior_variance).sum() - entropy
+        cost += values.size * np.log(noise) + activities.size * np.log(signal)
+        history.append(float(np.exp(cost / n_seen)))
+        if progress:
+            progress()
+        if converged := len(history) > 1 and abs(1 - history[-1] / history[-2]) < options.tol / 10:
+            break
+    echo = np.diag(covariance) * pattern.regulator_sums(variances)
+    fields = strengths, variances, activities, echo, signal / noise
+    return Learned(*fields, np.array(history), converged)
+
+
+def _blend(
+    strengths: Floats, signs: Floats, anchors: Floats, share: Floats, variance: Floats
+) -> Floats:
+    """The point between the bare signs and the prior's weights that is nearest the strengths."""
+    step = share * (anchors - signs) / variance
+    along = step @ (strengths - share * signs) / (step @ (step * variance) + 1e-12)
+    return signs + np.clip(along, 0, 1) * (anchors - signs)
+
+
+@compiled
+def _update_strengths(
+    gene_start: Ints,
+    regulator: Ints,
+    values: Floats,
+    activities: Floats,
+    moments: Floats,
+    prior_mean: Floats,
+    pull: Floats,
+) -> tuple[Floats, Floats, Floats, float]:
+    """Each gene's posterior, by one small solve. `pull` is the noise over the prior's variance.
+
+    Returns the strengths and, in units of the noise, their variances, their covariances summed
+    over the genes, and the summed log determinants of their precisions.
+    """
+    strengths, variances = np.empty(len(regulator)), np.empty(len(regulator))
+    spread, log_determinant = np.zeros_like(moments), 0.0
+    for gene in range(len(values)):
+        edges = slice(gene_start[gene], gene_start[gene + 1])
+        own = regulator[edges]
+        precision = np.diag(pull[edges])
+        right = pull[edges] * prior_mean[edges]
+        for i in range(len(own)):
+            for sample in range(values.shape[1]):
+                right[i] += values[gene, sample] * activities[own[i], sample]
+            for j in range(len(own)):
+                precision[i, j] += moments[own[i], own[j]]
+        log_determinant += _invert_small(precision)
+        for i in range(len(own)):
+            strengths[edges.start + i], variances[edges.start + i] = 0.0, precision[i, i]
+            for j in range(len(own)):
+                strengths[edges.start + i] += precision[i, j] * right[j]
+                spread[own[i], own[j]] += precision[i, j]
+    return strengths, variances, spread, log_determinant
+
+
+@compiled
+def _invert_small(matrix: Floats) -> float:
+    """Gauss-Jordan in place, for a positive definite matrix. Returns its log determinant."""
+    log_determinant = 0.0
+    for k in range(len(matrix)):
+        pivot, matrix[k, k] = matrix[k, k], 1.0
+        log_determinant += np.log(pivot)
+        for j in range(len(matrix)):
+            matrix[k, j] /= pivot
+        for i in range(len(matrix)):
+            if i != k:
+                factor, matrix[i, k] = matrix[i, k], 0.0
+                for j in range(len(matrix)):
+                    matrix[i, j] -= factor * matrix[k, j]
+    return log_determinant

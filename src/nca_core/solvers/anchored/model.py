@@ -1,107 +1,165 @@
-"""A fitted model, and the activities that it gives to samples, old or new."""
+"""The anchored model, and the activities that it gives to any sample.
 
+A sample's log ratios are y = A p + c + noise. Each regulator's activity is the weighted least
+squares coefficient of its own strengths, while the other regulators count as random effects of
+variance 1 / penalty. Without trust their variance is zero, and this is a regression on one
+regulator at a time. Either way an activity is linear in y and is not shrunk.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from nca_core.arrays import Bools, Floats
 from nca_core.network.pattern import Pattern
-from nca_core.solvers import kernel
-from nca_core.solvers.anchored.blocks import OFFSET_VARIANCE, target_values, with_offset
-from nca_core.solvers.anchored.parallel import in_threads
-from nca_core.solvers.anchored.regression import Ridge
-from nca_core.solvers.problem import make_problem
 from nca_core.solvers.solution import Estimated
-from nca_core.solvers.threads import one_blas_thread
 
-BLOCK_SAMPLES = 64
-"""Larger blocks make each thread hand its memory back and fault it in again for every block."""
+BLOCK_SAMPLES = 48
+FEW_GENES = 30
+"""The offset c is halved at this many genes, where it could pass for a regulator."""
+FEW_REGULATORS = 20
+"""The scatter of this many regulators counts half: few may well all be active."""
+TAIL = 0.07
+"""The share of regulators beyond the quantile at which their scatter is read."""
 
 
 @dataclass(frozen=True)
 class AnchoredModel:
-    """Plain arrays: `np.savez(path, **vars(model))` and `AnchoredModel(**np.load(path))`.
-
-    Variances are in units of a sample's noise. Targets are the genes with an edge, in order.
-    """
+    """Plain arrays: `np.savez(path, **vars(model))` and `AnchoredModel(**np.load(path))`."""
 
     strengths: Floats
-    strength_errors: Floats
-    weights: Floats
-    """For each target, the reciprocal of its noise's size."""
-    variances: Floats
-    """The tempered prior variance of each regulator's activity."""
-    gain: float
-    """The factor that undoes the shrinkage which tempering adds."""
-    inflation: Floats
-    """For each regulator, its estimate's variance if it is inactive, over the ridge's own."""
-    widening: Floats
-    """For each regulator, its estimate's squared error over the ridge's posterior variance."""
+    standing: Floats
+    """For each regulator, the factor below 1 on its score: small for a slight regulon."""
+    trust: float
+    penalties: Floats
+    gene_weights: Floats
+    """The reciprocal of each gene's noise."""
+    optimism: Floats
+    """For each regulator, the factor on its variance for strengths learned from the same noise."""
     scale_errors: Floats
     """For each regulator, the relative error of the size of its strengths, and so of its unit."""
-    factors: Floats
-    """Targets x hidden responses: W, such that scores rest on (I - W W^T) times the values."""
 
     def project(self, pattern: Pattern, expression: Any) -> Estimated:
-        return project(self, pattern, expression)
+        """Estimate each sample by itself. `expression` is genes x samples, dense or sparse."""
+        shape = (pattern.n_regulators, expression.shape[1])
+        kind = np.result_type(expression.dtype, np.float32)
+        result = Estimated(*(np.empty(shape, kind) for _ in range(4)))
+        regression = _Regression(self, pattern)
+        for samples, values, seen in blocks(expression):
+            for whole, part in zip(result, regression.estimate(values, seen), strict=True):
+                whole[:, samples] = part
+        return result
+
+    def linear_map(self, pattern: Pattern) -> Any:
+        """Regulators x genes, as an operator: times complete samples, it gives their activities."""
+        from scipy.sparse.linalg import LinearOperator
+
+        regression = _Regression(self, pattern)
+
+        def times(expression: Any) -> Floats:
+            columns = blocks(expression.reshape(pattern.n_genes, -1))
+            return np.hstack([regression.regress(values, seen)[0] for _, values, seen in columns])
+
+        shape = (pattern.n_regulators, pattern.n_genes)
+        return LinearOperator(shape, matvec=times, matmat=times, dtype=float)
 
 
-def ridge_of(pattern: Pattern, strengths: Floats, weights: Floats, variances: Floats) -> Ridge:
-    """The regression on the weighted strengths and on the offset, which comes last."""
-    extended, _ = with_offset(pattern)
-    loadings = np.ones(extended.n_edges)
-    edges = extended.regulator < pattern.n_regulators
-    loadings[edges] = strengths * weights[extended.gene[edges]]
-    return Ridge(extended, loadings, np.append(variances, OFFSET_VARIANCE))
+def blocks(expression: Any) -> Iterator[tuple[slice, Floats, Bools]]:
+    """A few samples at a time: their place, a dense copy with 0 in the gaps, and what is seen."""
+    expression = expression.tocsc() if sparse.issparse(expression) else expression
+    for start in range(0, expression.shape[1], BLOCK_SAMPLES):
+        block = expression[:, (samples := slice(start, start + BLOCK_SAMPLES))]
+        values = np.array(block.toarray() if sparse.issparse(block) else block, float, order="C")
+        gaps = np.isnan(values)
+        if gaps.any():
+            values[gaps] = 0.0
+        yield samples, values, ~gaps
 
 
-def project(model: AnchoredModel, pattern: Pattern, expression: Any) -> Estimated:
-    """Estimate each sample by itself. `expression` is genes x samples, dense or sparse."""
-    with one_blas_thread():
-        ridge = ridge_of(pattern, model.strengths, model.weights, model.variances)
-        return project_with_error(model, ridge, pattern, expression)[0]
+def offset_penalty(n_genes: int) -> float:
+    return FEW_GENES**2 / n_genes
 
 
-def project_with_error(
-    model: AnchoredModel, ridge: Ridge, pattern: Pattern, expression: Any
-) -> tuple[Estimated, float]:
-    """The estimates, and |E - AP|_F / |E|_F over the targets' observed values."""
-    shape, kind = (pattern.n_regulators, expression.shape[1]), expression.dtype
-    result = Estimated(*(np.empty(shape, np.result_type(kind, np.float32)) for _ in range(4)))
-    network, targets, _ = pattern.select(np.arange(pattern.n_regulators))
-    hidden = (ridge.covariance @ (ridge.matrix.T @ model.factors))[:-1]
+class _Regression:
+    def __init__(self, model: AnchoredModel, pattern: Pattern) -> None:
+        self.model, self.offset_penalty = model, offset_penalty(pattern.n_genes)
+        self.loadings = pattern.matrix(model.strengths)
+        self.squares = pattern.matrix(model.strengths**2)
+        if model.trust:
+            from nca_core.solvers.anchored.regression import Ridge
 
-    def fill(start: int) -> tuple[float, float]:
-        samples = slice(start, start + BLOCK_SAMPLES)
-        raw, baseline = target_values(expression[:, samples], targets)
-        problem = make_problem(raw, network)
-        raw -= baseline
-        raw *= model.weights[:, None]
-        np.copyto(raw, 0.0, where=problem.missing)
-        block = _estimate(model, ridge, hidden, raw, problem.missing)
-        for whole, part in zip(result, block, strict=True):
-            whole[:, samples] = part
-        squares = kernel.residual_squares(problem, model.strengths, block.activities)
-        return squares.sum(), problem.total
+            weights = model.gene_weights[:, None]
+            penalties = np.append(model.penalties, self.offset_penalty)
+            self.ridge = Ridge(self.loadings * weights, penalties, weights)
 
-    left, total = np.sum(in_threads(fill, range(0, shape[1], BLOCK_SAMPLES)), axis=0)
-    return result, float(np.sqrt(left / total)) if total else 0.0
+    def estimate(self, values: Floats, seen: Bools) -> Estimated:
+        model = self.model
+        activities, information, left = self.regress(values, seen)
+        count = np.maximum(seen.sum(axis=0) - 1, 1)
+        noise = model.optimism[:, None] * left / count + 1e-200
+        z = activities * np.sqrt(information / noise)
+        variance = noise * self._inflation(z, count) ** (1 - model.trust)
+        with np.errstate(divide="ignore"):
+            variance = variance / information
+        p_values = special.erfc(np.abs(activities) / np.sqrt(2 * variance))
+        errors = np.sqrt(variance + (model.scale_errors[:, None] * activities) ** 2)
+        return Estimated(activities, z * model.standing[:, None], errors, p_values)
 
+    def regress(self, values: Floats, seen: Bools) -> tuple[Floats, Floats, Floats]:
+        """The activities, their precision at unit noise, and each sample's residual squares."""
+        if self.model.trust:
+            weighted = values * self.model.gene_weights[:, None]
+            coefficients, left = self.ridge.regress(weighted, seen)
+            information = self.ridge.information(seen)
+            cross = (coefficients * (information + self.ridge.penalties))[:-1]
+            information = np.maximum(information[:-1], 0.0)
+        else:
+            complete = seen.all()
+            sums, squares = self._totals if complete else self._sums(seen.astype(float))
+            count = (len(seen) if complete else seen.sum(axis=0)) + self.offset_penalty
+            offset = values.sum(axis=0) / count
+            cross = self.loadings.T @ values - sums * offset
+            information = squares - sums**2 / count
+            left = np.maximum(np.einsum("gs,gs->s", values, values) - count * offset**2, 0.0)
+        return cross / np.where(information > 0, information, np.inf), information, left
 
-def _estimate(
-    model: AnchoredModel, ridge: Ridge, hidden: Floats, values: Floats, gaps: Bools
-) -> Estimated:
-    coefficients, noise = ridge.regress(values, gaps)
-    coefficients, doubt = coefficients[:-1], ridge.doubt(gaps)[:-1]
-    informed = 1 - doubt / model.variances[:, None]
-    measured = informed > 1e-13
-    activities, size = model.gain * coefficients, np.sqrt(noise)
-    specific = coefficients - hidden @ (model.factors.T @ values)
-    scores = specific * (measured * np.sqrt(model.gain / doubt)) / size
-    errors = model.widening[:, None] * doubt * noise
-    errors += (model.scale_errors[:, None] * activities) ** 2
-    null = np.where(measured, doubt * informed * model.inflation[:, None], np.inf)
-    p_values = special.erfc(np.abs(coefficients) / np.sqrt(2 * null) / size)
-    return Estimated(activities, scores, np.sqrt(errors), p_values)
+    def _sums(self, seen: Floats) -> tuple[Floats, Floats]:
+        return self.loadings.T @ seen, self.squares.T @ seen
+
+    @cached_property
+    def _totals(self) -> tuple[Floats, Floats]:
+        return self._sums(np.ones((self.loadings.shape[0], 1)))
+
+    @cached_property
+    def _regulons(self) -> sparse.csr_array:
+        return self.loadings.T.tocsr()
+
+    def _inflation(self, z: Floats, count: Floats) -> Floats:
+        """The variance of each z over the 1 that independent genes would give it.
+
+        Real genes move in groups, so inactive regulators scatter more, and large ones most. The
+        sample's own regulators show how much. The leading one is judged by the scatter that is
+        left without its own echo in those that share its targets.
+        """
+        (sums, squares), samples = self._totals, np.arange(z.shape[1])
+        size = (1 + sums**2 / squares) ** (1 / 3)
+        size /= size.mean()
+
+        def scatter(values: Floats) -> Floats:
+            variance = np.quantile(values**2, 1 - TAIL, axis=0) / special.chdtri(1, TAIL)
+            return np.maximum(variance, 1.0) ** (len(z) / (len(z) + FEW_REGULATORS)) - 1
+
+        inflation = 1 + size * scatter(z)
+        leader = np.abs(z).argmax(axis=0)
+        total = self.loadings.shape[0] + self.offset_penalty
+        overlap = (self._regulons[leader] @ self.loadings).toarray().T
+        lengths = np.sqrt(squares - sums**2 / total)
+        overlap = (overlap - sums * sums[leader].T / total) / (lengths * lengths[leader].T)
+        rest = np.maximum(1 - z[leader, samples] ** 2 / count, 1e-12)
+        alone = scatter((z - overlap * z[leader, samples]) / np.sqrt(rest))
+        inflation[leader, samples] = rest * (1 + size[leader, 0] * alone)
+        return inflation

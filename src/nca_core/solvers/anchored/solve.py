@@ -1,51 +1,50 @@
-"""Fit the anchored model: scale, learn the strengths, temper them, and estimate every sample."""
+"""Fit the anchored model: start at the prior, and learn strengths as far as that is trusted."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from nca_core.arrays import Floats
-from nca_core.network.pattern import Pattern
-from nca_core.solvers.anchored.blocks import target_values, with_offset
-from nca_core.solvers.anchored.control import gene_order, shuffled_control
-from nca_core.solvers.anchored.learning import Learner, strength_prior
-from nca_core.solvers.anchored.model import AnchoredModel, project, project_with_error
-from nca_core.solvers.anchored.options import AnchoredOptions
-from nca_core.solvers.anchored.scaling import learning_samples, standardise
-from nca_core.solvers.anchored.tempering import temper
-from nca_core.solvers.anchored.trust import assess
-from nca_core.solvers.search import similarity
+from nca_core.arrays import Bools, Floats
+from nca_core.network.pattern import Pattern, prior_weights
+from nca_core.solvers.anchored.model import AnchoredModel, blocks
+from nca_core.solvers.anchored.trust import TRUST_RANGE, expected_gain
+from nca_core.solvers.options import AnchoredOptions
 from nca_core.solvers.solution import Estimated, Progress, Solution
-from nca_core.solvers.threads import one_blas_thread
 
-TINY_GENES, TINY_STARTS = 30, 10
-"""So few targets can all pass for noise from one start, so they get more by default."""
+LEARNING_SAMPLES = 1000
+JUDGING_WORK = 16_000_000
+"""Trust is judged on as many samples as this over the number of edges and genes, and 8 at least."""
 
 
 @dataclass(kw_only=True)
 class AnchoredSolution(Solution):
     """Each regulator's strengths have unit root mean square, and are oriented by the prior."""
 
-    scores: Floats
-    standard_errors: Floats
-    p_values: Floats
-    error: float
     model: AnchoredModel
+    estimated: Estimated
+    errors: Floats
+    """Those of the strengths."""
 
     def projection(self) -> AnchoredModel:
         return self.model
 
     def estimates(self, expression: Any, pattern: Pattern) -> Estimated:
-        return Estimated(self.activities, self.scores, self.standard_errors, self.p_values)
+        return self.estimated
 
     def strength_errors(self, expression: Any, pattern: Pattern) -> Floats:
-        return self.model.strength_errors
+        return self.errors
 
     def relative_error(self, expression: Any, pattern: Pattern) -> float:
-        return self.error
+        """Regulators that share targets each claim them, so A P is first scaled to fit best."""
+        loadings, targets = pattern.matrix(self.strengths), np.diff(pattern.gene_start) > 0
+        total = both = own = 0.0
+        for samples, values, seen in blocks(expression):
+            fitted = loadings @ self.activities[:, samples] * seen
+            total += np.vdot(values[targets], values[targets])
+            both, own = both + np.vdot(values, fitted), own + np.vdot(fitted, fitted)
+        return float(np.sqrt(max(total - both**2 / (own or 1.0), 0.0) / (total or 1.0)))
 
 
 def solve(
@@ -53,54 +52,96 @@ def solve(
 ) -> AnchoredSolution:
     """`expression` is genes x samples, sparse or with NaN for missing values.
 
-    Genes without an edge set each sample's baseline. Every regulator must have an edge.
+    Genes without an edge help to set each sample's baseline. Every regulator must have an edge.
+    """
+    expression = expression.tocsc() if sparse.issparse(expression) else expression
+    model = prior_model(pattern)
+    gain = 0.0
+    if expression.shape[1] > 1:
+        judged = max(JUDGING_WORK // (pattern.n_edges + 20 * pattern.n_genes), 8)
+        gain = expected_gain(standardised(expression, judged)[0], pattern, model.strengths)
+    trust = float(np.interp(gain, TRUST_RANGE, (0, 1)))
+    solution = AnchoredSolution(
+        model.strengths,
+        np.empty(0),
+        history=np.ones(1),
+        settings={"expected_gain": gain, "trust": trust},
+        model=model,
+        estimated=Estimated(np.empty(0), np.empty(0)),
+        errors=np.abs(model.strengths),
+        agreement=np.ones(pattern.n_regulators) if (options.restarts or 1) > 1 else None,
+    )
+    if trust:
+        solution = _learned(solution, expression, pattern, options, progress)
+    estimated = solution.model.project(pattern, expression)
+    return replace(solution, activities=estimated.activities, estimated=estimated)
+
+
+def prior_model(pattern: Pattern) -> AnchoredModel:
+    """The model that has learned nothing."""
+    weights = prior_weights(pattern)
+    squares = pattern.regulator_sums(weights**2)
+    weights *= np.sqrt(pattern.n_targets / squares)[pattern.regulator]
+    standing, none = np.sqrt(squares / (squares + squares.mean())), np.zeros(pattern.n_regulators)
+    return AnchoredModel(weights, standing, 0.0, none, np.ones(pattern.n_genes), none + 1, none)
+
+
+def standardised(expression: Any, most: int) -> tuple[Floats, Bools]:
+    """Samples at unit size with 0 in the gaps, and what is seen. Samples of zeros are left out.
+
+    Of too many, an even spread from the most falling to the most rising, whatever their order.
     """
     if sparse.issparse(expression):
-        expression = expression.tocsc()
-    extended, targets = with_offset(pattern)
-    with one_blas_thread():
-        sampled = expression[:, learning_samples(expression)]
-        values, baseline = target_values(sampled, targets)
-        values -= baseline
-        values, gene_scale = standardise(values, np.diff(extended.gene_start) - 1)
-        starts = _starts(extended, values, options)
-        runs = [Learner(values, extended).descend(start, options, progress) for start in starts]
-        runs.sort(key=lambda run: run.history[-1])
-        control = shuffled_control(pattern, extended, values, runs[0].state)
-        assessment = assess(extended, runs[0].state, control.signal_to_noise)
-        fits = [temper(pattern, run, assessment, gene_scale) for run in runs]
-        model, ridge = fits[0]
-        model = replace(model, inflation=model.inflation * control.inflation)
-        estimates, relative_error = project_with_error(model, ridge, pattern, expression)
-    return AnchoredSolution(
-        model.strengths,
-        history=runs[0].history,
-        converged=runs[0].converged,
-        settings=assessment._asdict(),
-        agreement=_agreement([fit[0] for fit in fits], pattern, sampled),
-        error=relative_error,
-        model=model,
-        **estimates._asdict(),
+        ones = np.ones(expression.shape[0], expression.dtype)
+        sums, squares = ones @ expression, ones @ expression.power(2)
+    else:
+        sums, squares = expression.sum(axis=0), np.einsum("gs,gs->s", expression, expression)
+        if np.isnan(sums).any():
+            sums, squares = np.nansum(expression, axis=0), np.nansum(expression**2, axis=0)
+    varying = np.flatnonzero(squares)
+    order = varying[np.argsort(sums[varying] / np.sqrt(squares[varying]), stable=True)]
+    if len(order) > most:
+        order = order[((np.arange(most) + 0.5) * len(order) / most).astype(int)]
+    chosen = expression[:, order]
+    values = np.array(chosen.toarray() if sparse.issparse(chosen) else chosen, float, order="C")
+    seen = ~np.isnan(values)
+    values[~seen] = 0.0
+    values *= np.sqrt(seen.sum(axis=0) / squares[order])
+    return values, seen
+
+
+def _learned(
+    start: AnchoredSolution,
+    expression: Any,
+    pattern: Pattern,
+    options: AnchoredOptions,
+    progress: Progress,
+) -> AnchoredSolution:
+    from nca_core.solvers.anchored.learning import learn_from_starts
+
+    trust, anchors = start.settings["trust"], start.strengths
+    network, targets, _ = pattern.select(np.arange(pattern.n_regulators))
+    values, seen = standardised(expression[targets], LEARNING_SAMPLES)
+    best, agreement = learn_from_starts(values, seen, network, anchors, options, progress)
+
+    unit = pattern.root_mean_squares(best.strengths)
+    learned = best.strengths * (pattern.orientation(best.strengths) / unit)[pattern.regulator]
+    strengths = trust * learned + (1 - trust) * anchors
+    strengths /= pattern.root_mean_squares(strengths)[pattern.regulator]
+    variances = trust * best.variances / unit[pattern.regulator] ** 2 + (1 - trust) * anchors**2
+
+    # What is unknown of a gene's strengths adds to its noise, and makes a regulator's unit unsure.
+    gene_noise = 1 + trust * best.ratio * np.bincount(pattern.gene, best.variances, pattern.n_genes)
+    bias = np.sqrt(1 + pattern.regulator_sums(variances) / pattern.n_targets) - 1
+    scatter = pattern.regulator_sums(variances * strengths**2) / pattern.n_targets**2
+    model = replace(
+        start.model,
+        strengths=strengths,
+        trust=trust,
+        penalties=1 / (best.ratio * unit**2) + (1 / trust - 1 + 1e-10) * pattern.n_targets,
+        gene_weights=gene_noise**-0.5,
+        optimism=(1 - trust * np.minimum(best.echo, 0.9)) ** -3,
+        scale_errors=trust * np.sqrt(bias**2 + scatter),
     )
-
-
-def _starts(extended: Pattern, values: Floats, options: AnchoredOptions) -> Iterator[Floats]:
-    """The prior means, then draws that go to the genes by their values, not by their rows."""
-    mean, variance = strength_prior(extended)
-    yield mean
-    rng = np.random.default_rng(options.seed)
-    for _ in range(1, options.restarts or (TINY_STARTS if extended.n_genes < TINY_GENES else 1)):
-        place = np.argsort(gene_order(extended, values))
-        order = np.lexsort((place[extended.gene], extended.regulator))
-        yield mean + np.sqrt(variance) * rng.standard_normal(len(mean))[np.argsort(order)]
-
-
-def _agreement(models: list[AnchoredModel], pattern: Pattern, expression: Any) -> Floats | None:
-    """Each regulator's median similarity between the first model's activities and the others'."""
-    if len(models) == 1:
-        return None
-    best, *others = (
-        Solution(model.strengths, project(model, pattern, expression).activities, np.empty(0))
-        for model in models
-    )
-    return np.median([similarity(best, other) for other in others], axis=0)
+    run = {"history": best.history, "converged": best.converged, "agreement": agreement}
+    return replace(start, strengths=strengths, model=model, errors=np.sqrt(variances), **run)

@@ -1,33 +1,65 @@
-"""How far a fit is to be trusted, from how much it explains and how much structure it leaves."""
-
-from typing import NamedTuple
+"""Whether learning the strengths will pay, judged by predicting genes that are held out."""
 
 import numpy as np
 
+from nca_core.arrays import Floats
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.anchored.learning import State
 
-BELIEF_BY_QUALITY = (0.15, 0.35)
-BELIEF_BY_LEAD = (0.0, 0.1)
-"""Belief rises from 0 to 1 over either range: of quality, or of the lead over shuffled genes."""
-CHANCE_MARGIN = 1.5
-
-
-class Assessment(NamedTuple):
-    signal_to_noise: float
-    """The variance that the regulators give the average target, over that of its noise."""
-    trust: float
-    """The data's weight against signed edges, and how far overlapping regulators share credit."""
-    belief: float
-    """The weight of the data for unknown signs, and of the whole model in the errors."""
+TRUST_RANGE = (0.045, 0.085)
+"""Trust rises from 0 to 1 as the expected gain passes through this range."""
+BENEFIT_OF_DOUBT = 5
+"""So many targets are taken as explained. It matters only where too few can be held out."""
 
 
-def assess(pattern: Pattern, state: State, chance: float = np.inf) -> Assessment:
-    """`pattern` ends with the offset. `chance` is shuffled genes' signal to noise, if known."""
-    squares = pattern.regulator_sums(state.strengths.mean**2 + state.strengths.variance)
-    signal = float(state.variance * squares[:-1].sum() / pattern.n_genes)
-    quality = signal * float(state.sphericity) ** 2
-    trust = quality**3 / (1 + quality**3)
-    by_quality = np.interp(quality, BELIEF_BY_QUALITY, (0, 1))
-    by_lead = np.interp(signal - CHANCE_MARGIN * chance, BELIEF_BY_LEAD, (0, 1))
-    return Assessment(signal, trust, max(float(by_quality), float(by_lead)))
+class HeldOut:
+    """Predicts each target from the other targets of its regulators, one regulator at a time."""
+
+    def __init__(self, pattern: Pattern, strengths: Floats) -> None:
+        self.loadings, squares = pattern.matrix(strengths), pattern.matrix(strengths**2)
+        self.targets = np.diff(pattern.gene_start) > 0
+        self.shrinkage = 1 / (squares.T @ self.targets * (1 + 2 / pattern.n_targets))
+        self.leverage = squares @ self.shrinkage
+
+    def correlations(self, values: Floats) -> Floats:
+        """For each sample, the correlation of its targets' values with their predictions."""
+        values = values - values.mean(axis=0, where=self.targets[:, None])
+        activities = self.loadings.T @ values * self.shrinkage[:, None]
+        predicted = (self.loadings @ activities - self.leverage[:, None] * values)[self.targets]
+        predicted -= predicted.mean(axis=0)
+        values = values[self.targets]
+        sizes = np.einsum("gs,gs->s", values, values) * np.einsum("gs,gs->s", predicted, predicted)
+        return np.einsum("gs,gs->s", values, predicted) / np.sqrt(sizes + 1e-200)
+
+
+class Judge:
+    """How much of the variance of held-out targets a network explains, with or without signs."""
+
+    def __init__(self, pattern: Pattern, strengths: Floats) -> None:
+        self.signed, self.unknown = HeldOut(pattern, strengths), float(np.mean(pattern.sign == 0))
+        self.unsigned = HeldOut(pattern, strengths**2) if self.unknown else None
+
+    def judge(self, values: Floats) -> tuple[float, float]:
+        """The share explained, and the sum of the correlations behind it, which is near normal."""
+        signed, paired = self.signed.correlations(values).mean(), 0.0
+        if self.unsigned is not None and values.shape[1] > 1:
+            # In the product of a gene's values in two samples, the signs of its strengths cancel.
+            scaled = values / np.sqrt((values**2).mean(axis=1, keepdims=True) + 0.1)
+            paired = self.unsigned.correlations(scaled * np.roll(scaled, 1, axis=1)).mean()
+        explained = max(signed, 0.0) ** 2
+        explained += self.unknown * max(paired - explained, 0.0)
+        return float(explained), float(signed + self.unknown * paired)
+
+
+def expected_gain(values: Floats, pattern: Pattern, strengths: Floats) -> float:
+    """The share of held-out variance that the network explains, times what can be learned of it.
+
+    `values` are standardised, without gaps. A gene's strengths are learned from its other samples,
+    of which alike ones count once, and it has as many strengths to learn as it has regulators.
+    """
+    if values.shape[1] < 2:
+        return 0.0
+    n_targets = np.count_nonzero(np.diff(pattern.gene_start))
+    products = values.T @ values
+    others = max(np.trace(products) ** 2 / (products**2).sum() - 1, 0.0)
+    explained = Judge(pattern, strengths).judge(values)[0] + BENEFIT_OF_DOUBT / n_targets
+    return float(min(explained, 1.0) * others / (others + pattern.n_edges / n_targets))
