@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from nca_core.activity.alignment import align
+from nca_core.activity.cells import compare_by_type
 from nca_core.activity.contrasts import Compared, compare_conditions
 from nca_core.activity.fit import fit
 from nca_core.activity.folder import write_fit
@@ -83,8 +84,10 @@ def _compare(
     """
     if "log_ratios" in inputs and METHODS[arguments["method"]].family != "general":
         arguments = arguments | {"prune": True}
-    plan = plan_comparisons(regrouped(design), contrasts)
     replicates = read_numbers(inputs["replicates"])
+    if design.columns[0] == "cell_type":
+        return compare_by_type(replicates, design, network, contrasts, progress=step, **arguments)
+    plan = plan_comparisons(regrouped(design), contrasts)
     return compare_conditions(replicates, network, plan, progress=step, **arguments)
 
 
