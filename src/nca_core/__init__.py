@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from nca_core.errors import InputError
 
 if TYPE_CHECKING:
+    from nca_core.activity.cells import fit_cells
     from nca_core.activity.fit import fit
     from nca_core.activity.saved import load_model, save_model
     from nca_core.activity.validation import validate_prior
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from nca_core.io.tables import read_expression
     from nca_core.links.model import fit_links
     from nca_core.network.check import check_network, divide_network, prune_network
+    from nca_core.network.evidence import merge_priors
     from nca_core.network.sources import load_prior, read_network
 
 # Resolved on first use, so that a job imports only the libraries that it needs.
@@ -24,6 +26,7 @@ _HOMES = {
     "fit_links": "links.model",
     "load_model": "activity.saved",
     "load_prior": "network.sources",
+    "merge_priors": "network.evidence",
     "prune_network": "network.check",
     "read_expression": "io.tables",
     "read_network": "network.sources",
@@ -41,6 +44,7 @@ __all__ = [
     "fit_links",
     "load_model",
     "load_prior",
+    "merge_priors",
     "prune_network",
     "read_expression",
     "read_network",

@@ -12,6 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("expression", type=Path, help="log ratios, genes x samples, or an .h5ad file")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
     add("--layer", help="the layer of an .h5ad file, instead of X")
+    add("--statistic", metavar="COLUMN", help="the column to take from a table of test results")
+    add("--ratios", action="store_true", help="take the values as log ratios, however they look")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -20,10 +22,12 @@ def run(args: argparse.Namespace) -> None:
     from nca_core.io.h5ad import read_expression_or_h5ad
     from nca_core.provenance import provenance
 
-    model, expression = load_model(args.model), read_expression_or_h5ad(args.expression)
+    model = load_model(args.model)
+    expression = read_expression_or_h5ad(args.expression, statistic=args.statistic)
     inputs = [args.model, args.expression]
     with naming(*inputs):
-        estimates = model.apply(expression, args.layer)
-    record = provenance({"method": model.method, "layer": args.layer}, inputs)
+        estimates = model.apply(expression, args.layer, ratios=args.ratios)
+    settings = {name: getattr(args, name) for name in ("layer", "statistic", "ratios")}
+    record = provenance({"method": model.method, **settings}, inputs)
     write_fit(estimates, args.output, record, expression, keep=inputs)
     print(f"Results are in {args.output}.")
