@@ -94,7 +94,6 @@ def fit(
         scores,
         errors,
         p_values,
-        relative_error=solution.relative_error(aligned.values, pattern),
         model=Model(method, aligned.modelled, solution.projection()),
         contrasts=compared and compared.contrasts,
         notes=notes,

@@ -14,7 +14,7 @@ from nca_core.io.output import own_folder, write_table
 
 MOST_TEXT_VALUES = 5_000_000
 """For AnnData input with more activities than this, they go to activities.h5ad alone."""
-DRIVERS = 10
+DRIVERS = 20
 
 
 def write_fit(
@@ -72,7 +72,8 @@ def _diagnostics(fit: Fit) -> dict[str, pd.DataFrame]:
         "strengths": fit.strengths,
         "regulators": regulators,
         "edges": fit.edges,
-        "drivers": fit.drivers().groupby("regulator", sort=False).head(DRIVERS),
+        "drivers": fit.drivers(most=DRIVERS),
+        "overlaps": fit.overlaps,
         "history": history,
         "summary": pd.DataFrame(summary, columns=["item", "value"], dtype=str),
     } | ({} if fit.contrasts is None else {"contrasts": fit.contrasts})

@@ -62,6 +62,7 @@ def fit_dataset(
             )
             validation = validate_prior(ratios, network, seed=seed, progress=step)
             write_table(validation.table(), outputs["validation"])
+            checks.append(validation.check())
         if "division" in outputs:
             aligned = align(as_measured(expression), as_prior(network), all_genes=False)
             write_table(division_table(aligned.modelled, len(aligned.samples)), outputs["division"])

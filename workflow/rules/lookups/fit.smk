@@ -36,7 +36,7 @@ def fit_files(*extra, folder=FIT):
 
 def fit_results(dataset, prior, method):
     """Every file in a fit's folder, by name."""
-    extra = ["checks"] + ["uncertainty"] * (method in ANCHORED)
+    extra = ["checks", "overlaps"] + ["uncertainty"] * (method in ANCHORED)
     if CONFIG.datasets[dataset].has_design:
         extra += ["contrasts", "replicate_activities", "time_course"]
     return fit_files(*extra, folder=f"{RESULTS}/{dataset}/{prior}/{method}")
