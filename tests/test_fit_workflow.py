@@ -1,8 +1,8 @@
 import numpy as np
 
-from nca_core.io.networks import read_network
 from nca_core.io.results import read_numbers, read_records
 from nca_core.io.tables import read_expression
+from nca_core.network.sources import read_network
 
 
 def test_isnca_keeps_every_measured_tfacts_regulator_on_the_tgf_beta_ratios(

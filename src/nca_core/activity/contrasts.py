@@ -13,8 +13,8 @@ from nca_core.activity.alignment import Aligned, align, dense_rows, find_genes, 
 from nca_core.activity.classical import solve_aligned, without_activity_constraints
 from nca_core.activity.measured import Measured, as_measured
 from nca_core.activity.notes import NO_REPLICATES
-from nca_core.activity.nulls import against_other_genes, against_replicates, gene_statistics
-from nca_core.arrays import Floats, Ints
+from nca_core.activity.nulls import Tested, against_other_genes, against_replicates
+from nca_core.arrays import Bools, Floats, Ints
 from nca_core.expression.comparisons import Plan
 from nca_core.expression.differential import gene_tests
 from nca_core.expression.statistics import benjamini_hochberg
@@ -66,83 +66,86 @@ def compare(
     options: Mapping[str, Any],
     progress: Progress,
 ) -> Compared:
-    """A regulator's p-value is the larger of two, and 1 if they point in opposite directions.
+    """Test each regulator against other genes, and against the replicates.
 
-    One asks if its targets moved more than other genes. It rests on the prior alone, as fitted
-    strengths would follow any change. The other asks if its activity differs more than replicates
-    do. The activities come from a fit of the centred genes, which cannot tell the controls.
+    The first test rests on the prior alone, as fitted strengths would follow any change. For the
+    second, the method is fitted to the centred genes, so that it cannot tell the controls.
     """
     measured = _centred(measured, plan.samples)
     background = align(measured, prior, all_genes=True)
-    names, activities, determined = _activities(
-        measured, background, method, prune, options, progress
-    )
     regulators, pattern = background.modelled.regulators, background.modelled.pattern
-    rows = names.get_indexer(regulators)
-    activities = np.where(rows[:, None] >= 0, activities[rows], np.nan)
-    ranked = (rows >= 0) & determined[rows]
+    activities, fitted, ranked = _activities(measured, background, method, prune, options, progress)
+    samples = against_replicates(activities, plan.contrasts, 1 / pattern.n_targets)
 
     genes = gene_tests(measured.values, plan.contrasts, moderated=True)
     edges = prior_weights(pattern)
     weights = pattern.matrix(edges / pattern.root_mean_squares(edges)[pattern.regulator])
-    targets = against_other_genes(gene_statistics(genes), weights)
-    samples = against_replicates(activities, plan.contrasts, np.ones(len(regulators)))
+    unsigned = pattern.regulator_sums(np.abs(pattern.sign)) == 0
+    targets = against_other_genes(genes, weights, unsigned, samples.estimate)
 
+    squares = pattern.regulator_sums(edges**2)
     replicated = np.array([model.df > 0 for model, _ in plan.contrasts])
-    z_targets, z_samples = targets.z(), samples.z()
-    by_targets = ~replicated | (np.abs(z_targets) < np.abs(z_samples))
-    agree = np.sign(z_targets) == np.sign(samples.estimate)
-    score = np.where(by_targets, z_targets, z_samples) * agree + 0.0
-    score[~ranked] = np.nan
-    tested = np.where(replicated, score * 0 + 1, np.nan)
-    p_values = special.erfc(np.abs(score) / np.sqrt(2)) * tested
-    lower, upper = zip(targets.interval(), samples.interval(), strict=True)
+    columns = _weaker(targets, samples, squares / (squares + squares.mean()), ranked, replicated)
     own = find_genes(measured, regulators)
-    columns = {
-        "difference": samples.estimate,
-        "standard_error": np.maximum(targets.error, samples.error) * tested,
-        "lower": np.minimum(*lower) * tested,
-        "upper": np.maximum(*upper) * tested,
-        "t": np.where(by_targets, targets.t(), samples.t()) * agree * tested + 0.0,
-        "p_value": p_values,
-        # Regulators that the method left out count as tests, so that pruning cannot lower an FDR.
-        "fdr": np.apply_along_axis(benjamini_hochberg, 0, np.nan_to_num(p_values, nan=1)) * tested,
-        "score": score,
-        "n_targets": pattern.n_targets[:, None],
-        "own_change": np.where(own[:, None] >= 0, genes.differences[own], np.nan),
-    }
-    order = np.lexsort(
-        (
-            -np.abs(z_targets),
-            -np.nan_to_num(np.abs(score), nan=-1),
-            np.broadcast_to(rows[:, None] < 0, score.shape),
-        ),
-        axis=0,
-    )
-    order = order[: (rows >= 0).sum()]
-    which, comparison = order.T.ravel(), np.repeat(np.arange(len(plan.labels)), len(order))
+    columns["n_targets"] = pattern.n_targets[:, None]
+    columns["own_change"] = np.where(own[:, None] >= 0, genes.differences[own], np.nan)
+
+    shape, strength = targets.z.shape, np.nan_to_num(np.abs(columns["score"]), nan=-1)
+    strength[~fitted] = -2
+    order = np.lexsort((-np.abs(targets.z), -strength), axis=0)[: fitted.sum()]
+    which, comparison = order.T.ravel(), np.repeat(np.arange(shape[1]), len(order))
     table = plan.labels.iloc[comparison].reset_index(drop=True)
     table["regulator"] = regulators[which]
     for name, values in columns.items():
-        table[name] = np.broadcast_to(values, score.shape)[which, comparison]
+        table[name] = np.broadcast_to(values, shape)[which, comparison]
     table["expressed"] = _expressed(measured, regulators, own)[which]
-    explainers = _explainers(weights, z_targets, score, order).T.ravel()
+    explainers = _explainers(weights, np.where(strength > 0, targets.z, 0), order).T.ravel()
     table["explained_by"] = np.append(regulators.to_numpy(object), "")[explainers]
     table["replicated"] = replicated[comparison]
 
-    adjusted = plan.design.without_blocks(activities[rows >= 0])
-    index = regulators[rows >= 0].rename("regulator")
+    adjusted = plan.design.without_blocks(activities[fitted])
+    index = regulators[fitted].rename("regulator")
     notes = [] if replicated.all() else [f"{NO_REPLICATES} Such comparisons are only ranked."]
     for note in notes:
         logger.warning("%s", note)
     return Compared(table, pd.DataFrame(adjusted, index, plan.samples), time_course(table), notes)
 
 
+def _weaker(
+    targets: Tested, samples: Tested, support: Floats, ranked: Bools, replicated: Bools
+) -> dict[str, Any]:
+    """Regulators x comparisons. The larger p-value counts, or 1 if the tests point opposite ways.
+
+    `support`, from 0 to 1, is how much the prior knows of each regulator. It scales the score, and
+    is the regulator's share of the false discoveries (Genovese, Roeder and Wasserman 2006).
+    """
+    agree = np.sign(targets.z) == np.sign(samples.estimate)
+    by_targets = ~replicated | ~(np.abs(targets.z) > np.abs(samples.z))
+    z = np.where(by_targets, targets.z, samples.z) * agree + 0.0
+    z[~ranked[:, None] | np.isnan(samples.estimate) | (replicated & np.isnan(samples.z))] = np.nan
+    tested = np.where(replicated & ~np.isnan(z), 1, np.nan)
+    p_values = special.erfc(np.abs(z) / np.sqrt(2)) * tested
+    # Regulators that the method left out count as tests, so that pruning cannot lower an FDR.
+    weighted = np.fmin(p_values * (support.mean() / support)[:, None], 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        t = np.where(by_targets, z, samples.estimate / samples.error * agree + 0.0)
+    return {
+        "difference": samples.estimate,
+        "standard_error": np.maximum(targets.error, samples.error) * tested,
+        "lower": np.minimum(*(test.estimate - test.margin for test in (targets, samples))) * tested,
+        "upper": np.maximum(*(test.estimate + test.margin for test in (targets, samples))) * tested,
+        "t": t * tested,
+        "p_value": p_values,
+        "fdr": np.maximum(np.apply_along_axis(benjamini_hochberg, 0, weighted), p_values),
+        "score": z * support[:, None],
+    }
+
+
 def time_course(contrasts: pd.DataFrame) -> pd.DataFrame:
     """Simes's test that a regulator differs at any time, for each contrast with several."""
     timed = contrasts.dropna(subset=["time", "p_value"])
     timed = timed[timed.groupby("contrast")["time"].transform("nunique") > 1]
-    timed = timed.iloc[np.argsort(-timed["score"].abs().to_numpy(), kind="stable")]
+    timed = timed.sort_values("p_value", kind="stable")
     by_regulator = timed.groupby(["contrast", "regulator"], sort=False)
     simes = (
         timed["p_value"] * by_regulator["time"].transform("size") / (by_regulator.cumcount() + 1)
@@ -172,8 +175,8 @@ def _activities(
     prune: bool,
     options: Mapping[str, Any],
     progress: Progress,
-) -> tuple[pd.Index, Floats, Any]:
-    """The fitted regulators, their activities in each sample, and which of them are determined."""
+) -> tuple[Floats, Bools, Bools]:
+    """For the background's regulators: their activities, and which are fitted and determined."""
     aligned = background
     if not METHODS[method].uses_all_genes:
         aligned = align(measured, background.prior, all_genes=False)
@@ -181,8 +184,10 @@ def _activities(
         aligned = pruned(aligned, subspace=METHODS[method].family == "subspace")
     free = resolve_options(method, without_activity_constraints(options))
     solution = solve_aligned(aligned, method, free, progress)
-    names = aligned.modelled.regulators
-    return names, solution.activities, np.broadcast_to(solution.determined, len(names))
+    rows = aligned.modelled.regulators.get_indexer(background.modelled.regulators)
+    fitted = rows >= 0
+    determined = np.broadcast_to(solution.determined, len(solution.activities))[rows]
+    return np.where(fitted[:, None], solution.activities[rows], np.nan), fitted, fitted & determined
 
 
 def _expressed(measured: Measured, regulators: pd.Index, own: Ints) -> Any:
@@ -195,7 +200,7 @@ def _expressed(measured: Measured, regulators: pd.Index, own: Ints) -> Any:
     return pd.arrays.BooleanArray(found, unknown)
 
 
-def _explainers(weights: sparse.csr_array, z: Floats, score: Floats, order: Ints) -> Ints:
+def _explainers(weights: sparse.csr_array, z: Floats, order: Ints) -> Ints:
     """For each place in `order`, a regulator ranked above it that explains its targets, or -1.
 
     It does if it leaves them less than 2 standard errors, and less than half of what they had.
@@ -207,11 +212,11 @@ def _explainers(weights: sparse.csr_array, z: Floats, score: Floats, order: Ints
     sizes = np.sqrt(np.maximum(np.diag(products), 1e-12))
     likeness = products / np.outer(sizes, sizes)
     for at, place in enumerate(places.T):
-        shared, own = likeness[np.ix_(place, place)], np.nan_to_num(z[leading[place], at])
+        shared, own = likeness[np.ix_(place, place)], z[leading[place], at]
         left = np.sign(own)[:, None] * (own[:, None] - shared * own)
         left /= np.sqrt(np.maximum(1 - shared**2, 1e-6))
         left[np.triu_indices(len(place))] = np.inf
         explained = left.min(axis=1) < np.minimum(2, np.abs(own) / 2)
-        explained &= np.abs(score[leading[place], at]) > 2
+        explained &= np.abs(own) > 2
         explainers[: len(place), at] = np.where(explained, leading[place][left.argmin(axis=1)], -1)
     return explainers

@@ -95,10 +95,10 @@ def fit(
         errors,
         p_values,
         model=Model(method, aligned.modelled, solution.projection()),
-        contrasts=compared and compared.contrasts,
         notes=notes,
         _aligned=aligned,
         _solution=solution,
+        **(compared.tables() if compared else {"contrasts": None}),
     )
 
 

@@ -67,6 +67,7 @@ def _diagnostics(fit: Fit) -> dict[str, pd.DataFrame]:
         "converged": fit.converged,
         **{name: f"{value:.6g}" for name, value in fit.settings.items()},
     }
+    tested = ("contrasts", "replicate_activities", "time_course")
     summary = [*facts.items(), *(("note", note) for note in fit.notes)]
     return {
         "strengths": fit.strengths,
@@ -76,4 +77,4 @@ def _diagnostics(fit: Fit) -> dict[str, pd.DataFrame]:
         "overlaps": fit.overlaps,
         "history": history,
         "summary": pd.DataFrame(summary, columns=["item", "value"], dtype=str),
-    } | ({} if fit.contrasts is None else {"contrasts": fit.contrasts})
+    } | {name: table for name in tested if (table := getattr(fit, name)) is not None}

@@ -6,74 +6,120 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from nca_core.arrays import Floats
+from nca_core.activity.shuffling import normal_deviates, weight_counts
+from nca_core.arrays import Bools, Floats
 from nca_core.expression.differential import GeneTests
 from nca_core.expression.linear import Contrast
 from nca_core.expression.statistics import moderate_variances
 
+LARGEST_GENE = 8
+"""No gene's statistic counts for more than this many standard deviations."""
+MOST_BORROWED_DF = 10
+"""Regulators share their samples and targets, so together they are worth few more replicates."""
+_Slopes = tuple[Floats, Floats, Floats]
+
 
 class Tested(NamedTuple):
-    """Regulators x contrasts. An estimate over its error follows Student's t under the null."""
+    """Regulators x contrasts: `estimate` lies within `margin` of 0 when |z| is below 1.96."""
 
     estimate: Floats
     error: Floats
-    df: Floats
-
-    def t(self) -> Floats:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where(self.estimate == 0, 0 * self.error, self.estimate / self.error)
-
-    def z(self) -> Floats:
-        """The normal deviate with the same p-value, which stays finite however small that is."""
-        t = self.t()
-        size = np.minimum(np.abs(t), 1e100)
-        tail = special.stdtr(self.df, -size)
-        with np.errstate(invalid="ignore"):
-            far = np.sqrt((self.df - 0.5) * np.log1p(size**2 / self.df))
-        return np.sign(t) * np.where(tail > 1e-300, -special.ndtri(tail), far)
-
-    def interval(self) -> tuple[Floats, Floats]:
-        distinct, which = np.unique(self.df, return_inverse=True)
-        margin = special.stdtrit(distinct, 0.975)[which] * self.error
-        return self.estimate - margin, self.estimate + margin
+    margin: Floats
+    z: Floats
+    """The normal deviate with the test's p-value and the estimate's sign."""
 
 
-def gene_statistics(genes: GeneTests) -> Floats:
-    """Each gene's moderated t-value, brought back to log2 units by the typical standard error.
+def against_other_genes(
+    genes: GeneTests, weights: sparse.csr_array, unsigned: Bools, direction: Floats
+) -> Tested:
+    """Regress the genes' statistics on each regulator's weights, and compare with shuffled genes.
 
-    Without replicates that is its difference.
+    The targets of an `unsigned` regulator may go either way. It may also pass by the size of their
+    changes, in the `direction` of its activity; the two chances share one p-value.
     """
-    statistics = genes.differences.copy(order="K")
-    for column, errors in zip(statistics.T, genes.errors.T, strict=True):
-        if (usable := errors > 0).any():
-            column[usable] *= np.median(errors[usable]) / errors[usable]
-    return statistics
-
-
-def against_other_genes(statistics: Floats, weights: sparse.csr_array) -> Tested:
-    """Regress the genes' statistics (genes x contrasts) on each regulator's weights by itself."""
-    seen = ~np.isnan(statistics)
-    count = seen.sum(axis=0)
-    values = np.where(seen, statistics, 0.0)
-    values -= seen * (values.sum(axis=0) / count)
-    observed = seen[:, :1] if seen.all() else seen
-    spread = (weights**2).T @ observed - (weights.T @ observed) ** 2 / count
-    spread[spread < 1e-9] = np.nan
-    slope = weights.T @ values / spread
-    df = np.broadcast_to(np.maximum(count - 2.0, 1), slope.shape)
-    noise = np.maximum(np.einsum("gc,gc->c", values, values) - slope**2 * spread, 0) / df
-    return Tested(slope, np.sqrt(noise / spread), df)
+    tested = Tested(*np.full((4, *direction.shape), np.nan))
+    seen = np.zeros(len(genes.differences), bool)
+    for at, (differences, errors) in enumerate(
+        zip(genes.differences.T, genes.errors.T, strict=True)
+    ):
+        statistics = _gene_statistics(differences, errors)
+        if at == 0 or (seen == np.isnan(statistics)).any():
+            seen = ~np.isnan(statistics)
+            own = weights if seen.all() else weights[seen]
+            signed, either_way = _Regulons(own), _Regulons(own[:, unsigned])
+        slope, error, z = signed.regress(statistics[seen])
+        if unsigned.any():
+            by_sign = slope[unsigned], error[unsigned], z[unsigned]
+            by_size = either_way.regress(np.abs(statistics[seen]))
+            better = _better(by_sign, by_size, np.sign(direction[unsigned, at]))
+            slope[unsigned], error[unsigned], z[unsigned] = better
+        # Long tails widen the interval as much as they weaken the p-value.
+        widened = np.where(
+            np.abs(z) > 1,
+            np.abs(slope) / np.maximum(np.abs(z), 1),
+            np.maximum(error, np.abs(slope)),
+        )
+        for whole, part in zip(tested, (slope, widened, 1.959964 * widened, z), strict=True):
+            whole[:, at] = part
+    return tested
 
 
 def against_replicates(activities: Floats, contrasts: Sequence[Contrast], unit: Floats) -> Tested:
     """A moderated t-test of regulators x samples. `unit` is each one's relative variance."""
-    tested = Tested(*np.full((3, len(activities), len(contrasts)), np.nan))
+    tested = Tested(*np.full((4, len(activities), len(contrasts)), np.nan))
     means = {model: model.unit_means(activities) for model in {model for model, _ in contrasts}}
     for at, (model, weights) in enumerate(contrasts):
-        used = weights != 0
-        tested.estimate[:, at] = means[model][:, used] @ weights[used]
-        if model.df:
-            variance, df = model.own_variance(means[model], weights)
-            variance, df = moderate_variances(variance / unit, np.full(len(unit), df))
-            tested.error[:, at], tested.df[:, at] = np.sqrt(variance * unit), df
+        tested.estimate[:, at] = estimate = means[model][:, weights != 0] @ weights[weights != 0]
+        if not model.df:
+            continue
+        variance, own_df = model.own_variance(means[model], weights)
+        moderated, dfs = moderate_variances(
+            variance / unit, np.full(len(unit), own_df), MOST_BORROWED_DF
+        )
+        error, df = np.sqrt(moderated * unit), dfs.max()
+        t = estimate / np.maximum(error, 1e-12 * np.abs(estimate) + 1e-300)
+        tested.error[:, at], tested.margin[:, at] = error, special.stdtrit(df, 0.975) * error
+        tail = special.stdtr(df, -np.abs(t))
+        far = np.sqrt(df * np.log1p(t**2 / df))  # Where the tail is too small for a float.
+        tested.z[:, at] = np.sign(t) * np.where(tail > 1e-300, -special.ndtri(tail), far)
     return tested
+
+
+def _gene_statistics(differences: Floats, errors: Floats) -> Floats:
+    """Halfway between a gene's log ratio and its moderated t-value, in log2 units.
+
+    Log ratios alone favour noisy genes, and t-values alone genes that barely change.
+    """
+    statistics = differences.copy()
+    if (usable := errors > 0).any():
+        statistics[usable] *= np.sqrt(np.median(errors[usable]) / errors[usable])
+    if not len(seen := statistics[~np.isnan(statistics)]):
+        return statistics
+    limit = LARGEST_GENE * seen.std() + 1e-300
+    return limit * np.tanh((statistics - np.median(seen)) / limit)
+
+
+def _better(by_sign: _Slopes, by_size: _Slopes, sign: Floats) -> _Slopes:
+    """The stronger of two tests for a change of this sign, with its p-value doubled."""
+    (slope, error, z), (size, size_error, size_z) = by_sign, by_size
+    chosen = size_z > z * sign
+    tail = special.log_ndtr(-np.where(chosen, size_z, z * sign)) + np.log(2)
+    z = -special.ndtri_exp(np.minimum(tail, -np.log(2))) * sign
+    return np.where(chosen, size * sign, slope), np.where(chosen, size_error, error), z
+
+
+class _Regulons:
+    """Weights of genes x regulators, for the regression on one regulator at a time."""
+
+    def __init__(self, weights: sparse.csr_array) -> None:
+        self.weights, self.counts = weights.T, weight_counts(weights)
+        spread = (weights**2).sum(axis=0) - weights.sum(axis=0) ** 2 / max(weights.shape[0], 1)
+        self.spread = np.where(spread > 1e-9, spread, np.nan)
+
+    def regress(self, values: Floats) -> _Slopes:
+        """The slopes, their standard deviations when the genes are shuffled, and their z."""
+        if len(values) < 2 or not np.ptp(values):
+            return 0 * self.spread, 0 * self.spread, 0 * self.spread
+        slope = self.weights @ (values - values.mean()) / self.spread
+        error = values.std(ddof=1) / np.sqrt(self.spread)
+        return slope, error, normal_deviates(slope / error, self.counts, values)

@@ -11,7 +11,7 @@ from nca_core.errors import InputError, naming
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("expression", type=Path, help="log ratios, genes x samples, or an .h5ad file")
-    add("network", type=Path, help="an edge list, a genes x regulators matrix, or a database file")
+    add("network", help="a source such as collectri; an edge list, matrix or database file")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
     add("--method", default="anchored", type=str.lower, help="default: %(default)s")
     add("--inner", type=str.lower, help="the inner method of isnca")
@@ -69,8 +69,8 @@ def run(args: argparse.Namespace) -> None:
     from nca_core.activity.validation import validate_prior
     from nca_core.expression.sheet import SHEET_COLUMNS
     from nca_core.io.h5ad import read_expression_or_h5ad
-    from nca_core.io.networks import read_network
     from nca_core.io.tables import read_table
+    from nca_core.network.sources import find_prior
     from nca_core.process import progress
     from nca_core.provenance import provenance
     from nca_core.solvers.methods import resolve_options
@@ -81,17 +81,20 @@ def run(args: argparse.Namespace) -> None:
     resolved = resolve_options(args.method, options)
     reading = {"statistic": args.statistic, "samples": bool(args.samples)}
     expression = read_expression_or_h5ad(args.expression, **reading)
-    network = read_network(args.network)
+    network, prior_files = find_prior(args.network)
     interactions = [[terms[:2], terms[2:]] for terms in args.interaction or ()]
     design = {
         name: getattr(args, name) for name in ("control", "condition", "adjust", "ratios", "prune")
     }
     design["contrasts"] = [*(args.contrast or ()), *interactions] or None
     sheet = args.samples and read_table(args.samples, columns=SHEET_COLUMNS)
-    inputs = [path for path in (args.expression, args.network, args.samples) if path]
+    inputs = [path for path in (args.expression, *prior_files, args.samples) if path]
 
     extra = {}
-    with naming(*inputs), progress(f"fitting {args.method}") as step:
+    with (
+        naming(*filter(None, (args.expression, args.network, args.samples))),
+        progress(f"fitting {args.method}") as step,
+    ):
         common = {"layer": args.layer, "progress": step}
         result = fit(expression, network, args.method, samples=sheet, **design, **common, **options)
         if args.validate:

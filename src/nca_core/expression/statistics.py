@@ -6,17 +6,20 @@ from scipy import special
 from nca_core.arrays import Floats
 
 
-def moderate_variances(variance: Floats, df: Floats) -> tuple[Floats, Floats]:
+def moderate_variances(
+    variance: Floats, df: Floats, most_df: float = np.inf
+) -> tuple[Floats, Floats]:
     """Shrink variances to a common value. Returns them with their new degrees of freedom.
 
     Smyth (2004), Stat Appl Genet Mol Biol 3:3. With a prior of d0 degrees of freedom and variance
     s0^2, the result is (d0 s0^2 + d s^2) / (d0 + d) on d0 + d degrees of freedom, at most those of
-    all rows together. A row without a variance takes the prior's.
+    all rows together. A row without a variance takes the prior's. d0 is at most `most_df`.
     """
     usable = (df > 0) & np.isfinite(variance)
     if usable.sum() < 2:
         return variance, df
     prior_variance, prior_df = _variance_prior(variance[usable], df[usable])
+    prior_df = min(prior_df, most_df)
     own_df = np.where(usable, df, 0)
     own_share = own_df / (own_df + prior_df)
     moderated = own_share * np.where(usable, variance, 0) + (1 - own_share) * prior_variance
