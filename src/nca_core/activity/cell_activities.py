@@ -1,6 +1,5 @@
 """A fitted model applied to each cell, a chunk of cells at a time."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -13,8 +12,6 @@ from nca_core.activity.measured import as_measured
 from nca_core.activity.model import Model
 from nca_core.expression.counts import Counts, cell_levels, depths_of, is_shallow
 from nca_core.io.h5ad import Cells, write_h5ad
-
-logger = logging.getLogger(__name__)
 
 
 def cell_activities(
@@ -34,13 +31,20 @@ def cell_activities(
     ones, shape = np.ones(len(columns), np.float32), (len(codes), len(rows))
     onto = sparse.csr_array((ones, (columns, places[codes[columns]])), shape)
 
+    pattern, parameters = model.network.pattern, model.parameters
+    # A projection that offers its activities alone spares the scores and their errors.
+    alone = parameters.linear_map(pattern) if hasattr(parameters, "linear_map") else None
+
     def project(levels: sparse.csr_array) -> np.ndarray:
-        return model.parameters.project(model.network.pattern, (levels @ onto).T)[0].T
+        genes = (levels @ onto).T
+        return (parameters.project(pattern, genes)[0] if alone is None else alone @ genes).T
 
     depth = average["depth"].iloc[0]
     centre = project(sparse.csr_array(average[["level"]].to_numpy().T))
     for chunk in counts.chunks(start, stop):
-        activities = np.subtract(project(cell_levels(chunk, depth)), centre, dtype=np.float32)
+        activities = np.subtract(
+            project(cell_levels(chunk, depth)), centre, dtype=np.float32, order="C"
+        )
         activities[is_shallow(depths_of(chunk), depth)] = np.nan
         yield activities
 

@@ -163,7 +163,9 @@ def type_markers(
     """Each type against the mean of the others, within samples; the most active regulator first."""
     design = pseudobulk.type_design(sums)
     if design["group"].nunique() < 2:
-        return pd.DataFrame(columns=["cell_type", "regulator", "difference", "fdr", "score"])
+        return pd.DataFrame(
+            columns=["cell_type", "regulator", "difference", "fdr", "score", "n_targets"]
+        )
     try:
         plan = each_against_rest(design)
     except InputError:  # Sorted cells: no sample has several types.

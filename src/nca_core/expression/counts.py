@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from nca_core.arrays import Bools, Floats
-from nca_core.errors import InputError, unknown
-from nca_core.io.h5ad import Cells, Matrix
+from nca_core.errors import InputError, examples
+from nca_core.io.h5ad import Cells, Matrix, open_cells
 
 _COUNT_LAYER = re.compile("count|umi|raw", re.IGNORECASE)
 _LOG_BASES = {"normalised": None, "log-normalised": np.e, "log2-normalised": 2.0}
@@ -52,7 +53,8 @@ class Counts:
 def find_counts(cells: Cells, layer: str | None = None) -> Counts | None:
     """The counts in `layer`; or those of the most genes in X, raw or a layer named so."""
     if layer is not None and layer not in cells.matrices:
-        raise unknown("layer", layer, cells.matrices)
+        layers = examples([name for name in cells.matrices if name != "X"], 20) or "none"
+        raise InputError(f"The AnnData has no layer {layer!r}; it has: {layers}.")
     names = [layer] if layer else [*filter(_COUNT_LAYER.search, cells.matrices), "X"]
     matrices = [cells.matrices[name] for name in names if name in cells.matrices]
     found = [Counts(matrix, form) for matrix in matrices if (form := _form(matrix))]
@@ -103,6 +105,56 @@ def _in_smallest_units(rows: sparse.csr_array, base: float | None) -> sparse.csr
         smallest = np.minimum.reduceat(rows.data, rows.indptr[:-1][lengths > 0])
         rows.data /= np.repeat(smallest, lengths[lengths > 0])
     return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Centred:
+    """Genes x cells: sparse levels less each gene's mean. Only the cells asked for become dense."""
+
+    levels: sparse.csc_array
+    means: np.ndarray
+    dtype = np.dtype(np.float32)
+
+    @classmethod
+    def of(cls, levels: Any) -> "Centred":
+        levels = sparse.csc_array(levels, dtype=np.float32)
+        return cls(levels, (levels @ np.ones(levels.shape[1]) / levels.shape[1]).astype(np.float32))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.levels.shape
+
+    def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, tuple):
+            return Centred(self.levels[key], self.means[key])
+        found, means = self.levels[key], self.means[key[0]]
+        found = found.toarray() if sparse.issparse(found) else found
+        return found - (means[:, None] if found.ndim == 2 else means)
+
+    def toarray(self) -> np.ndarray:
+        return self[:, :]
+
+
+def fitted_values(data: Any, layer: str | None, as_it_is: bool) -> tuple[Matrix, Any, str | None]:
+    """What `fit` takes of an AnnData: a matrix, its values as genes x cells, and a note on them.
+
+    Counts are normalised. Without any, X is taken as it is, unless raw has what X has lost.
+    """
+    with open_cells(data) as cells:
+        if (counts := find_counts(cells, layer)) and not as_it_is:
+            depth = common_depth(np.concatenate([depths_of(rows) for rows in counts.chunks()]))
+            levels = sparse.vstack([cell_levels(rows, depth) for rows in counts.chunks()], "csr")
+            return counts.matrix, levels.T, f"The values are {counts.origin}, normalised for depth."
+    name = layer or ("raw" if "raw" in cells.matrices and not as_it_is else "X")
+    if name not in cells.matrices:
+        raise InputError(
+            f"The AnnData has no X. Name one of its layers: {examples(cells.matrices)}."
+        )
+    stored = cells.matrices[name].stored
+    stored = stored.to_memory() if hasattr(stored, "to_memory") else stored
+    values = stored.T if sparse.issparse(stored) else np.asarray(stored, float).T
+    note = "The values are those of .raw, as they are." if name == "raw" else None
+    return cells.matrices[name], values, note
 
 
 def depths_of(rows: sparse.csr_array) -> Floats:

@@ -16,6 +16,7 @@ from nca_core.expression.options import Preprocessing
 from nca_core.expression.preprocess import Preprocessed, Ratios, preprocess
 from nca_core.expression.steps import Steps
 from nca_core.io.h5ad import Cells
+from nca_core.io.measurements import GeneNames
 
 ONLY_TYPE, ONLY_SAMPLE = "all cells", "all"
 _UNLABELLED = ("", "nan", "na", "<na>")
@@ -93,7 +94,7 @@ def sum_cells(
     used = sums[sums["used"]]
     names = list(map(in_type, used["cell_type"], used["sample"]))
     values = pd.DataFrame(totals.T, counts.matrix.var.index.astype(str), names)
-    values.attrs["gene_names"] = counts.matrix.gene_names
+    values.attrs["gene_names"] = GeneNames(counts.matrix.gene_names)
     steps.rows = len(values)
     steps.add("read", f"{counts.origin}; {len(obs)} cells in {len(names)} sums")
     text = f"The values are {counts.origin}, with a median of {np.median(depths):.0f} in a cell."

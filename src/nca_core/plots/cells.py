@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from nca_core.io.h5ad import Cells
 from nca_core.names import match_key
+from nca_core.plots.findings import FEW_TARGETS
 from nca_core.plots.style import (
     COLOURS,
     DIVERGING,
@@ -23,9 +24,15 @@ MOST_MARKERS, MOST_PANELS, MOST_CELLS = 60, 7, 20_000
 _LAYOUTS = ("umap", "tsne", "draw_graph", "spatial", "pca")
 
 
-def leading(table: pd.DataFrame, by: list[str], each: int) -> list[str]:
-    """The first regulators of each comparison in a ranked table, without repeats."""
-    return table.groupby(by, sort=False).head(each)["regulator"].unique().tolist()
+def _well_founded(table: pd.DataFrame) -> pd.DataFrame:
+    """The regulators with enough targets, if there are any."""
+    enough = table["n_targets"] >= FEW_TARGETS
+    return table[enough] if enough.any() else table
+
+
+def _first_markers(markers: pd.DataFrame, each: int) -> list[str]:
+    active = _well_founded(markers[markers["score"] > 0])
+    return active.groupby("cell_type").head(each)["regulator"].unique().tolist()
 
 
 def marker_heatmap(markers: pd.DataFrame, title: str) -> tuple[Figure, pd.DataFrame]:
@@ -35,7 +42,7 @@ def marker_heatmap(markers: pd.DataFrame, title: str) -> tuple[Figure, pd.DataFr
         panels[0, 0].set_axis_off()
         return figure, markers
     each = int(np.clip(MOST_MARKERS // len(types), 1, 6))
-    regulators = leading(markers[markers["score"] > 0], ["cell_type"], each)
+    regulators = _first_markers(markers, each)
     shown = markers[markers["regulator"].isin(regulators)]
     scores, fdr = (
         shown.pivot(index="cell_type", columns="regulator", values=name).loc[types, regulators]
@@ -168,7 +175,8 @@ def regulators_to_show(
     """Those asked for, those with the highest scores over all types, and each type's first."""
     chosen = list(highlight)
     if contrasts is not None:
+        contrasts = _well_founded(contrasts)
         strength = contrasts["score"].abs().groupby(contrasts["regulator"]).sum()
         chosen += strength.nlargest(MOST_PANELS if markers.empty else 3).index.tolist()
-    chosen += leading(markers[markers["score"] > 0], ["cell_type"], 1)
+    chosen += _first_markers(markers, 1)
     return list(dict.fromkeys(chosen))
