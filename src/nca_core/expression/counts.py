@@ -131,6 +131,9 @@ class Centred:
         found = found.toarray() if sparse.issparse(found) else found
         return found - (means[:, None] if found.ndim == 2 else means)
 
+    def __rmatmul__(self, weights: sparse.sparray) -> "Centred":
+        return Centred.of(weights @ self.levels)
+
     def toarray(self) -> np.ndarray:
         return self[:, :]
 
