@@ -10,6 +10,7 @@ from scipy import sparse
 
 from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples
+from nca_core.expression.counts import Centred, fitted_values
 from nca_core.expression.scale import why_not_logs, why_not_ratios
 from nca_core.names import id_texts, spreadsheet_dates
 
@@ -22,7 +23,7 @@ _FEWEST_TO_JUDGE = 20
 @dataclass(frozen=True, eq=False)
 class Measured:
     values: Any
-    """Genes x samples: a float64 array with NaN for missing values, or a sparse matrix."""
+    """Genes x samples: a float64 array with NaN for missing values, a sparse matrix or Centred."""
     genes: pd.Index
     samples: pd.Index
     has_values: Bools
@@ -41,12 +42,10 @@ def as_measured(
         if layer is not None:
             raise InputError("Only an AnnData has layers; this expression is a plain table.")
         values, genes, samples = _numbers(expression), expression.index, expression.columns
+        names, note = expression.attrs.get("gene_names", {}), None
     elif hasattr(expression, "var_names"):
-        values, genes, samples = (
-            _layer(expression, layer),
-            expression.var_names,
-            expression.obs_names,
-        )
+        matrix, values, note = fitted_values(expression, layer, expect == "anything")
+        genes, samples, names = matrix.var.index, expression.obs_names, matrix.gene_names
     else:
         raise InputError(
             "The expression must be a DataFrame (genes x samples) or an AnnData, not a "
@@ -70,13 +69,17 @@ def as_measured(
         if not np.isfinite([values.data.min(initial=0), values.data.max(initial=0)]).all():
             raise InputError("A sparse matrix must hold only finite values; this one does not.")
         has_values = np.ones(len(genes), bool)
+        if expect == "ratios" and len(samples) > 1 and values.data.min(initial=0) >= 0:
+            values = Centred.of(values)
+            note = f"{note or 'No value is negative.'} Activities are relative to the average cell."
     else:
         has_values = _check_dense(values, genes, samples)
     attrs = getattr(expression, "attrs", {})
     # The reader vouches for a test's statistics, and cells are levels by their nature.
     if isinstance(expression, pd.DataFrame) and "statistic" not in attrs:
         warnings += _require(expect, values, samples)
-    return Measured(values, genes, samples, has_values, warnings, attrs.get("gene_names", {}))
+    warnings += [note] if note else []
+    return Measured(values, genes, samples, has_values, warnings, names)
 
 
 def _numbers(expression: pd.DataFrame) -> Any:
@@ -89,20 +92,9 @@ def _numbers(expression: pd.DataFrame) -> Any:
         ) from None
 
 
-def _layer(data: Any, layer: str | None) -> Any:
-    if layer is not None and layer not in data.layers:
-        raise InputError(f"The AnnData has no layer {layer!r}; it has: {examples(data.layers)}.")
-    matrix = data.X if layer is None else data.layers[layer]
-    if matrix is None:
-        raise InputError(f"The AnnData has no X. Name one of its layers: {examples(data.layers)}.")
-    if hasattr(matrix, "to_memory"):
-        matrix = matrix.to_memory()
-    return matrix.T if sparse.issparse(matrix) else np.asarray(matrix, float).T
-
-
 def _average_repeats(values: Any, genes: pd.Index) -> tuple[Any, pd.Index]:
     codes, distinct = pd.factorize(genes)
-    if not sparse.issparse(values):
+    if isinstance(values, np.ndarray):
         return pd.DataFrame(values).groupby(codes).mean().to_numpy(), distinct
     shares = (1 / np.bincount(codes)[codes]).astype(np.result_type(values.dtype, np.float32))
     return sparse.csc_array((shares, (codes, np.arange(len(codes))))) @ values, distinct
