@@ -145,3 +145,10 @@ def test_replicates_may_be_log_levels_but_not_on_another_scale():
     for kind in ("counts", "tpm", "small linear", "ct"):
         with pytest.raises(InputError, match="not look like log2 values"):
             as_measured(table((READ | ASKED)[kind][0](rng)), expect="log levels")
+
+
+def test_a_list_of_rising_genes_is_no_level_but_single_cells_are():
+    sparse = pd.DataFrame(np.random.default_rng(0).random((1000, 50)) < 0.05) * 1.3
+    assert as_measured(sparse[0], expect="ratios").warnings == []
+    with pytest.raises(InputError, match="hardly any are negative"):
+        as_measured(sparse, expect="ratios")

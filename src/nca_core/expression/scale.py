@@ -20,7 +20,7 @@ LOG2_PER_UNIT = {"log2": 1.0, "log10": float(np.log2(10)), "ln": float(np.log2(n
 SEQUENCING = ("counts", "tpm")
 # With fewer rows a table may be a panel of chosen genes, most of which change.
 SMALLEST_GENOME_WIDE = 500
-_VALUES_TO_JUDGE_BY = 1_000_000
+_VALUES_TO_JUDGE_BY = 500_000
 _CYCLES = re.compile(r"(?<![a-z])(?:(?:d|dd|delta)C[tq]|(?-i:C[tq]))(?![a-z])", re.IGNORECASE)
 
 
@@ -82,9 +82,11 @@ def why_not_ratios(values: Floats, samples: Iterable[object] = ()) -> str | None
     seen = _observed(values)
     if _too_large_for_logs(seen):
         return f"they run {_extent(seen)}"
+    if np.mean(seen == 0) > 0.9 and values.shape[1] < 10:
+        return None  # A few lists of changed genes, which may all rise. Single cells are many.
     if np.mean(seen < 0) < 0.02 * np.mean(seen != 0):
         return "hardly any are negative"
-    if abs(np.median(seen)) > 1.5:
+    if max(np.mean(seen > 1.5), np.mean(seen < -1.5)) > 0.5:
         return f"their median is {np.median(seen):.3g}"
     if _like_signed_fold_changes(seen):
         return "none lies between -1 and 1, as with signed fold changes"
@@ -144,8 +146,9 @@ def _doubt(values: Floats, seen: Floats, names: pd.Index) -> str | None:
 
 def _too_large_for_logs(seen: Floats) -> bool:
     """No instrument reaches 2^50. A few such values among negative ones are stray ratios."""
-    one_sided = np.mean(seen < 0) < np.mean(seen > 0) / 3
-    return bool(np.mean(seen > 50) > 0.01 or (seen.max() > 50 and one_sided))
+    if seen.max() <= 50:
+        return False
+    return bool(np.mean(seen > 50) > 0.01 or np.mean(seen < 0) < np.mean(seen > 0) / 3)
 
 
 def _are_small_counts(seen: Floats) -> bool:
@@ -153,9 +156,9 @@ def _are_small_counts(seen: Floats) -> bool:
 
 
 def _like_signed_fold_changes(seen: Floats, up_to: float = 1.6) -> bool:
-    if len(seen) < 10 or seen.min() >= 0 or (seen % 1 == 0).all():
+    if len(seen) < 10 or seen.min() >= 0 or not 1 <= np.abs(seen).min() < up_to:
         return False
-    return bool(seen.max() > 0 and 1 <= np.abs(seen).min() < up_to)
+    return bool(seen.max() > 0 and (seen % 1 != 0).any())
 
 
 def _like_cycles(values: Floats) -> bool:
@@ -220,17 +223,19 @@ def _add_up_to_a_million(totals: Floats) -> bool:
 
 
 def _genes_differ_more_than_samples(values: Floats) -> bool:
-    complete = values[~np.isnan(values).any(axis=1)]
-    if len(complete) < 100 or values.shape[1] < 2:
+    level = values.mean(axis=1)
+    complete = ~np.isnan(level)
+    if complete.sum() < 100 or values.shape[1] < 2 or (between := level[complete].var()) <= 2:
         return False
-    between, within = complete.mean(axis=1).var(), complete.var(axis=1, ddof=1).mean()
     # Ratios that agree as well owe their variance to a few genes, while the rest stay near zero.
-    broad = np.median(np.abs(complete.mean(axis=1))) > 0.7
-    return bool(broad and between > max(2.0, 10 * within))
+    broad = np.median(np.abs(level[complete])) > 0.7
+    return bool(broad and between > 10 * values[complete].var(axis=1, ddof=1).mean())
 
 
 def _observed(values: Floats) -> Floats:
-    seen = values[~np.isnan(values)]
+    seen = values.ravel("K")
+    if (missing := np.isnan(seen)).any():
+        seen = seen[~missing]
     if not len(seen):
         raise InputError("The expression table has no values.")
     return seen
