@@ -46,6 +46,7 @@ def simulated_fit(
         "overlaps": pd.DataFrame(
             {"regulator": names, "other": np.roll(names, -1), "shared": 12, "similarity": 0.4}
         ),
+        "checks": checks_table([]),
         "history": pd.DataFrame({"iteration": [1, 2], "objective": [2.0, 1.0]}),
     }
     place = folder / "data/prior/method"
@@ -56,6 +57,7 @@ def simulated_fit(
     write_table(
         checks_table([Check("scale", True, "Counts."), *checks]), folder / "data/checks.tsv"
     )
+    write_table(pd.DataFrame({"step": ["scale"], "detail": "counts"}), folder / "data/steps.tsv")
     files["samples"] = str(folder / "data/samples.tsv")
     return FitFiles("data", "data, prior prior, method", str(place), files, [])
 

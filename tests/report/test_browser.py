@@ -67,14 +67,15 @@ def test_a_time_course_has_profiles_and_says_that_it_is_simulated(tmp_path, visi
     names(page).first.click()
     expect(page.get_by_role("dialog")).to_contain_text("In B 4h vs control it has rank 1.")
     expect(page.get_by_text("hours, evenly spaced")).to_have_count(4)
+    expect(page.locator(".gtitle")).to_have_count(7)
     titles = page.locator(".gtitle").all_text_contents()
-    assert len(titles) == 6 and all("simulated" in title for title in titles)
+    assert all("simulated" in title for title in titles)
 
 
 def test_each_of_200_contrasts_is_in_the_heatmap_and_can_be_opened(tmp_path, visit):
     conditions = [f"drug{n}" for n in range(200)]
     page = visit(saved(tmp_path, simulated_fit(tmp_path, conditions=conditions)))
-    expect(page.locator(".overview .ytick")).to_have_count(200)
+    expect(page.locator(".overview .yaxislayer-above text")).to_have_count(200)
     page.get_by_placeholder("Find a comparison").fill("drug199")
     page.get_by_role("button", name="drug199 vs control").click()
     expect(page.locator(".panel .reading:visible")).to_have_attribute("data-comparison", "199")

@@ -60,7 +60,7 @@ def test_without_replicates_nothing_is_said_to_have_changed(tmp_path):
     page, summary = report(tmp_path, simulated_fit(tmp_path, replicates=1))
     assert "cannot show that conditions differ" in page
     assert "changed at FDR" not in page and "moderated t-test" not in page
-    assert "  treated vs control: up TF0, TF2; down TF1 (no replicates)" in summary
+    assert "  treated vs control: up TF0, TF2, TF25; down TF1 (no replicates)" in summary
 
 
 def test_each_warning_is_shown_and_counted_once(tmp_path):
@@ -83,7 +83,14 @@ def test_simulated_data_is_called_so_whatever_its_name(tmp_path):
 def test_the_methods_cite_what_was_used_and_nothing_else(tmp_path):
     page, _ = report(tmp_path, simulated_fit(tmp_path), inputs=["resources/ids.csv"])
     methods = re.search('<section id="methods">(.*?)</section>', page, re.DOTALL)[1]
-    for words in ("nca-core 1.2", "collectri 2020", "Liao et al. 2003", "non-commercial", "FDR"):
+    for words in (
+        "nca-core 1.2",
+        "Scale: counts",
+        "collectri 2020",
+        "Liao et al. 2003",
+        "non-commercial",
+        "FDR",
+    ):
         assert words in methods
     assert "idle" not in methods and "ISNCA" not in methods
     assert DESCRIBED.keys() == METHODS.keys()

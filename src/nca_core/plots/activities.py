@@ -13,6 +13,7 @@ from nca_core.plots.style import (
     GREY,
     label_log_axis,
     label_places,
+    new_figure,
     new_panels,
     room_for,
     shortened,
@@ -144,6 +145,10 @@ def draw_targets(table: pd.DataFrame, title: str) -> Figure:
 
 
 def draw_convergence(history: pd.DataFrame, title: str) -> Figure:
+    if len(history) < 2:
+        figure = new_figure(6, 1)
+        figure.suptitle(f"{title}\nThis fit took one step, so it has nothing to converge.")
+        return figure
     figure, [[axes]] = new_panels(title, (1, 1), (4, 2), left=1)
     axes.plot(history["iteration"], history["objective"], "o-" if len(history) < 50 else "-", ms=3)
     if 0 < 100 * history["objective"].min() < history["objective"].max():

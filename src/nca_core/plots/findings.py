@@ -43,12 +43,16 @@ class Findings:
         return "few" if len(self.comparisons) <= FEW_COMPARISONS else "many"
 
     def leading(self, most: int, highlight: Sequence[str] = ()) -> list[str]:
-        """The highlighted regulators, then the first of each comparison, then the second..."""
+        """The highlighted regulators, then the first of each comparison, then the second...
+
+        Calls come before the rest, and a regulator that may only echo another comes after it.
+        """
         rows = self.ranking
         wanted = match_key(highlight).unique()
         names = rows["regulator"].unique()
         asked = pd.Series(wanted.get_indexer(match_key(names)), names).loc[lambda at: at >= 0]
-        order = np.lexsort((-rows["score"].abs(), rows["rank"], ~rows["called"]))
+        echoes = rows["explained_by"].notna() | rows["rank"].isna()
+        order = np.lexsort((-rows["score"].abs(), rows["rank"], echoes, ~rows["called"]))
         ranked = rows["regulator"].iloc[order].unique()
         return list(dict.fromkeys([*asked.sort_values().index, *ranked]))[: max(most, len(asked))]
 

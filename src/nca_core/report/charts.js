@@ -1,9 +1,9 @@
-// Charts, by Plotly. It reads tags in labels, so a user's text goes through `plain`.
+// Charts, by Plotly. It reads tags and formulas in labels, so a user's text goes through `plain`.
 
 const COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#999933"];
 const [DOWN, UP] = COLOURS, GREY = "#777777", PALE = "#C4C9D0";
 
-const plain = text => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const plain = text => String(text).replace(/[&<>$]/g, letter => `&#${letter.charCodeAt(0)};`);
 const distinct = values => [...new Set(values)];
 const colourAt = at => COLOURS[at % COLOURS.length];
 
@@ -29,8 +29,16 @@ function namedAxis(names, most) {
   return { tickvals: names.map((_, at) => at), ticktext, showgrid: false, zeroline: false };
 }
 
+// Charts are drawn one by one after the tables, which a reader can use meanwhile.
+let startCharts;
+let chartsDrawn = new Promise(start => (startCharts = start));
+
+function chart(place, ...rest) {
+  chartsDrawn = chartsDrawn.then(() => place.isConnected && draw(place, ...rest)).catch(console.error);
+}
+
 // `source` names the data, and says so if it is simulated. `onClick` gets a point's customdata.
-async function chart(place, title, source, traces, layout, onClick) {
+async function draw(place, title, source, traces, layout, onClick) {
   const axis = own => ({ automargin: true, fixedrange: true, gridcolor: "#edf0f4", zerolinecolor: "#9aa3af", ...own });
   const simulated = /simulated/i.test(source) ? " (simulated)" : "";
   await Plotly.newPlot(place, traces.map(trace => ({ hoverinfo: "text", ...trace })), {
@@ -82,7 +90,7 @@ function barChart(place, fit, rows, open) {
     customdata: rows.map((_, at) => at),
   };
   const bounds = rows.some(row => row.lower !== null) ? ", with 95% interval" : "";
-  return chart(place, "The strongest evidence first", fit.title, [trace], {
+  chart(place, "The strongest evidence first", fit.title, [trace], {
     xaxis: titled(`change in activity${bounds}`),
     yaxis: { ...namedAxis(rows.map(row => row.regulator.label)), autorange: "reversed" },
   }, at => open(rows[at]));
@@ -99,21 +107,21 @@ function volcanoChart(place, fit, rows, open) {
     customdata: rows.map((_, at) => at),
   };
   const names = rows.slice(0, 10).map(row => row.regulator.label);
-  return chart(place, `All regulators; coloured at FDR < ${fit.significant}`, fit.title, [trace], {
+  chart(place, `All regulators; coloured at FDR < ${fit.significant}`, fit.title, [trace], {
     xaxis: titled("change in activity"),
     yaxis: titled("−log10 p-value"),
-    annotations: pointNames(x, y, names),
+    annotations: pointNames(place, x, y, names),
   }, at => open(rows[at]));
 }
 
 // Names above the first points, leaving out any that would cover an earlier one.
-function pointNames(x, y, names) {
+function pointNames(place, x, y, names) {
   const span = values => Math.max(...values) - Math.min(...values) || 1;
   const [wide, high] = [span(x), span(y)], kept = [];
   names.forEach((name, at) => {
     const text = brief(name, 22);
     const covers = other => Math.abs(other.y - y[at]) < 0.05 * high
-      && Math.abs(other.x - x[at]) < 0.011 * (text.length + other.text.length) * wide;
+      && Math.abs(other.x - x[at]) < (3.6 * (text.length + other.text.length) * wide) / (place.clientWidth - 120);
     if (!kept.some(covers)) kept.push({ x: x[at], y: y[at], text, showarrow: false, yshift: 11, font: { size: 10 } });
   });
   return kept;
@@ -141,7 +149,7 @@ function heatmapChart(place, fit, open) {
     marker: { color: "#1c2430", size: 4 },
   }];
   const labels = fit.comparisons.map(one => one.label);
-  return chart(place, called.length ? `Dots: FDR < ${fit.significant}` : "Leading regulators", fit.title, traces, {
+  chart(place, called.length ? `Dots: FDR < ${fit.significant}` : "Leading regulators", fit.title, traces, {
     height: 130 + Math.max(labels.length * (labels.length > 30 ? 15 : 24), 120),
     margin: { l: 10, r: 10, t: 120, b: 10 },
     xaxis: { ...namedAxis(regulators.map(each => each.label), 12), side: "top", tickangle: -90, range: [-0.5, regulators.length - 0.5] },
@@ -173,7 +181,7 @@ function courseChart(place, title, fit, groups, key, open) {
     };
   });
   const tested = all.some(row => row.fdr !== null) ? ` (filled: FDR < ${fit.significant})` : "";
-  return chart(place, title, fit.title, traces, {
+  chart(place, title, fit.title, traces, {
     xaxis: timeAxis(times),
     yaxis: { ...titled(key === "difference" ? plain(`change in activity${tested}`) : "log2 ratio"), rangemode: "tozero" },
     ...(traces.length > 1 && legendBelow),
@@ -214,7 +222,7 @@ function replicateChart(place, fit, regulator, comparison) {
     }];
   });
   const byName = groups.length > 40 ? { showticklabels: false, showgrid: false, zeroline: false, ...titled("groups") } : namedAxis(groups);
-  return chart(place, "Activity in each sample", fit.title, traces, {
+  chart(place, "Activity in each sample", fit.title, traces, {
     xaxis: isTimed ? timeAxis(times) : { ...byName, range: [-0.5, groups.length - 0.5] },
     yaxis: titled("activity (log ratio)"),
     ...(series.size > 1 && legendBelow),
@@ -222,17 +230,21 @@ function replicateChart(place, fit, regulator, comparison) {
 }
 
 function targetChart(place, fit, rows) {
-  const trace = {
-    mode: "markers",
-    x: rows.map(row => row.strength),
-    y: rows.map(row => row.expression),
-    marker: { color: COLOURS[2], size: 8 },
-    hovertext: rows.map(row => plain(row.target)),
-  };
-  return chart(place, "Its leading targets", fit.title, [trace], {
-    xaxis: { ...titled("strength (below 0: repressed)"), rangemode: "tozero" },
-    yaxis: { ...titled(`log2 ratio in ${brief(rows[0].sample)}`), rangemode: "tozero" },
-    annotations: pointNames([...trace.x, 0], [...trace.y, 0], rows.map(row => row.target)),
+  const kinds = { activated: row => row.strength >= 0, repressed: row => row.strength < 0 };
+  const traces = Object.entries(kinds).map(([name, isOfKind], at) => ({
+    name: `${name} target`,
+    type: "bar",
+    orientation: "h",
+    x: rows.map(row => (isOfKind(row) ? row.expression : null)),
+    y: rows.map((_, line) => line),
+    marker: { color: COLOURS[2 + 2 * at] },
+    hovertext: rows.map(row => plain(`${row.target}: ${number(row.expression)}`)),
+  }));
+  chart(place, "Its leading targets", fit.title, traces, {
+    barmode: "overlay",
+    xaxis: titled(`log2 ratio in ${brief(rows[0].sample)}`),
+    yaxis: { ...namedAxis(rows.map(row => row.target)), range: [Math.max(rows.length, 8) - 0.5, -0.5] },
+    ...legendBelow,
   });
 }
 
@@ -251,11 +263,11 @@ function pcaChart(place, samples) {
   }));
   const component = n => titled(`component ${n} (${Math.round(100 * samples[0][`pc${n}_share`])}% of variance)`);
   const [x, y] = ["pc1", "pc2"].map(key => samples.map(sample => sample[key]));
-  return chart(place, "Point at a sample for its name", place.closest(".group").dataset.title, traces, {
+  chart(place, "Point at a sample for its name", place.closest(".group").dataset.title, traces, {
     height: 420,
     xaxis: component(1),
     yaxis: component(2),
-    annotations: samples.length > 30 ? [] : pointNames(x, y, samples.map(sample => sample.sample)),
+    annotations: samples.length > 30 ? [] : pointNames(place, x, y, samples.map(sample => sample.sample)),
     ...(groups.size > 1 && groups.size <= 20 && legendBelow),
   });
 }

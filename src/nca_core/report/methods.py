@@ -42,13 +42,17 @@ def used_sources(
 def methods_paragraph(
     record: Mapping[str, Any],
     sources: Iterable[Mapping[str, str]],
-    steps: Mapping[str, list[str]],
+    steps: Mapping[str, list[dict[str, str]]],
     is_tested: bool,
 ) -> str:
-    """`steps` has, for each fitted dataset, the sentences that say how it was prepared."""
+    """`steps` has the rows of each fitted dataset's steps.tsv."""
     settings, cited = record["settings"], {row["name"]: row for row in sources}
     text = [f"The analysis used nca-core {record['versions']['nca-core']}."]
-    text += [f"Dataset {name}: {' '.join(sentences)}" for name, sentences in steps.items()]
+    for name, rows in steps.items():
+        done = "; ".join(f"{row['step']}: {row['detail']}" for row in rows)
+        text.append(
+            f"The dataset {name} was prepared in these steps. {done[:1].upper()}{done[1:]}."
+        )
     if steps:
         priors = [
             f"{cited[prior['source']]['content']} ({cited[prior['source']]['citation']})"

@@ -89,39 +89,40 @@ function fillPanel(panel, fit) {
   };
   const first = fit.comparisons[panel.dataset.comparison], select = panel.querySelector(".choice select");
   const grid = table(panel.querySelector(".ranking"), rowsOf(first), columns, { search: "Find a regulator" });
-  const draw = async ({ ranking }) => {
+  const drawCharts = ({ ranking }) => {
     const [bars, volcano] = panel.querySelector(".pair").children;
     const tested = ranking.filter(row => row.p_value !== null && row.rank !== null);
     volcano.hidden = !tested.length;
-    await barChart(bars, fit, ranking.slice(0, 15), open);
-    if (tested.length) await volcanoChart(volcano, fit, tested, open);
+    barChart(bars, fit, ranking.slice(0, 15), open);
+    if (tested.length) volcanoChart(volcano, fit, tested, open);
   };
   const choose = comparison => {
     if (select) select.value = comparison.at;
     for (const reading of panel.querySelectorAll(".reading")) reading.hidden = Number(reading.dataset.comparison) !== comparison.at;
     grid.clear().rows.add(rowsOf(comparison)).draw();
-    draw(comparison);
+    drawCharts(comparison);
   };
   select?.addEventListener("change", () => choose(fit.comparisons[select.value]));
-  return { panel, choose, drawn: draw(first) };
+  drawCharts(first);
+  return { panel, choose };
 }
 
 async function fillFit(article) {
   const fit = linked(await dataIn(article));
   const open = row => showRegulator(fit, row.regulator, row.comparison);
   const panels = [...article.querySelectorAll(".panel")].map(panel => fillPanel(panel, fit));
-  await Promise.all(panels.map(each => each.drawn));
   if (fit.comparisons.length === 1) return;
 
   const overview = article.querySelector(".overview");
   if (fit.shape === "time") {
     overview.className = "pair";
     const allSeries = distinct(fit.comparisons.map(one => one.series));
-    for (const [series, place] of allSeries.map(name => [name, overview.appendChild(element("div"))])) {
+    for (const series of allSeries) {
+      const place = overview.appendChild(element("div"));
       const lines = fit.leading.slice(0, COLOURS.length).map(each => [each.label, each.ranking.filter(row => row.comparison.series === series)]);
-      await courseChart(place, allSeries.length > 1 ? series : "The leading regulators over time", fit, lines, "difference", open);
+      courseChart(place, allSeries.length > 1 ? series : "The leading regulators over time", fit, lines, "difference", open);
     }
-  } else await heatmapChart(overview, fit, open);
+  } else heatmapChart(overview, fit, open);
 
   const goTo = comparison => {
     const { panel, choose } = panels[comparison.at] ?? panels[0];
@@ -140,14 +141,15 @@ async function fillFit(article) {
   ], { search: "Find a comparison" });
 
   if (!fit.course.length) return;
-  const atPeak = row => fit.comparisons.find(one => one.contrast === row.contrast && one.time === row.peak_time);
+  const seriesOf = row => [row.cell_type, row.contrast].filter(Boolean).join(": ");
+  const atPeak = row => fit.comparisons.find(one => seriesOf(one) === seriesOf(row) && one.time === row.peak_time);
   table(article.querySelector(".course"), fit.course, [
-    { title: "Contrast", value: row => [row.cell_type, row.contrast].filter(Boolean).join(": ") },
+    distinct(fit.course.map(seriesOf)).length > 1 && { title: "Contrast", value: seriesOf },
     regulatorColumn(row => showRegulator(fit, row.regulator, atPeak(row) ?? fit.comparisons[0])),
     numbers("Peak (h)", "peak_time"),
     numbers("Change at the peak", "difference", { descending: true }),
     fdrColumn,
-  ], { search: "Find a regulator" });
+  ].filter(Boolean), { search: "Find a regulator" });
 }
 
 function verdictOn(fit, regulator, row, comparison) {
@@ -191,21 +193,20 @@ function showRegulator(fit, regulator, comparison) {
 
   const { drivers, overlaps, ranking } = regulator;
   const ownCourse = fit.shape === "time" && ranking.some(each => each.own_change !== null);
-  const [left, right] = [slot(), slot()];
-  if (regulator.activities) replicateChart(left, fit, regulator, comparison);
-  else left.append("This page does not hold its activities. The full tables do.");
-  if (ownCourse) courseChart(right, "Its own transcript", fit, grouped(ranking, each => each.comparison.series), "own_change");
-  else if (drivers.length) targetChart(right, fit, drivers);
+  if (regulator.activities) replicateChart(slot(), fit, regulator, comparison);
+  else slot().append("This page does not hold its activities. The full tables do.");
+  if (ownCourse) courseChart(slot(), "Its own transcript", fit, grouped(ranking, each => each.comparison.series), "own_change");
+  if (drivers.length) targetChart(slot(), fit, drivers.slice(0, 15));
 
   if (drivers.length) {
     const has = key => drivers.some(each => each[key]);
-    const note = `The ${drivers.length} that weigh most in ${drivers[0].sample}, where its score is largest. edges.tsv has all.`;
+    const note = `Those that weigh most in ${drivers[0].sample}, where its score is largest. edges.tsv has all.`;
     table(part("Targets", note), drivers, [
       { title: "Target", value: each => each.target },
       numbers("Strength", "strength", { descending: true }),
       numbers("Log2 ratio", "expression", { descending: true }),
       numbers("Contribution", "contribution", { descending: true }),
-      has("confidence") && numbers("Confidence", "confidence", { descending: true }),
+      drivers.some(each => each.confidence && each.confidence !== 1) && numbers("Confidence", "confidence", { descending: true }),
       has("evidence") && { title: "Evidence", value: each => each.evidence?.replaceAll(";", ", "), className: "prose" },
       has("references") && { title: "References", value: each => each.references, show: each => references(each.references, each.more_references), className: "prose" },
     ].filter(Boolean), { search: "Find a target" });
@@ -223,7 +224,7 @@ function showRegulator(fit, regulator, comparison) {
       numbers("Similarity", "similarity", { descending: true, show: each => number(each.similarity, 2) }),
       counts("Rank", "rank"),
       ...evidenceColumns(fit).slice(0, 2),
-    ]);
+    ], { search: null });
   }
   if (ranking.length > 1) {
     const name = { title: "Comparison", value: each => each.comparison.label };
@@ -232,14 +233,18 @@ function showRegulator(fit, regulator, comparison) {
 }
 
 async function fillPage() {
-  await Promise.all([...document.querySelectorAll(".library")].map(run));
+  const [dataTables, plotly] = document.querySelectorAll(".library");
+  await run(dataTables);
   for (const article of document.querySelectorAll(".fit")) await fillFit(article);
-  for (const place of document.querySelectorAll(".pca")) await pcaChart(place, records(await dataIn(place)));
+  for (const place of document.querySelectorAll(".pca")) pcaChart(place, records(await dataIn(place)));
   for (const place of document.querySelectorAll(".table")) {
     const fill = async () => publishedTable(place, await dataIn(place)), folded = place.closest("details:not([open])");
     if (folded) folded.addEventListener("toggle", fill, { once: true });
     else await fill();
   }
+  if (plotly) await run(plotly);
+  startCharts();
+  await chartsDrawn;
   document.body.dataset.ready = "true";
 }
 

@@ -45,12 +45,12 @@ def render_report(
     """
     record = json.loads(provenance)
     settings = record["settings"]
-    checks = {name: _checks(folder / name / "checks.tsv") for name in settings["datasets"]}
+    checks = {name: _rows(folder / name / "checks.tsv") for name in settings["datasets"]}
     simulated = [name for name in checks if is_simulated(folder / name / "checks.tsv")]
     parts = []
     for fit in fits:
         title = marked(fit.title, fit.dataset in simulated)
-        checks[title] = _checks(Path(fit.folder, "checks.tsv"))
+        checks[title] = _rows(Path(fit.folder, "checks.tsv"))
         part = fit_part(fit, title, settings["highlight"], len(fits), folder)
         failed = [c["text"] for c in checks[fit.dataset] + checks[title] if c["verdict"] != "ok"]
         parts.append(part | {"failed": failed})
@@ -63,7 +63,7 @@ def render_report(
         group = marked(output.group, Path(output.path).relative_to(folder).parts[0] in simulated)
         groups[output.section].setdefault(group, []).append(entry(output, folder))
     sources = used_sources(record, catalogue)
-    steps = {fit.dataset: _preparation(checks[fit.dataset]) for fit in fits}
+    steps = {fit.dataset: _rows(folder / fit.dataset / "steps.tsv") for fit in fits}
     is_tested = any(part["is_tested"] for part in parts)
     kinds = {e["kind"] for section in groups.values() for each in section.values() for e in each}
     page = _template().render(
@@ -84,12 +84,8 @@ def render_report(
     return page, summary(readings, sum(part["n_comparisons"] for part in parts), n_warnings)
 
 
-def _checks(path: Path) -> list[dict[Any, str]]:
-    return read_texts(path).to_dict("records") if path.exists() else []
-
-
-def _preparation(checks: list[dict[str, str]]) -> list[str]:
-    return [check["text"] for check in checks]
+def _rows(path: Path) -> list[dict[Any, str]]:
+    return read_texts(path).fillna("").to_dict("records")
 
 
 def _other_warnings(

@@ -23,8 +23,11 @@ function references(text, more) {
   return element("span", {}, ...links.flatMap(link => [link, " "]), more ? `and ${more} more` : "");
 }
 
+const blanksLast = sign => (a, b) => (a === "") - (b === "") || sign * (a - b) || 0;
+
 // A column is { title, value(row), numeric?, show?(row), className?, descending? }.
 function table(place, rows, columns, { pageLength = 10, search = "Search" } = {}) {
+  DataTable.type("blanks-last", { order: { asc: blanksLast(1), desc: blanksLast(-1) } });
   const isLong = rows.length > pageLength;
   const grid = place.appendChild(element("table", { className: "compact hover row-border" }));
   const heads = columns.map(column => element("th", {}, column.title));
@@ -33,7 +36,7 @@ function table(place, rows, columns, { pageLength = 10, search = "Search" } = {}
     data: rows,
     columns: columns.map(column => ({
       data: null,
-      type: column.numeric ? "num" : "string-utf8",
+      type: column.numeric ? "blanks-last" : "string-utf8",
       className: `${column.numeric ? "number" : ""} ${column.className ?? ""}`,
       searchable: column.searchable ?? true,
       orderSequence: column.descending ? ["desc", "asc"] : ["asc", "desc"],
@@ -45,7 +48,7 @@ function table(place, rows, columns, { pageLength = 10, search = "Search" } = {}
     pageLength,
     lengthMenu: [...new Set([pageLength, 25, 100, 1000])].sort((a, b) => a - b),
     layout: {
-      topStart: rows.length > 1 ? "search" : null,
+      topStart: search && rows.length > 1 ? "search" : null,
       topEnd: null,
       bottomStart: isLong ? ["info", "pageLength"] : null,
       bottomEnd: isLong ? { paging: { buttons: 5, firstLast: false } } : null,
@@ -69,9 +72,7 @@ function cell(column, purpose, row) {
     return shown instanceof Node ? shown : element("span", {}, String(shown));
   }
   if (purpose === "filter") return String(value).replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-  if (!column.numeric) return String(value);
-  // Empty cells come last in the order that a first click gives.
-  return value === "" ? (column.descending ? -1 : 1) * Number.MAX_VALUE : Number(value);
+  return column.numeric && value !== "" ? Number(value) : String(value);
 }
 
 // A table of the run, as its file has it.
