@@ -94,6 +94,11 @@ def standardised(expression: Any, most: int) -> tuple[Floats, Bools]:
     if sparse.issparse(expression):
         ones = np.ones(expression.shape[0], expression.dtype)
         sums, squares = ones @ expression, ones @ expression.power(2)
+    elif not isinstance(expression, np.ndarray):
+        totals = [
+            (values.sum(axis=0), (values**2).sum(axis=0)) for _, values, _ in blocks(expression)
+        ]
+        sums, squares = np.hstack(totals)
     else:
         sums, squares = expression.sum(axis=0), np.einsum("gs,gs->s", expression, expression)
         if np.isnan(sums).any():
