@@ -2,145 +2,186 @@ import numpy as np
 import pandas as pd
 import pytest
 from networks import planted
-from scipy import stats
+from pandas.testing import assert_frame_equal
+from scipy import sparse, special
 
 import nca_core
-from nca_core.activity.contrasts import compare, plan_contrasts
-from nca_core.activity.replicates import compare_conditions
-from nca_core.expression.design import assign_controls
-from nca_core.expression.sheet import parse_sheet
+from nca_core.activity.shuffling import normal_deviates, weight_counts
+
+CHANGED = ["TF0", "TF1"]
 
 
-def sheet(*groups):
-    rows = [(condition, time) for condition, time, count in groups for _ in range(count)]
-    table = pd.DataFrame(rows, columns=["condition", "time"])
-    return table.assign(sample=[f"s{k + 1}" for k in range(len(rows))])
+def study(seed=0, conditions="AAAABBBB", change=1.0, shared=0.0):
+    """40 regulators of 30 targets in 1,500 genes. B raises TF0 and lowers TF1.
+
+    Every regulator also varies between replicates, by `shared`. Gene TFk is regulator k's own.
+    """
+    rng = np.random.default_rng(seed)
+    genes = np.array([f"TF{g}" if g < 30 else f"G{g}" for g in range(1500)])
+    strengths = np.zeros((1500, 40))
+    for column in strengths.T:
+        column[rng.choice(np.arange(30, 1500), 30, replace=False)] = rng.choice([-1, 1], 30)
+    sheet = pd.DataFrame({"condition": list(conditions)})
+    sheet["sample"] = [f"s{k:02}" for k in sheet.index]
+    activities = shared * rng.normal(size=(40, len(sheet)))
+    activities[:2] += change * np.outer([1, -1], sheet["condition"] == "B")
+    values = strengths @ activities + 0.3 * rng.normal(size=(1500, len(sheet)))
+    gene, regulator = np.nonzero(strengths)
+    network = pd.DataFrame({"source": [f"TF{r}" for r in regulator], "target": genes[gene]})
+    network["weight"] = strengths[gene, regulator]
+    return pd.DataFrame(values, genes, sheet["sample"].tolist()), network, sheet
 
 
-def contrast_of(values, samples, contrasts=None, control=None):
-    activities = pd.DataFrame(values, columns=samples["sample"])
-    plan = plan_contrasts(activities.columns, samples, contrasts, control)
-    return compare(activities, None, np.eye(len(values)), plan)
+def table_of(values, network, sheet, method="anchored", **options):
+    options = {"contrasts": {"b": ["B", "A"]}} | options
+    return nca_core.fit(values, network, method, samples=sheet, **options).contrasts
 
 
-def test_one_regulator_gives_students_t_test():
-    values = np.random.default_rng(0).normal(size=(1, 7))
-    row = contrast_of(values, sheet(("A", "", 3), ("B", "", 4)), {"ab": ["a", "B"]}).iloc[0]
-    expected = stats.ttest_ind(values[0, :3], values[0, 3:])
-    assert row["p_value"] == pytest.approx(expected.pvalue)
-    assert (row["lower"], row["upper"]) == pytest.approx(tuple(expected.confidence_interval()))
+def called(table):
+    return sorted(table.loc[table["fdr"] < 0.05, "regulator"])
 
 
-def test_a_shared_control_cancels_and_separate_controls_add_variance():
-    values = np.random.default_rng(0).normal(size=(1, 8))
-    shared = sheet(("A", "1h", 2), ("B", "1h", 2), ("C", "0h", 4))
-    separate = sheet(("A", "1h", 2), ("B", "1h", 2), ("A", "0h", 2), ("B", "0h", 2))
-    pair = {"ab": ["A_1h", "B_1h"]}
-    errors = contrast_of(values, shared, pair, "C").set_index("contrast")["standard_error"]
-    assert errors["ab"] / errors["A_vs_control"] == pytest.approx(np.sqrt(1 / 0.75))
-    table = contrast_of(values, separate, pair, "0h").set_index("contrast")
-    assert table.at["ab", "standard_error"] == pytest.approx(
-        np.sqrt(2) * table.at["A_vs_control", "standard_error"]
-    )
-    means = values.reshape(4, 2).mean(axis=1)
-    assert table.at["ab", "difference"] == pytest.approx(means @ [1, -1, -1, 1])
+@pytest.mark.parametrize("method", ["anchored", "isnca"])
+def test_planted_regulators_come_first_with_their_size(method):
+    table = table_of(*study(), method)
+    assert called(table) == sorted(table["regulator"][:2]) == CHANGED
+    first = table.set_index("regulator").loc[CHANGED]
+    assert first["difference"].tolist() == pytest.approx([1, -1], abs=0.5)
+    assert np.sign(first["score"]).tolist() == [1, -1]
+    assert table["score"].abs().dropna().is_monotonic_decreasing
+    tested = table.dropna(subset="p_value")
+    assert ((tested["lower"] * tested["upper"] > 0) == (tested["p_value"] < 0.05)).all()
 
 
-def test_conditions_are_compared_at_each_time_that_they_share():
-    samples = sheet(("A", "1h", 2), ("A", "2h", 2), ("B", "120 min", 2), ("B", "3h", 2))
-    table = contrast_of(np.arange(8.0)[None], samples, {"ab": ["A", "B"]})
-    assert table[["group", "versus", "time", "difference"]].to_numpy().tolist() == [
-        ["A_2h", "B_2h", 2, -2]
-    ]
-
-
-def test_null_contrasts_are_calibrated_and_a_planted_one_is_found():
-    samples, p_values = sheet(("A", "", 4), ("B", "", 4)), []
-    for seed in range(40):
-        expression, network, _ = planted(seed, genes=300, regulators=25, samples=8, noise=0.5)
-        fit = nca_core.fit(expression, network, samples=samples, contrasts={"ab": ["A", "B"]})
-        p_values += fit.contrasts["p_value"].tolist()
-    assert 0.03 <= np.mean(np.array(p_values) < 0.05) <= 0.07
-    own = network[network["source"] == "TF7"]
-    expression.loc[own["target"], ["s1", "s2", "s3", "s4"]] += 6 * own[["weight"]].to_numpy()
-    first = nca_core.fit(expression, network, samples=samples, control="B").contrasts.iloc[0]
-    assert (first["regulator"], first["fdr"] < 0.001, first["lower"] > 0) == ("TF7", True, True)
-
-
-def test_a_classical_method_finds_nothing_in_the_noise_of_a_shared_control():
-    samples, p_values = sheet(("A", "", 4), ("B", "", 4)), []
+def test_a_change_in_all_genes_alike_calls_no_regulator():
+    calls = 0
     for seed in range(10):
-        noise, network, _ = planted(seed, genes=200, regulators=10, samples=8)
-        noise[:] = np.random.default_rng(seed).normal(size=noise.shape)
-        ratios = noise.sub(noise.iloc[:, :4].mean(axis=1), axis=0)
-        fit = nca_core.fit(ratios, network, "nca", samples=samples, restarts=1)
-        p_values += fit.contrasts["p_value"].tolist()
-    assert np.mean(np.array(p_values) < 0.05) < 0.15
+        values, network, sheet = study(seed, change=0)
+        values.iloc[:, 4:] += np.random.default_rng(seed).standard_t(3, (1500, 1))
+        calls += bool(called(table_of(values, network, sheet)))
+    assert calls <= 2
 
 
-def test_the_workflows_contrasts_ignore_zeros_that_are_fixed_by_group():
-    expression, network, _ = planted(samples=8, noise=0.1)
-    design = assign_controls(parse_sheet(sheet(("A", "", 4), ("B", "", 4))), "A")
-    options = {"method": "gnca_r", "fixed_zeros": [("TF1", "B")]}
-    table = compare_conditions(expression, design, network, {}, True, **options)
-    assert table["p_value"].notna().sum() == 6
+@pytest.mark.parametrize("conditions", ["AABB", "AAABBB" + "C" * 12, "ABBB"])
+def test_regulators_that_vary_between_replicates_are_not_called(conditions):
+    calls = 0
+    for seed in range(10):
+        values, network, sheet = study(seed, conditions, change=0, shared=1)
+        values.loc[:, (sheet["condition"] == "C").to_numpy()] *= 0.3
+        calls += bool(called(table_of(values, network, sheet, ratios=True)))
+    assert calls <= 2
 
 
-def test_many_replicates_do_not_make_the_neighbours_of_a_change_significant():
-    samples, found = sheet(("A", "", 10), ("B", "", 10)), []
-    for seed in range(8):
-        expression, network, truth = planted(seed, genes=400, regulators=20, samples=20)
-        strengths = np.linalg.lstsq(truth.T, expression.T)[0].T
-        expression[:] = np.random.default_rng(seed).normal(0, 0.3, expression.shape)
-        expression.iloc[:, 10:] += 1.5 * strengths[:, :5].sum(axis=1, keepdims=True)
-        table = nca_core.fit(expression, network, samples=samples, control="A").contrasts
-        found.append(table.set_index("regulator").loc[truth.index, "fdr"].to_numpy() < 0.05)
-    found = np.array(found)
-    assert found[:, :5].all()
-    assert found[:, 5:].sum() <= 0.1 * found.sum()
+def test_a_noisy_group_outside_the_contrast_hides_nothing():
+    values, network, sheet = study(conditions="AAABBBCCC")
+    values.iloc[:, 6:] += study(conditions="CCC", shared=3)[0].to_numpy()
+    assert called(table_of(values, network, sheet, ratios=True)) == CHANGED
+
+
+def test_pairing_finds_what_the_donors_hide():
+    values, network, sheet = study()
+    values += np.tile(study(conditions="AAAA", shared=2)[0], 2)
+    sheet["donor"] = [1, 2, 3, 4] * 2
+    fit = nca_core.fit(values, network, samples=sheet, control="A")
+    assert called(fit.contrasts) == CHANGED
+    assert fit.replicate_activities.iloc[:, :4].std(axis=1).max() < 0.5
+    assert called(table_of(values, network, sheet, adjust=[])) == []
+    renamed = sheet.rename(columns={"donor": "origin"})
+    assert (
+        "'origin' explains" in nca_core.fit(values, network, samples=renamed, control="A").notes[0]
+    )
+
+
+def test_neither_baselines_nor_orders_change_the_table():
+    values, network, sheet = study()
+    levels = values.add(np.linspace(4, 12, len(values)), axis=0).iloc[::-1, ::-1]
+    assert_frame_equal(
+        table_of(levels, network[::-1], sheet[::-1]), table_of(values, network, sheet), atol=1e-6
+    )
+
+
+def test_targets_of_unknown_sign_may_move_either_way():
+    values, network, sheet = study(change=2)
+    table = table_of(values, network[["source", "target"]], sheet, "nca", prune=True)
+    assert called(table) == CHANGED
+
+
+def test_the_table_explains_a_copy_and_shows_the_own_transcript():
+    values, network, sheet = study()
+    copy = network[network["source"] == "TF0"][:20].assign(source="ABSENT")
+    values.loc["TF0"] = [0.0] * 4 + [3.0] * 4
+    table = table_of(values, pd.concat([network, copy]), sheet).set_index("regulator")
+    shown = table.loc[["TF0", "TF1", "ABSENT"]]
+    assert shown["explained_by"].tolist() == ["", "", "TF0"]
+    assert shown["expressed"].tolist() == [True, True, False]
+    assert shown["n_targets"].tolist() == [30, 30, 20]
+    assert table.at["TF0", "own_change"] == pytest.approx(3)
+
+
+def test_without_replicates_there_is_a_ranking_and_no_p_value():
+    values, network, sheet = study(conditions="AB", change=2)
+    fit = nca_core.fit(values, network, samples=sheet, control="A")
+    assert sorted(fit.contrasts["regulator"][:2]) == CHANGED
+    assert fit.contrasts[["p_value", "fdr", "lower"]].isna().all(axis=None)
+    assert not fit.contrasts["replicated"].any()
+    for notes in (fit.notes, nca_core.fit(values, network).notes):
+        assert "cannot show that conditions differ" in notes[-1]
+
+
+def test_a_time_course_finds_a_passing_change():
+    values, network, sheet = study(conditions="AAAAAABBBAAA")
+    sheet = sheet.assign(condition="x", time=np.repeat([0, 1, 2, 4], 3))
+    fit = nca_core.fit(values, network, samples=sheet)
+    assert called(fit.time_course) == sorted(fit.time_course["regulator"][:2]) == CHANGED
+    first = fit.time_course.iloc[0]
+    own = fit.contrasts.loc[fit.contrasts["regulator"] == first["regulator"], "p_value"]
+    assert (first["peak_time"], first["p_value"]) == (2, pytest.approx(3 * own.min()))
+
+
+def test_a_published_sheet_needs_no_column_names():
+    values, network, sheet = study()
+    published = pd.DataFrame({"id": range(8), "dex": sheet["condition"], "run": sheet["sample"]})
+    assert_frame_equal(table_of(values, network, published), table_of(values, network, sheet))
+
+
+def test_a_control_is_known_by_its_name_or_asked_for():
+    values, network, sheet = study()
+    named = sheet.replace({"A": "siNT", "B": "KO"})
+    assert set(table_of(values, network, named, contrasts=None)["versus"]) == {"siNT"}
+    with pytest.raises(nca_core.InputError, match="Which condition is the control"):
+        table_of(values, network, sheet, contrasts=None)
 
 
 @pytest.mark.parametrize(
-    ("samples", "versus"),
+    ("options", "cause"),
     [
-        (sheet(("treated", "", 2), ("untreated", "", 2)), ["untreated"]),
-        (sheet(("A", "0h", 2), ("A", "1h", 2), ("B", "0h", 2), ("B", "1h", 2)), ["A_0h", "B_0h"]),
-        (sheet(("B", "", 2), ("A", "", 2)), ["A"]),
+        ({"samples": None}, "need a sample sheet"),
+        ({"contrasts": {"ab": ["A", "Bb"]}}, "mean 'B'"),
+        ({"contrasts": {"ab": ["A"]}}, "pair"),
+        ({"contrasts": {"ab": [["A", "B"], "A"]}}, "pair"),
+        ({"contrasts": {"ab": ["A", "a"]}}, "no two different groups"),
+        ({"adjust": ["donor"]}, "Unknown column in `adjust`"),
+        ({"adjust": "condition"}, "confounded"),
+        ({"samples": pd.DataFrame({"sample": ["s1", "x"], "condition": ["A", "B"]})}, "lacks"),
     ],
 )
-def test_the_default_control_does_not_depend_on_the_sheets_order(samples, versus):
-    values = np.random.default_rng(0).normal(size=(1, len(samples)))
-    for rows in (samples, samples[::-1]):
-        assert contrast_of(values, rows)["versus"].tolist() == versus
-
-
-@pytest.mark.parametrize(
-    ("samples", "contrasts", "cause"),
-    [
-        (None, {"ab": ["A", "B"]}, "need a sample sheet"),
-        (sheet(("A", "", 1), ("B", "", 1)), {"ab": ["A", "B"]}, "No condition has replicates"),
-        (sheet(("EGF", "", 2), ("HRG", "", 2)), {"ab": ["EGF", "HGR"]}, "mean 'HRG'"),
-        (sheet(("A", "", 2), ("B", "", 2)), {"ab": ["A"]}, "pair"),
-        (sheet(("A", "", 2), ("B", "", 20)), None, "lacks these samples"),
-    ],
-)
-def test_bad_designs_are_refused(samples, contrasts, cause):
+def test_bad_designs_are_refused(options, cause):
+    expression, network, _ = planted(samples=4)
+    sheet = pd.DataFrame({"sample": expression.columns, "condition": list("AABB")})
     with pytest.raises(nca_core.InputError, match=cause):
-        nca_core.fit(*planted()[:2], samples=samples, contrasts=contrasts)
+        nca_core.fit(expression, network, **{"samples": sheet, "control": "A"} | options)
 
 
-def test_real_replicates_of_one_condition_rarely_differ(real_data):
-    """Each TGF-beta array against the other replicates of its time, with CollecTRI."""
-    folder = real_data / "tables/tgfb_time_course"
-    levels = nca_core.read_expression(folder / "expression_log10.tsv.gz") * np.log2(10)
-    levels -= levels.median()
-    network = nca_core.read_network(real_data / "mirror/collectri.csv")
-    fit = nca_core.fit(levels.sub(levels.mean(axis=1), axis=0), network)
-    times = pd.read_csv(folder / "samples.tsv", sep="\t", index_col=0)["time_h"].map("at {}".format)
-    shares, cross_talk = [], fit.model.cross_talk()
-    for sample, time in times.items():
-        samples = times.mask(times.index == sample, "alone").to_frame("condition")
-        plan = plan_contrasts(levels.columns, samples, {"null": ["alone", time]}, None)
-        tested = compare(fit.activities, fit.standard_errors, cross_talk, plan)
-        shares.append((tested["p_value"] < 0.05).mean())
-    assert 0.03 <= np.mean(shares) <= 0.07, np.quantile(shares, [0, 0.5, 1])
+@pytest.mark.parametrize("weights", [[1], [3, -1, 0.5], [-1] * 12, np.geomspace(1, 0.01, 60)])
+def test_the_saddlepoint_tail_is_that_of_real_draws(weights):
+    rng = np.random.default_rng(0)
+    genes = rng.standard_t(4, 5000) + rng.exponential(size=5000) ** 2
+    genes = np.tanh(genes / (8 * genes.std()))
+    genes = (genes - genes.mean()) / genes.std()
+    sums = rng.choice(genes, (100_000, len(weights))) @ weights / np.linalg.norm(weights)
+    counts = weight_counts(sparse.csr_array(np.array(weights, float)[:, None])).repeat(4, axis=0)
+    shares = np.array([0.001, 0.01, 0.99, 0.999])
+    z = normal_deviates(np.quantile(sums, shares), counts, genes)
+    excess = np.abs(z) - np.abs(special.ndtri(shares))
+    assert excess.max() < 0.2
+    assert excess.min() > -0.5

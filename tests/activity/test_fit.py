@@ -1,9 +1,7 @@
-import anndata
 import numpy as np
 import pandas as pd
 import pytest
 from networks import correlations, planted
-from scipy import sparse
 
 import nca_core
 from nca_core import InputError
@@ -137,17 +135,14 @@ def test_unlabelled_matrices_have_no_self_edges():
     assert len(fit.strengths) == len(network)
 
 
-@pytest.mark.parametrize("store", [np.asarray, sparse.csr_matrix])
-def test_counts_are_refused_or_warned_of_however_they_are_stored(store):
-    expression, network, _ = planted()
-
-    def counts(mean):
-        values = np.random.default_rng(0).poisson(mean, expression.T.shape)
-        return anndata.AnnData(store(values), var=expression[[]])
-
-    assert "No value is negative" in nca_core.fit(counts(2), network).notes[0]
-    with pytest.raises(InputError, match="counts"):
-        nca_core.fit(counts(300), network)
+def test_levels_are_refused_unless_they_are_replicates_or_called_ratios():
+    expression, network, _ = planted(noise=0.2)
+    levels = expression.add(np.linspace(4, 16, len(expression)), axis=0)
+    sheet = pd.DataFrame({"sample": levels.columns, "condition": list("AB") * 6})
+    with pytest.raises(InputError, match="ratios=True"):
+        nca_core.fit(levels, network)
+    assert nca_core.fit(levels, network, ratios=True).activities.shape == (6, 12)
+    assert len(nca_core.fit(levels, network, samples=sheet, control="A").contrasts) == 6
 
 
 def swap(network):

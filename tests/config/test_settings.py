@@ -23,7 +23,8 @@ BASE = {
         ({"priors": {"p": {"table": "absent.tsv"}}}, "no file absent.tsv"),
         ({"priors": {"p": {"simulated": "c"}}}, "Unknown simulated dataset"),
         ({"priors": {"Figures": {"source": "tfacts"}}}, "another folder"),
-        ({"methods": ["nca"], "contrasts": {"x": ["A", "B"]}}, "without the gene filter"),
+        ({"priors": {}, "contrasts": {"x": ["A", "B"]}}, "Contrasts need"),
+        ({"contrasts": {"x": [["A", "B"], "C"]}}, "contrasts.x: .*pair"),
     ],
 )
 def test_a_bad_key_or_value_is_named(change, words):

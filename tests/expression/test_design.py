@@ -109,3 +109,23 @@ def test_times_come_from_column_names_only_if_all_have_one():
     assert describe_columns(["EGF_1h", "HRG 2 d"]).iloc[1].tolist() == ["HRG 2 d", "HRG", 48]
     for names in (["1h", "tumour"], ["t.5", "t.15"], ["1", "2"]):
         assert describe_columns(names)["time"].isna().all()
+
+
+def test_a_published_sheet_is_read_by_the_columns_that_are_named():
+    table = pd.DataFrame(
+        {
+            "name": list("wxyz"),
+            "Run": ["r1", "r2", "r3", "r4"],
+            "Genotype": ["wt", "wt", "null", "null"],
+            "agent": ["IR", "mock"] * 2,
+            "OS_time": [3, 3, 90, 90],
+            "donor": [1, 2, 2, 1],
+        }
+    )
+    parsed = parse_sheet(table, condition=["genotype", "agent"], samples=["R4", "r1", "r2", "r3"])
+    assert parsed["group"].tolist() == ["null_IR", "null_mock", "wt_IR", "wt_mock"]
+    assert parsed["sample"].tolist() == ["r3", "r4", "r1", "r2"]
+    assert list(parsed.columns[4:]) == ["name", "OS_time", "adjust: donor"]
+    assert_frame_equal(parse_sheet(parsed), parsed)
+    with pytest.raises(InputError, match="Did you mean 'agent'"):
+        parse_sheet(table, condition="agnet")

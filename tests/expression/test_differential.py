@@ -79,13 +79,13 @@ def test_changes_are_counted_by_direction():
     ],
 )
 def test_which_methods_are_filtered(keys, expected):
-    assert list(map(Dataset(geo="GSE1", **keys).filters, ["anchored", "nca"])) == expected
+    assert list(map(Dataset(geo="GSE1", **keys).filters, [True, False])) == expected
 
 
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({}, "exactly one of"),
+        ({}, "Give `geo`"),
         ({"geo": "GDS507"}, "must be a GSE accession"),
         ({"geo": "GSE1", "filter": {"p": 0.01}}, "filter needs `samples` and `control`"),
         ({"geo": "GSE1", "samples": {"condition": "a("}}, "not a regular expression"),

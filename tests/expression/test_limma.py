@@ -9,9 +9,10 @@ from numpy.testing import assert_allclose
 
 from nca_core.expression.design import assign_controls
 from nca_core.expression.differential import compare_groups
+from nca_core.expression.linear import LinearModel
 from nca_core.expression.normalise import cyclic_loess, quantile_normalise
 from nca_core.expression.sheet import parse_sheet
-from nca_core.expression.statistics import benjamini_hochberg, group_moments, moderate_variances
+from nca_core.expression.statistics import benjamini_hochberg, moderate_variances
 
 
 def stored(name):
@@ -29,7 +30,8 @@ def test_cyclic_loess_with_missing_values():
 
 
 def test_moderated_variances():
-    *_, variance, df = group_moments(stored("input").to_numpy(), np.array([0, 1, 1, 2, 2, 2]))
+    model = LinearModel(np.eye(3)[[0, 1, 1, 2, 2, 2]], np.arange(6))
+    *_, variance, df = model.fit_rows(stored("input").to_numpy(), np.zeros((6, 1)))
     assert (df == 0).any()
     moderated = np.column_stack(moderate_variances(variance, df))
     assert_allclose(moderated, stored("tests")[["variance", "df"]], rtol=1e-7)

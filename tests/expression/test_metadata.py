@@ -9,7 +9,8 @@ import yaml
 from nca_core import InputError
 from nca_core.config.datasets import Dataset, SamplePatterns, Simulation
 from nca_core.expression.metadata import draw_sheet, require_no_problems
-from nca_core.pipeline.dataset import read_dataset
+from nca_core.pipeline.sheets import read_sheet
+from nca_core.pipeline.source import read_source
 from nca_core.studies.simulated_series import simulate_series
 from nca_core.times import to_hours
 
@@ -17,6 +18,10 @@ MINUTES = [10, 15, 20, 30, 45, 60, 90, 120, 180, 240, 360, 480, 720, 1440, 2160,
 ARRAYS = [(ligand, time, n) for ligand in ("EGF", "HRG") for time in MINUTES for n in (1, 2)]
 ACCESSIONS = [f"GSM{number}" for number in range(325937, 326006)]
 LONG_NAMES = {"EGF": "epidermal growth factor", "HRG": "Heregulin"}
+
+
+def read_dataset(settings, path, folder):
+    return read_sheet(settings, read_source(settings, {"expression": path}), folder)
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +84,7 @@ def write_series(path, conditions):
 
 
 def test_a_series_of_the_papers_shape(gse13009, tmp_path):
-    _, design = read_dataset(gse13009, write_series(tmp_path / "s.gz", ["EGF", "HRG"]), tmp_path)
+    design = read_dataset(gse13009, write_series(tmp_path / "s.gz", ["EGF", "HRG"]), tmp_path)
     assert design["group"].nunique() == 35
     assert set(design["reference"]) == {"control_0h"}
 
@@ -96,7 +101,7 @@ def test_disagreement_with_known_labels_leaves_a_draft(gse13009, tmp_path):
         read_dataset(gse13009, swapped, tmp_path)
     assert "checked:" in draft.read_text()
     by_sheet = Dataset(geo="GSE13009", samples=str(draft), control="control")
-    assert len(read_dataset(by_sheet, swapped, tmp_path)[1]) == 69
+    assert len(read_dataset(by_sheet, swapped, tmp_path)) == 69
 
 
 def test_without_samples_the_draft_guesses_from_titles(tmp_path):
@@ -117,3 +122,19 @@ def test_a_known_control_needs_no_time_in_a_course_without_conditions():
         "2h",
         "4h",
     ]
+
+
+def test_metadata_gives_several_factors_and_blocks():
+    fields = {
+        "title": ["L1 a", "L2 a", "L1 b", "L2 b"],
+        "genotype": ["wt", "wt", "ko", "ko"],
+        "agent": "IR",
+        "batch": list("xyyx"),
+        "age": ["3", "9", "4", "20"],
+        "survival time": list("1212"),
+    }
+    patterns = SamplePatterns(condition=["genotype", "agent"], columns={"cell line": r"L\d"})
+    drawn = draw_sheet(pd.DataFrame(fields, list("pqrs")), patterns, adjust=["Age"])
+    assert drawn["condition"].tolist() == ["wt_IR", "wt_IR", "ko_IR", "ko_IR"]
+    assert drawn["cell line"].tolist() == ["L1", "L2"] * 2
+    assert list(drawn.columns[3:]) == ["batch", "age", "note: survival time", "problem"]

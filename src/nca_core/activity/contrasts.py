@@ -119,25 +119,28 @@ def _weaker(
     `support`, from 0 to 1, is how much the prior knows of each regulator. It scales the score, and
     is the regulator's share of the false discoveries (Genovese, Roeder and Wasserman 2006).
     """
-    agree = np.sign(targets.z) == np.sign(samples.estimate)
-    by_targets = ~replicated | ~(np.abs(targets.z) > np.abs(samples.z))
-    z = np.where(by_targets, targets.z, samples.z) * agree + 0.0
-    z[~ranked[:, None] | np.isnan(samples.estimate) | (replicated & np.isnan(samples.z))] = np.nan
+    difference, size = samples.estimate, np.abs(samples.estimate)
+    along = targets.z * np.sign(difference)
+    z = np.where(replicated, np.minimum(along, np.abs(samples.z)), along).clip(min=0)
+    z[~ranked] = np.nan
     tested = np.where(replicated & ~np.isnan(z), 1, np.nan)
-    p_values = special.erfc(np.abs(z) / np.sqrt(2)) * tested
+    p_values = special.erfc(z / np.sqrt(2)) * tested
     # Regulators that the method left out count as tests, so that pruning cannot lower an FDR.
     weighted = np.fmin(p_values * (support.mean() / support)[:, None], 1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        t = np.where(by_targets, z, samples.estimate / samples.error * agree + 0.0)
+    # The targets' margin, on the scale of the difference, reaches 0 where their p-value is 0.05.
+    short = (targets.quantile - along).clip(min=0)
+    margin = size * targets.quantile / (along + short) + short * targets.error
+    error = np.maximum(margin / targets.quantile, samples.error) * tested
+    margin = np.maximum(margin, samples.quantile * samples.error) * tested
     return {
-        "difference": samples.estimate,
-        "standard_error": np.maximum(targets.error, samples.error) * tested,
-        "lower": np.minimum(*(test.estimate - test.margin for test in (targets, samples))) * tested,
-        "upper": np.maximum(*(test.estimate + test.margin for test in (targets, samples))) * tested,
-        "t": t * tested,
+        "difference": difference,
+        "standard_error": error,
+        "lower": difference - margin,
+        "upper": difference + margin,
+        "t": difference / np.maximum(error, 1e-300),
         "p_value": p_values,
         "fdr": np.maximum(np.apply_along_axis(benjamini_hochberg, 0, weighted), p_values),
-        "score": z * support[:, None],
+        "score": z * support[:, None] * np.sign(difference) + 0.0,
     }
 
 

@@ -20,11 +20,12 @@ _Slopes = tuple[Floats, Floats, Floats]
 
 
 class Tested(NamedTuple):
-    """Regulators x contrasts: `estimate` lies within `margin` of 0 when |z| is below 1.96."""
+    """Regulators x contrasts."""
 
     estimate: Floats
     error: Floats
-    margin: Floats
+    quantile: Floats
+    """The number of errors to either end of a 95% interval."""
     z: Floats
     """The normal deviate with the test's p-value and the estimate's sign."""
 
@@ -53,13 +54,7 @@ def against_other_genes(
             by_size = either_way.regress(np.abs(statistics[seen]))
             better = _better(by_sign, by_size, np.sign(direction[unsigned, at]))
             slope[unsigned], error[unsigned], z[unsigned] = better
-        # Long tails widen the interval as much as they weaken the p-value.
-        widened = np.where(
-            np.abs(z) > 1,
-            np.abs(slope) / np.maximum(np.abs(z), 1),
-            np.maximum(error, np.abs(slope)),
-        )
-        for whole, part in zip(tested, (slope, widened, 1.959964 * widened, z), strict=True):
+        for whole, part in zip(tested, (slope, error, special.ndtri(0.975), z), strict=True):
             whole[:, at] = part
     return tested
 
@@ -78,7 +73,7 @@ def against_replicates(activities: Floats, contrasts: Sequence[Contrast], unit: 
         )
         error, df = np.sqrt(moderated * unit), dfs.max()
         t = estimate / np.maximum(error, 1e-12 * np.abs(estimate) + 1e-300)
-        tested.error[:, at], tested.margin[:, at] = error, special.stdtrit(df, 0.975) * error
+        tested.error[:, at], tested.quantile[:, at] = error, special.stdtrit(df, 0.975)
         tail = special.stdtr(df, -np.abs(t))
         far = np.sqrt(df * np.log1p(t**2 / df))  # Where the tail is too small for a float.
         tested.z[:, at] = np.sign(t) * np.where(tail > 1e-300, -special.ndtri(tail), far)

@@ -15,6 +15,7 @@ from nca_core.expression.linear import Contrast, Design
 from nca_core.expression.sheet import (
     ONLY_CONDITION,
     column_holding,
+    group_name,
     label_key,
     match_samples,
     parse_sheet,
@@ -64,7 +65,7 @@ def sheet_with_controls(
 
 def plan_comparisons(sheet: pd.DataFrame, contrasts: Contrasts | None = None) -> Plan:
     """Each group against its `reference`, if the parsed sheet has that column; then `contrasts`."""
-    groups = sheet.drop_duplicates("group").set_index("group")
+    groups = _groups(sheet)
     found: list[tuple[str, tuple[str, ...]]] = []
     if "reference" in sheet:
         for group, (condition, _, reference) in comparisons(sheet).iterrows():
@@ -103,7 +104,7 @@ def named_contrasts(given: Any) -> Contrasts:
 
 def contrasts_within(sheet: pd.DataFrame, contrasts: Contrasts) -> Contrasts:
     """The contrasts whose conditions are all in the sheet."""
-    groups = sheet.drop_duplicates("group").set_index("group")
+    groups = _groups(regrouped(sheet))
     return {
         name: sides
         for name, sides in contrasts.items()
@@ -115,12 +116,21 @@ def require_matches(sheets: Sequence[pd.DataFrame], contrasts: Contrasts) -> Non
     """Refuse a contrast that none of the datasets can make."""
     for name, sides in contrasts.items():
         if not any(contrasts_within(sheet, {name: sides}) for sheet in sheets):
-            groups = pd.concat(sheets).drop_duplicates("group").set_index("group")
+            groups = _groups(regrouped(pd.concat(sheets)))
             for term in terms_of(sides):
                 _require_groups(name, term, groups)
             raise InputError(
                 f"contrasts.{name}: no one dataset has all of {examples(terms_of(sides))}."
             )
+
+
+def regrouped(sheet: pd.DataFrame) -> pd.DataFrame:
+    """With a group for each condition and time, which `average: false` had split into samples."""
+    return sheet.assign(group=list(map(group_name, sheet["condition"], sheet["time"])))
+
+
+def _groups(sheet: pd.DataFrame) -> pd.DataFrame:
+    return sheet.drop_duplicates("group").set_index("group")
 
 
 def _plan(sheet: pd.DataFrame, rows: list[tuple[Any, ...]], weights: list[Floats]) -> Plan:

@@ -73,7 +73,9 @@ def parse_sheet(
     listed = [adjust] if isinstance(adjust, str) else adjust or ()
     adjusted = [find_column(str(name), cells, "adjust") for name in listed]
     free = cells.drop(columns=factors + adjusted)
-    factors = factors or list(filter(None, [_find(free, _CONDITION_HEADERS)]))
+    factors = factors or list(
+        filter(None, [_find(cells, ("condition",)) or _find(free, _CONDITION_HEADERS)])
+    )
     time = find_column(time, cells, "time") if time else _time_header(free, published=bool(named))
     sample = _sample_header(cells, samples)
     if sample == time or not (factors or time) or (sample in factors and not named):

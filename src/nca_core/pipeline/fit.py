@@ -14,11 +14,16 @@ from nca_core.activity.fit import fit
 from nca_core.activity.folder import write_fit
 from nca_core.activity.measured import as_measured
 from nca_core.activity.notes import NO_REPLICATES, TESTED
-from nca_core.activity.validation import validate_prior
+from nca_core.activity.validation import validate_aligned, validate_prior
 from nca_core.checks import Check, checks_table
 from nca_core.errors import naming
-from nca_core.expression.comparisons import Contrasts, contrasts_within, plan_comparisons
-from nca_core.expression.sheet import group_name
+from nca_core.expression.comparisons import (
+    Contrasts,
+    contrasts_within,
+    plan_comparisons,
+    regrouped,
+    require_matches,
+)
 from nca_core.io.output import write_table
 from nca_core.io.results import read_numbers, read_records, read_samples
 from nca_core.network.check import division_table
@@ -39,17 +44,20 @@ def fit_dataset(
     only_dataset: bool,
     seed: int,
 ) -> None:
-    """Write `outputs`. With `replicates` among the inputs, the groups are tested too."""
+    """Write `outputs`. With `samples` among the inputs, the groups are tested too."""
     folder = Path(outputs["activities"]).parent
     expression, network = read_numbers(inputs["expression"]), read_records(inputs["network"])
+    design = read_samples(inputs["samples"]) if "samples" in inputs else None
+    if design is not None and not only_dataset:
+        contrasts = contrasts_within(design, contrasts)
+    elif design is not None:
+        require_matches([design], contrasts)
     extra: dict[str, pd.DataFrame] = {}
     checks: list[Check] = []
     with naming(inputs["expression"], inputs["network"]), progress(str(folder)) as step:
         result = fit(expression, network, ratios=True, progress=step, **arguments)
-        if "replicates" in inputs:
-            design = read_samples(inputs["samples"])
-            own = contrasts if only_dataset else contrasts_within(design, contrasts)
-            compared = _compare(inputs, design, network, own, arguments, step)
+        if design is not None:
+            compared = _compare(inputs, design, network, contrasts, arguments, step)
             notes = [note for note in result.notes if not note.startswith(NO_REPLICATES)]
             result = replace(result, notes=notes + (compared.notes or [TESTED]))
             extra = compared.tables()
@@ -57,10 +65,11 @@ def fit_dataset(
             if result.p_values is not None:
                 extra["uncertainty"] = tested_uncertainty(result.uncertainty, compared.contrasts)
         if "validation" in outputs:
-            ratios = (
-                expression if "log_ratios" not in inputs else read_numbers(inputs["log_ratios"])
+            validation = (
+                validate_prior(read_numbers(inputs["log_ratios"]), network, seed=seed)
+                if "log_ratios" in inputs
+                else validate_aligned(result._aligned, seed=seed, progress=step)
             )
-            validation = validate_prior(ratios, network, seed=seed, progress=step)
             write_table(validation.table(), outputs["validation"])
             checks.append(validation.check())
         if "division" in outputs:
@@ -90,13 +99,6 @@ def _compare(
         return compare_by_type(replicates, design, network, contrasts, progress=step, **arguments)
     plan = plan_comparisons(regrouped(design), contrasts)
     return compare_conditions(replicates, network, plan, progress=step, **arguments)
-
-
-def regrouped(design: pd.DataFrame) -> pd.DataFrame:
-    """With `average: false` each sample is its own group, but the test needs the replicates."""
-    alone = (design["group"] == design["sample"]) & (design["group"] != design["reference"])
-    named = list(map(group_name, design["condition"], design["time"]))
-    return design.assign(group=design["group"].mask(alone, named))
 
 
 def tested_uncertainty(uncertainty: pd.DataFrame, contrasts: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,203 @@
+"""Blocks, covariates and contrasts, against limma, SciPy's t-tests and plain least squares."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from nca_core import InputError
+from nca_core.expression.blocks import check_blocks
+from nca_core.expression.comparisons import each_against_rest, plan_comparisons, require_matches
+from nca_core.expression.design import assign_controls
+from nca_core.expression.differential import compare_groups, gene_tests, group_ratios
+from nca_core.expression.linear import Design
+from nca_core.expression.sheet import parse_sheet
+
+AB = {"ab": ["a", "b"]}
+
+
+def sheet(conditions, adjust=None, **columns):
+    table = pd.DataFrame({"condition": list(conditions), **columns})
+    return parse_sheet(table.assign(sample=[f"s{n:02}" for n in table.index]), adjust=adjust)
+
+
+def own_test(values, design, contrasts=AB):
+    """The first contrast's estimates, t-values and degrees of freedom."""
+    model, weights = plan_comparisons(design, contrasts).contrasts[0]
+    means = model.unit_means(values)
+    variance, df = model.own_variance(means, weights)
+    return means @ weights, means @ weights / np.sqrt(variance), df
+
+
+def noise(samples, rows=5):
+    return np.random.default_rng(0).normal(size=(rows, samples))
+
+
+def test_blocks_covariates_and_an_interaction_match_limma():
+    table, values, expected = (
+        pd.read_csv(Path(__file__).parent / f"limma/designs_{name}.tsv.gz", sep="\t")
+        for name in ("sheet", "input", "tests")
+    )
+    design = parse_sheet(
+        table, condition=["genotype", "treatment"], adjust=["donor", "batch", "rin"]
+    )
+    design = assign_controls(design, "wt_mock")
+    ratios = group_ratios(values, design)
+    for test in ("ordinary", "moderated"):
+        _, p_values = compare_groups(values, design, test == "moderated")
+        for group in ("wt_drug", "ko_drug"):
+            assert_allclose(ratios[group], expected[f"{group} difference"], atol=1e-8)
+            assert_allclose(p_values[group], expected[f"{group} {test}"], rtol=1e-7)
+    plan = plan_comparisons(design, {"i": [["ko_drug", "ko_mock"], ["wt_drug", "wt_mock"]]})
+    differences, errors, _ = gene_tests(values[plan.samples].to_numpy(), plan.contrasts, True)
+    assert_allclose(differences[:, -1], expected["interaction difference"], atol=1e-8)
+    assert_allclose(differences[:, -1] / errors[:, -1], expected["interaction t"], rtol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_with_gaps_equal_least_squares_on_what_is_left(seed):
+    rng = np.random.default_rng(seed)
+    design = sheet(
+        "aaaabbbbcccc", batch=list("xxyy" * 3), adjust=["batch", "age"], age=rng.random(12)
+    )
+    values = np.where(rng.random((60, 12)) < 0.4, np.nan, rng.normal(size=(60, 12)))
+    contrast = plan_comparisons(design, AB).contrasts[0]
+    fits = contrast.model.fit_rows(values, contrast.weights[:, None])
+    wanted = np.eye(6)[0] - np.eye(6)[1]
+    assert np.isnan(fits.estimates).any()
+    for row, estimate, unscaled, _, df in zip(values, *fits, strict=True):
+        matrix = contrast.model.matrix[seen := ~np.isnan(row)]
+        weights = wanted @ np.linalg.pinv(matrix, rcond=1e-9)
+        assert df == seen.sum() - np.linalg.matrix_rank(matrix)
+        if np.allclose(weights @ matrix, wanted):
+            assert_allclose([*estimate, *unscaled], [weights @ row[seen], weights @ weights], 1e-5)
+        else:
+            assert np.isnan(estimate)
+
+
+def test_unpaired_groups_get_welchs_variance_whatever_other_groups_do():
+    values = noise(12) * ([1] * 8 + [100] * 4)
+    expected = stats.ttest_ind(values[:, :3], values[:, 3:8], axis=1, equal_var=False)
+    assert_allclose(own_test(values, sheet("aaabbbbbcccc"))[1], expected.statistic)
+
+
+@pytest.mark.parametrize("name", ["donor", "Patient ID", "cell_line", "pair", "seq batch"])
+def test_a_column_named_as_a_block_gives_the_paired_test(name):
+    values = noise(12) * ([1] * 8 + [100] * 4)
+    _, t, df = own_test(values, sheet("aaaabbbbcccc", **{name: [7, 12, 30, 31] * 3}))
+    assert_allclose(t, stats.ttest_rel(values[:, :4], values[:, 4:8], axis=1).statistic)
+    assert df == pytest.approx(3)
+
+
+def test_repeated_samples_of_a_donor_count_once():
+    values = noise(18)
+    means = values.reshape(5, 6, 3).mean(axis=2)
+    nested = own_test(values, sheet("a" * 9 + "b" * 9, donor=np.repeat(range(6), 3)))
+    assert_allclose(nested[1], stats.ttest_ind(means[:, :3], means[:, 3:], axis=1).statistic)
+    crossed = own_test(values, sheet("a" * 9 + "b" * 9, donor=np.repeat([1, 2, 3] * 2, 3)))
+    assert_allclose(crossed[1], stats.ttest_rel(means[:, :3], means[:, 3:], axis=1).statistic)
+    assert (nested[2], crossed[2]) == pytest.approx((4, 2))
+
+
+def test_donors_of_two_kinds_are_compared_within_and_between():
+    values, design = noise(12), sheet("aaabbbcccddd", donor=[1, 2, 3, 1, 2, 3, 4, 5, 6, 4, 5, 6])
+    a, b, c, d = np.split(values, 4, axis=1)
+    for sides, expected in [
+        (["a", "b"], stats.ttest_rel(a, b, axis=1)),
+        (["a", "c"], stats.ttest_ind(a, c, axis=1)),
+        ([["a", "b"], ["c", "d"]], stats.ttest_ind(a - b, c - d, axis=1)),
+    ]:
+        assert_allclose(own_test(values, design, {"x": sides})[1], expected.statistic)
+
+
+def test_one_shared_donor_does_not_discard_the_others():
+    values = noise(12)
+    estimate, _, df = own_test(values, sheet("a" * 6 + "b" * 6, donor=[*range(6), *range(5, 11)]))
+    assert_allclose(estimate, values[:, :6].mean(axis=1) - values[:, 6:].mean(axis=1))
+    assert df == pytest.approx(10)
+
+
+def test_single_samples_borrow_a_variance():
+    values = noise(5)
+    one_control = stats.ttest_ind(values[:, :1], values[:, 1:3], axis=1)
+    assert_allclose(own_test(values, sheet("abbcc"))[1], one_control.statistic)
+    estimate, t, df = own_test(values, sheet("abccc"))
+    assert_allclose(estimate / t, np.sqrt(2 * values[:, 2:].var(axis=1, ddof=1)))
+    assert df == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("columns", "named"),
+    [
+        ({"batch": list("xxxyyy"), "donor": range(6)}, "'batch'"),
+        ({"donor": list("xxxyyy")}, "'donor'"),
+        (
+            {"dose": [0, 0, 0, 2.5, 2.5, 2.5], "sex": list("fmfmfm"), "adjust": ["sex", "dose"]},
+            "'dose',",
+        ),
+    ],
+)
+def test_a_confounded_design_names_its_columns(columns, named):
+    with pytest.raises(InputError, match=f"confounded.*conditions a, b.*column {named}"):
+        plan_comparisons(sheet("aaabbb", **columns), AB)
+    assert (
+        plan_comparisons(sheet("aaabbb", **columns | {"adjust": []}), AB).contrasts[0].model.df == 4
+    )
+
+
+def test_names_and_labels_are_never_run_as_formula_code(tmp_path):
+    code = f"open({str(tmp_path / 'made')!r}, 'w')"
+    design = sheet("aaabbb", adjust=[code], **{code: [code, "`x` + {1/0}", "~ ."] * 2})
+    assert Design(design).model().df == 2
+    assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "df"),
+    [("age", [30, 41, 57] * 2, 3), ("litter", [30, 41, 57] * 2, 2), ("x", [1, 2, 3] * 2, 2)],
+)
+def test_numbers_are_covariates_unless_they_are_labels(name, cells, df):
+    assert Design(sheet("aaabbb", adjust=name, **{name: cells})).model().df == df
+
+
+def test_a_column_that_explains_much_is_pointed_out():
+    values = noise(8, 500) + 2 * np.tile(noise(2, 500), 4)
+    columns = {"operator": list("xyxyxyxy"), "shelf": list("xxyyxxyy")}
+    (check,) = check_blocks(values, sheet("aaaabbbb", **columns))
+    assert (check.ok, "'operator' explains" in check.text) == (False, True)
+    (check,) = check_blocks(values, sheet("aaaabbbb", adjust="operator", **columns))
+    assert (check.ok, "adjusted for operator" in check.text) == (True, True)
+
+
+def test_a_contrast_is_a_minus_b_whatever_the_controls():
+    values = noise(8)
+    a, b, x, y = values.reshape(5, 4, 2).mean(axis=2).T
+    design = assign_controls(sheet("aabbxxyy"), {"a": "x", "b": "y"})
+    plan = plan_comparisons(design, AB | {"xy": ["x", "y"], "i": [["a", "x"], ["b", "y"]]})
+    expected = [a - x, b - y, a - b, x - y, a - x - b + y]
+    assert_allclose(gene_tests(values, plan.contrasts, False).differences.T, expected)
+    assert plan.labels.iloc[-1].tolist()[:3] == ["i", "a - x", "b - y"]
+    rest = gene_tests(values, each_against_rest(design).contrasts, False).differences
+    assert_allclose(rest[:, 0], a - (b + x + y) / 3)
+
+
+def test_conditions_are_compared_at_each_time_that_they_share():
+    design = sheet("aaabbc", time=["1h", "2h", "4h", "120 min", "4h", "0h"])
+    labels = plan_comparisons(design, AB | {"ac": ["a_1h", "c"]}).labels
+    assert labels[["group", "versus", "time"]].to_numpy().tolist() == [
+        ["a_2h", "b_2h", 2],
+        ["a_4h", "b_4h", 4],
+        ["a_1h", "c_0h", 1],
+    ]
+
+
+def test_a_contrast_must_match_one_dataset():
+    sheets = [sheet(["egf", "mock"]), sheet(["hrg", "mock"])]
+    require_matches(sheets, {"x": ["HRG", "mock"]})
+    with pytest.raises(InputError, match="Did you mean 'hrg'"):
+        require_matches(sheets, {"x": ["hgr", "mock"]})
+    with pytest.raises(InputError, match="no one dataset has all of hrg, egf"):
+        require_matches(sheets, {"x": ["hrg", "egf"]})
