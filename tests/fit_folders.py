@@ -25,6 +25,7 @@ def simulated_fit(
         [(f"{group} r{n}", c, t, group) for c, t, group in groups for n in range(replicates)],
         columns=["sample", "condition", "time", "group"],
     )
+    samples["reference"] = "control"
     about = pd.DataFrame(
         {"n_targets": 50, "oriented": True, "fitted": True, "determined": True, "note": ""},
         pd.Index([*names, "ABSENT"], name="regulator"),

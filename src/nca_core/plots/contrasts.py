@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nca_core.plots.findings import MARKS, SIGNIFICANT
+from nca_core.plots.findings import FEW_TARGETS, MARKS, SIGNIFICANT
 from nca_core.plots.style import (
     COLOURS,
     DIVERGING,
@@ -45,7 +45,7 @@ def draw_ranks(table: pd.DataFrame, title: str) -> Figure:
         _bars(row[0], rows.head(BARS))
         row[0].set_title(shortened(name, 80), loc="left", y=1)
         if has_tests:
-            _volcano(row[1], rows[rows["rank"].notna()])
+            _volcano(row[1], rows[(rows["n_targets"] >= FEW_TARGETS) | (rows["rank"] <= BARS)])
     return figure
 
 
@@ -59,32 +59,39 @@ def _bars(axes: Axes, rows: pd.DataFrame) -> None:
 
 
 def _volcano(axes: Axes, rows: pd.DataFrame) -> None:
+    """The large, uncertain differences of regulators with few targets would squeeze the rest."""
+    axes.set_title(f"Those with {FEW_TARGETS} or more targets", y=1, fontsize=9, color=GREY)
     x, y = rows["difference"].to_numpy(), -np.log10(rows["p_value"].clip(1e-300).to_numpy())
     colours = np.array(_colours(rows))
     for colour in (PALE, GREY, DOWN, UP):
         axes.plot(x[colours == colour], y[colours == colour], ".", color=colour, markersize=4)
     axes.set(xlabel=DIFFERENCE, ylabel="-log10 p-value")
-    name_points(axes, x[:8], y[:8], rows["label"][:8], most=16)
+    axes.margins(x=0.15)
+    name_points(
+        axes, x[:8], y[:8], [shortened(name, 16) for name in rows["label"][:8]], outwards=True
+    )
 
 
 def name_points(
-    axes: Axes, x: np.ndarray, y: np.ndarray, names: Iterable[str], most: int = 32
+    axes: Axes, x: np.ndarray, y: np.ndarray, names: Iterable[str], outwards: bool = False
 ) -> None:
-    """Write each name beside its point, a line lower for each earlier name that is in its way."""
+    """Write each name to the right of its point, or away from zero, and below any in its way."""
     axes.autoscale_view()
     to_points = 72 / axes.figure.dpi
     taken: list[tuple[float, float, float]] = []
-    for point, name in zip(np.c_[x, y], (shortened(name, most) for name in names), strict=True):
+    for point, name in zip(np.c_[x, y], names, strict=True):
         if not np.isfinite(point).all():
             continue
-        (start, level), drop = axes.transData.transform(point) * to_points, 0
-        end = start + 4.8 * len(name)
+        (across, level), drop = axes.transData.transform(point) * to_points, 0
+        side = -1 if outwards and point[0] < 0 else 1
+        start, end = sorted((across, across + side * (5 + 4.8 * len(name))))
         while any(start < b and a < end and abs(level - drop - at) < 8 for a, b, at in taken):
             drop += 2
         taken.append((start, end, level - drop))
-        line = {"arrowstyle": "-", "color": PALE, "linewidth": 0.5, "relpos": (0, 0.5)}
+        line = {"arrowstyle": "-", "color": PALE, "linewidth": 0.5, "relpos": (side < 0, 0.5)}
         style = {"fontsize": 7, "va": "center", "arrowprops": line if drop > 8 else None}
-        axes.annotate(name, tuple(point), (5, -drop), textcoords="offset points", **style)
+        style |= {"ha": "right" if side < 0 else "left", "textcoords": "offset points"}
+        axes.annotate(name, tuple(point), (5 * side, -drop), **style)
 
 
 def draw_scores(table: pd.DataFrame, title: str) -> Figure:

@@ -76,6 +76,8 @@ def read_findings(files: Files) -> Findings:
     if "replicate_activities" in files:
         activities = read_numbers(files["replicate_activities"])
         samples = read_samples(files["samples"])
+        is_control = samples["group"].isin(samples["reference"])
+        samples = samples.iloc[np.argsort(~is_control, kind="stable")]
     else:
         activities = read_numbers(files["activities"])
         samples = read_records(files["columns"]).rename(columns={"column": "sample"})

@@ -57,7 +57,7 @@ def plot_ma(table: pd.DataFrame, title: str) -> Figure:
     limits = {"xlim": _span(table["level"]), "ylim": _span(table["departure"])}
     pieces = table.groupby(["stage", "sample"], sort=False)
     for axes, ((stage, sample), rows) in zip(panels.flat, pieces, strict=True):
-        axes.plot(rows["level"], rows["departure"], ".", markersize=1.5, alpha=0.4)
+        axes.plot(rows["level"], rows["departure"], "s", ms=0.8, mew=0, alpha=0.6, rasterized=True)
         axes.axhline(0, color=GREY, linewidth=0.8)
         bands = rows.groupby(np.arange(len(rows)) * 15 // len(rows))[["level", "departure"]]
         axes.plot(*bands.median().to_numpy().T, color=COLOURS[1])
@@ -94,7 +94,9 @@ def plot_components(table: pd.DataFrame, title: str) -> Figure:
     centres = points.groupby([table["condition"], table["time"]], dropna=False).transform("mean")
     distance = ((points - centres) ** 2).sum(axis=1)
     named = table if len(table) <= _MOST_NAMED else table.loc[distance.nlargest(8).index]
-    name_points(axes, named["pc1"].to_numpy(), named["pc2"].to_numpy(), named["sample"])
+    name_points(
+        axes, named["pc1"].to_numpy(), named["pc2"].to_numpy(), map(shortened, named["sample"])
+    )
     shares = table.iloc[0]
     axes.set_xlabel(f"Component 1 ({shares['pc1_share']:.0%} of variance)")
     axes.set_ylabel(f"Component 2 ({shares['pc2_share']:.0%})")

@@ -1,5 +1,6 @@
 """The one style of all figures, and how they are saved."""
 
+import logging
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +13,7 @@ import pandas as pd
 from cycler import cycler
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from nca_core.io.output import whole_file, write_table
@@ -37,7 +39,7 @@ def new_figure(width: float, height: float) -> Figure:
             "axes.spines.top": False,
             "axes.spines.right": False,
             "legend.frameon": False,
-            "pdf.fonttype": 42,
+            "axes.unicode_minus": False,
         }
     )
     return Figure(figsize=(width, height), layout="constrained")
@@ -131,6 +133,15 @@ def save_figure(figure: Figure, table: pd.DataFrame, png: str | Path) -> None:
         with whole_file(png) as scratch:
             figure.savefig(scratch, dpi=150, pil_kwargs={"compress_level": 3})
         figure.set_layout_engine(None)
-        with whole_file(png.with_suffix(".pdf")) as scratch:
+        with whole_file(png.with_suffix(".pdf")) as scratch, mpl.rc_context(_pdf_fonts(figure)):
             figure.savefig(scratch, dpi=150, metadata={"CreationDate": None})
     write_table(table, png.with_suffix(".tsv"))
+
+
+def _pdf_fonts(figure: Figure) -> dict[Any, Any]:
+    """Helvetica, which every reader has, if it has the letters: embedding a font takes 0.15 s."""
+    # Matplotlib would warn that it takes Helvetica's medium weight for the normal one.
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+    letters = "".join(text.get_text() for text in figure.findobj(Text))
+    is_western = len(letters.encode("cp1252", "ignore")) == len(letters)
+    return {"pdf.use14corefonts": is_western, "pdf.fonttype": 42}

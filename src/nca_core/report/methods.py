@@ -24,7 +24,8 @@ TEST = (
     "genes (a regression of the genes' moderated t-values on the prior's weights) and its activity "
     "differed by more than it varied between replicates (a moderated t-test within the compared "
     "groups). Its p-value is the larger of the two. The false discovery rate (FDR) is that of "
-    "Benjamini and Hochberg, within each comparison."
+    "Benjamini and Hochberg within each comparison, weighted by the prior's support for each "
+    "regulator."
 )
 
 

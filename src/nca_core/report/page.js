@@ -91,7 +91,7 @@ function fillPanel(panel, fit) {
   const grid = table(panel.querySelector(".ranking"), rowsOf(first), columns, { search: "Find a regulator" });
   const drawCharts = ({ ranking }) => {
     const [bars, volcano] = panel.querySelector(".pair").children;
-    const tested = ranking.filter(row => row.p_value !== null && row.rank !== null);
+    const tested = ranking.filter(row => row.p_value !== null && (row.n_targets >= fit.fewTargets || row.rank <= 15));
     volcano.hidden = !tested.length;
     barChart(bars, fit, ranking.slice(0, 15), open);
     if (tested.length) volcanoChart(volcano, fit, tested, open);
