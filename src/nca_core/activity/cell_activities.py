@@ -37,7 +37,7 @@ def cell_activities(
 
     def project(levels: sparse.csr_array) -> np.ndarray:
         genes = (levels @ onto).T
-        return (parameters.project(pattern, genes)[0] if alone is None else alone @ genes).T
+        return (parameters.project(pattern, genes)[0] if alone is None else alone.matmat(genes)).T
 
     depth = average["depth"].iloc[0]
     centre = project(sparse.csr_array(average[["level"]].to_numpy().T))

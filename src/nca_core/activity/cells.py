@@ -24,6 +24,7 @@ from nca_core.expression.comparisons import (
     sheet_with_controls,
 )
 from nca_core.expression.counts import average_cell
+from nca_core.expression.design_options import terms_of
 from nca_core.expression.options import Preprocessing
 from nca_core.expression.steps import Steps
 from nca_core.io.h5ad import open_cells
@@ -98,13 +99,16 @@ def fit_cells(
         table.attrs = summed.values.attrs
         return table
 
-    levels, compared = pseudobulk.type_levels(summed, None, settings), None
+    summed = pseudobulk.by_gene(summed, None)
+    levels, compared = pseudobulk.sum_levels(summed.values, settings.normalise), None
     if factors:
         named_pairs, samples = named_contrasts(contrasts), summed.metadata.index
         table = summed.metadata.drop(columns="title").rename_axis("sample name").reset_index()
+        if control is None and named_pairs:
+            control = terms_of(next(iter(named_pairs.values())))[1]
         sheet = sheet_with_controls(table, samples, {}, control, factors, adjust)
         sheet = sheet if adjust is not None else pseudobulk.with_pairs(sheet, summed)
-        result = pseudobulk.ratios_by_type(summed, sheet, None, settings, steps)
+        result = pseudobulk.ratios_by_type(summed, sheet, settings, steps)
         ratios, replicates = result.log_ratios, named(result.replicates)
         compared = compare_by_type(
             replicates, result.design, network, named_pairs, method, **options

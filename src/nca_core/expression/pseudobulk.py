@@ -1,7 +1,7 @@
 """Single cells as bulk data: counts summed for each sample and cell type, then log ratios."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,16 @@ from nca_core.errors import InputError, examples, unknown
 from nca_core.expression.counts import Counts, common_depth, depths_of, find_counts, is_shallow
 from nca_core.expression.covariates import ADJUST
 from nca_core.expression.design import group_means
-from nca_core.expression.levels import normalised_libraries
-from nca_core.expression.options import Preprocessing
+from nca_core.expression.normalise import size_factors
+from nca_core.expression.options import Normalisation, Preprocessing
 from nca_core.expression.preprocess import Preprocessed, Ratios, preprocess
 from nca_core.expression.steps import Steps
 from nca_core.io.h5ad import Cells
 from nca_core.io.measurements import GeneNames
 
 ONLY_TYPE, ONLY_SAMPLE = "all cells", "all"
+LEAST_TOTAL = 20
+"""A gene is expressed if the sums that are compared have so many of its molecules together."""
 _UNLABELLED = ("", "nan", "na", "<na>")
 
 
@@ -175,15 +177,14 @@ def with_pairs(design: pd.DataFrame, pseudobulk: Pseudobulk) -> pd.DataFrame:
 def ratios_by_type(
     pseudobulk: Pseudobulk,
     design: pd.DataFrame,
-    genes: pd.Series | None,
     options: Preprocessing,
     steps: Steps,
 ) -> Preprocessed:
     """Preprocess each type as a study of its own, and put the results side by side."""
-    # A small sum is no failed library, and a rare type's sums differ much in size.
-    options = options.model_copy(
-        update={"scale": "counts", "check_samples": False, "average": True}
-    )
+    normalise = options.normalise
+    asked = Normalisation(loess=bool(normalise.loess), quantile=bool(normalise.quantile))
+    # A small sum is no failed library.
+    options = Preprocessing(scale="log2", check_samples=False, normalise=asked)
     results, faults = {}, []
     for cell_type, sums in pseudobulk.used.groupby("cell_type"):
         own = design[design["sample"].isin(sums["sample"])]
@@ -194,7 +195,9 @@ def ratios_by_type(
             if own.empty:
                 raise InputError("it lacks either the control or any other condition.")
             values = pseudobulk.values[own["sample"].tolist()]
-            results[cell_type] = preprocess(values, own, genes, options)
+            levels = sum_levels(values, normalise)
+            result = preprocess(levels, own, None, options, from_arrays=True)
+            results[cell_type] = replace(result, before=np.log2(values.loc[levels.index] + 1))
         except InputError as error:
             faults.append(f"The conditions are not compared in {cell_type}: {error}")
     if not results:
@@ -246,15 +249,36 @@ def type_design(sums: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns | {f"{ADJUST}donor": used["sample"]})
 
 
-def type_levels(
-    pseudobulk: Pseudobulk, genes: pd.Series | None, options: Preprocessing
-) -> pd.DataFrame:
-    """Log2 levels of all sums, normalised together."""
-    values, design = pseudobulk.values, type_design(pseudobulk.sums)
+def by_gene(pseudobulk: Pseudobulk, genes: pd.Series | None) -> Pseudobulk:
+    """Add up the rows of one gene, and drop those of none. `genes` names the gene of each id."""
+    values = pseudobulk.values
     names = values.index if genes is None else values.index.map(genes)
     single = [isinstance(name, str) and name != "" and "///" not in name for name in names]
-    values = values[single].groupby(names[single]).sum().rename_axis("gene")
-    return normalised_libraries(values, design, "counts", options.normalise, Steps(len(values)))[1]
+    summed = values[single].groupby(names[single]).sum().rename_axis("gene")
+    summed.attrs = values.attrs
+    return replace(pseudobulk, values=summed)
+
+
+def sum_levels(sums: pd.DataFrame, options: Normalisation) -> pd.DataFrame:
+    """Log2 levels of the expressed genes, whose expected values do not follow a sum's size.
+
+    Sums differ in size far more than bulk libraries do, and the log of a small count is biased.
+    So, as in `cell_levels`, a level adds up the chances to see the gene in subsamples, the largest
+    of which has the size of the smallest sum. Genes are chosen by their total, which favours none
+    of the sums.
+    """
+    least = LEAST_TOTAL if options.min_level is None else options.min_level
+    sums = sums[sums.sum(axis=1) >= least]
+    if sums.empty:
+        raise InputError(f"No gene has {least:g} molecules in all.")
+    counts = sums.to_numpy()
+    # The best counted genes, among which a zero in a small sum is rare.
+    totals = counts.sum(axis=1)
+    sizes = size_factors(counts[totals >= np.quantile(totals, 0.75)])
+    kept = np.minimum(sizes.min() / sizes if options.library_size else 1, 1 - 1e-12)
+    steps = range(int(np.log(counts.max()) / np.log(4)) + 4)
+    levels = -2 * sum(np.expm1(counts * np.log1p(-kept / 4**step)) for step in steps)
+    return pd.DataFrame(levels, sums.index, sums.columns)
 
 
 def ratios_between_types(levels: pd.DataFrame, sums: pd.DataFrame, steps: Steps) -> Ratios:

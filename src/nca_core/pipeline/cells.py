@@ -38,7 +38,9 @@ def prepare_cells(
     genes = name_genes(settings, source, files, steps)
     if genes is not None:
         average["gene"] = average["gene"].map(genes).fillna("")
-    levels = pseudobulk.type_levels(summed, genes, settings)
+    summed = pseudobulk.by_gene(summed, genes)
+    with naming(files["expression"]):
+        levels = pseudobulk.sum_levels(summed.values, settings.normalise)
     if settings.has_design:
         samples = Source(pd.DataFrame(columns=summed.metadata.index), summed.metadata)
         sheet = read_sheet(settings, samples, folder)
@@ -47,7 +49,7 @@ def prepare_cells(
             once = settings.filter.model_copy(update={"min_times": 1})
             settings = settings.model_copy(update={"filter": once})
         with naming(files["expression"]):
-            result = pseudobulk.ratios_by_type(summed, sheet, genes, settings, steps)
+            result = pseudobulk.ratios_by_type(summed, sheet, settings, steps)
             tables = tables_of_design(result, settings, filter_required)
     else:
         ratios = pseudobulk.ratios_between_types(levels, summed.sums, steps)
