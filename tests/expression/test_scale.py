@@ -50,6 +50,7 @@ READ = {
     "log2 counts": (lambda r: np.log2(counts(r) + 1).round(2), "counts"),
     "log2 counts of a panel": (lambda r: np.log2(counts(r, genes=300) + 1), "counts"),
     "log2 counts without zeros": (lambda r: np.log2(counts(r, 0, 400) + 2), "counts"),
+    "log2 of counts and a half": (lambda r: np.log2(counts(r) + 0.5).round(3), "counts"),
     "log2 tpm": (lambda r: np.log2(per_million(counts(r)) + 1), "tpm"),
     "log-cpm": (lambda r: np.log2(per_million(counts(r) + 0.5)), "log2"),
     "intensities": (lambda r: 2 ** logs(r, 8, 2), "linear"),
@@ -141,7 +142,7 @@ def test_a_column_of_something_else_among_ratios_is_named():
 def test_replicates_may_be_log_levels_but_not_on_another_scale():
     rng = np.random.default_rng(0)
     for kind in ("log2", "log-cpm", "log2 tpm"):
-        assert as_measured(table(READ[kind][0](rng)), expect="log levels").warnings == []
+        assert as_measured(table(READ[kind][0](rng)), expect="log levels").has_values[:10].all()
     for kind in ("counts", "tpm", "small linear", "ct"):
         with pytest.raises(InputError, match="not look like log2 values"):
             as_measured(table((READ | ASKED)[kind][0](rng)), expect="log levels")
@@ -152,3 +153,12 @@ def test_a_list_of_rising_genes_is_no_level_but_single_cells_are():
     assert as_measured(sparse[0], expect="ratios").warnings == []
     with pytest.raises(InputError, match="hardly any are negative"):
         as_measured(sparse, expect="ratios")
+
+
+@pytest.mark.parametrize("kind", ["log2 counts", "log2 of counts and a half", "log-cpm"])
+def test_depth_does_not_set_silent_genes_apart_in_fit(kind):
+    measured = as_measured(table(READ[kind][0](np.random.default_rng(0))), expect="log levels")
+    change = measured.values[:, 3:].mean(axis=1) - measured.values[:, :3].mean(axis=1)
+    assert np.nanmedian(change[10:1400]) == pytest.approx(0, abs=0.1)
+    assert np.isnan(change[1400:]).mean() > 0.9
+    assert "too few reads" in measured.warnings[0]

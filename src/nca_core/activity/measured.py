@@ -11,6 +11,7 @@ from scipy import sparse
 from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples
 from nca_core.expression.counts import Centred, fitted_values
+from nca_core.expression.levels import free_of_depth
 from nca_core.expression.scale import why_not_logs, why_not_ratios
 from nca_core.names import id_texts, spreadsheet_dates
 
@@ -78,6 +79,11 @@ def as_measured(
     # The reader vouches for a test's statistics, and cells are levels by their nature.
     if isinstance(expression, pd.DataFrame) and "statistic" not in attrs:
         warnings += _require(expect, values, samples)
+        if expect == "log levels" and len(samples) > 1:
+            levels, notes = free_of_depth(pd.DataFrame(values, copy=False))
+            if notes:  # The genes without reads stay, as missing.
+                values = levels.reindex(range(len(genes))).to_numpy()
+                has_values, warnings = ~np.isnan(values).all(axis=1), warnings + notes
     warnings += [note] if note else []
     return Measured(values, genes, samples, has_values, warnings, names)
 

@@ -10,6 +10,7 @@ from nca_core.expression.scale import (
     SEQUENCING,
     SMALLEST_GENOME_WIDE,
     decide_scale,
+    spread_of_rows,
     to_log2,
     unlogged_sequencing,
     why_not_ratios,
@@ -45,6 +46,9 @@ def on_known_scale(
     if np.isnan(np.fmax.reduce(logs.to_numpy(), axis=1)).any():
         logs = logs.dropna(how="all")
     steps.add("scale", f"{scale} ({reason}){note}", len(logs))
+    if not from_arrays and (detected := _above_floors(logs)) is not logs:
+        logs = detected
+        steps.add("low expression", "kept if well above the level of no reads", len(logs))
     text = f"The values were read as {words} ({reason}){note}."
     if high := stated == "auto" and scale == "log2" and logs.iloc[:, 0].median() > 17:
         text += " If they are Ct values, every sign is wrong: set `scale: ct`."
@@ -52,12 +56,49 @@ def on_known_scale(
     return logs, "log2"
 
 
+def free_of_depth(logs: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Logs of sequencing data as the workflow would normalise them, with notes. Others stay.
+
+    A gene without reads cannot follow the depth as the others do. Left in, it would make every
+    regulator of expressed genes seem to change.
+    """
+    if unlogged := unlogged_sequencing(logs, "log2"):
+        values, scale = unlogged
+        _, after = normalised_libraries(values, None, scale, Normalisation(), Steps(len(logs)))
+        done = f"look like log2(x + 1) of {_IN_WORDS[scale]}, and were corrected for depth"
+    else:
+        after, done = _above_floors(logs), "look like log-CPM"
+    if after is logs:
+        return logs, []
+    return after, [
+        f"The values {done}. {len(logs) - len(after)} genes have too few reads to count."
+    ]
+
+
+def _above_floors(logs: pd.DataFrame) -> pd.DataFrame:
+    """Without the genes that hardly rise above no reads, if each sample has its own such floor."""
+    values = logs.to_numpy()
+    floors = np.fmin.reduce(values, axis=0)
+    at_floor = (spread_of_rows(values) == floors).mean(axis=0)
+    if len(logs) < SMALLEST_GENOME_WIDE or np.median(at_floor) < 0.01 or not np.ptp(floors) > 0.1:
+        return logs
+    # The median keeps a failed library from raising the bar.
+    kept = np.count_nonzero(values > np.maximum(floors, np.median(floors)) + 4, axis=1) >= 2
+    return logs[kept] if kept.mean() > 0.05 and why_not_ratios(values) else logs
+
+
 def normalised_libraries(
-    values: pd.DataFrame, design: pd.DataFrame, scale: str, options: Normalisation, steps: Steps
+    values: pd.DataFrame,
+    design: pd.DataFrame | None,
+    scale: str,
+    options: Normalisation,
+    steps: Steps,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Log2 levels of the detected genes, before and after the correction for library size."""
     least = _DETECTED[scale] if options.min_level is None else options.min_level
-    replicates = design.groupby(["condition", "time"], dropna=False).size().min()
+    replicates = (
+        2 if design is None else design.groupby(["condition", "time"], dropna=False).size().min()
+    )
     # Counts that came as logs are a rounding error off their whole numbers.
     kept = np.count_nonzero(values.to_numpy() >= least * (1 - 1e-9), axis=1) >= replicates
     steps.add("low expression", f"kept if {least:g} or more in {replicates} samples", kept.sum())
@@ -69,18 +110,21 @@ def normalised_libraries(
     for table in (before, after):
         np.log2(np.add(table, 1, out=table), out=table)
     labels = (values.index[kept], values.columns)
-    normalised = _normalised(
-        pd.DataFrame(after, *labels), design, options, "sequencing data", steps
-    )
-    return pd.DataFrame(before, *labels), normalised
+    return pd.DataFrame(before, *labels), pd.DataFrame(after, *labels)
 
 
-def normalised_arrays(
-    levels: pd.DataFrame, design: pd.DataFrame, options: Normalisation, steps: Steps
+def loess_and_quantiles(
+    levels: pd.DataFrame,
+    design: pd.DataFrame,
+    sequencing: bool,
+    options: Normalisation,
+    steps: Steps,
 ) -> pd.DataFrame:
-    """Loess and quantile normalisation assume that most rows do not change."""
+    """Both assume that most rows do not change."""
     unsuited = None
-    if len(levels) < SMALLEST_GENOME_WIDE:
+    if sequencing:
+        unsuited = "sequencing data"
+    elif len(levels) < SMALLEST_GENOME_WIDE:
         unsuited = f"fewer than {SMALLEST_GENOME_WIDE} rows"
         shifts = levels.sub(levels.mean(axis=1), axis=0).median()
         if np.ptp(shifts) > 1 and options.loess is None and options.quantile is None:
@@ -92,16 +136,6 @@ def normalised_arrays(
             steps.check("normalisation", text, ok=False)
     elif why_not_ratios(levels.to_numpy()) is None:
         unsuited = "the values are already ratios"
-    return _normalised(levels, design, options, unsuited, steps)
-
-
-def _normalised(
-    levels: pd.DataFrame,
-    design: pd.DataFrame,
-    options: Normalisation,
-    unsuited: str | None,
-    steps: Steps,
-) -> pd.DataFrame:
     for name, wanted in (("loess", options.loess), ("quantile", options.quantile)):
         if wanted is False or (wanted is None and unsuited):
             steps.add(name, f"skipped: {unsuited if wanted is None else 'off in the config'}")

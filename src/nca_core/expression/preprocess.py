@@ -10,7 +10,7 @@ from nca_core.errors import InputError, examples, unknown
 from nca_core.expression import probes, screening
 from nca_core.expression.design import group_means
 from nca_core.expression.differential import group_ratios
-from nca_core.expression.levels import normalised_arrays, normalised_libraries, on_known_scale
+from nca_core.expression.levels import loess_and_quantiles, normalised_libraries, on_known_scale
 from nca_core.expression.options import Preprocessing
 from nca_core.expression.scale import SEQUENCING, to_log2, why_not_ratios
 from nca_core.expression.sheet import describe_columns
@@ -64,8 +64,9 @@ def preprocess(
         if options.swapped or why_not_ratios(values.to_numpy()) is None:
             values = _turn_dye_swaps(values, design, metadata, options, steps)
         before, design = _screen(values, design, options, steps)
-        after = normalised_arrays(before, design, options.normalise, steps)
+        after = before
     del values
+    after = loess_and_quantiles(after, design, scale in SEQUENCING, options.normalise, steps)
     summed = scale in SEQUENCING and options.collapse is None
     levels = after if summed else _to_genes(after, genes, options.collapse or "highest_mean", steps)
     if not options.average:

@@ -52,11 +52,17 @@ def unlogged_sequencing(table: pd.DataFrame, scale: str) -> tuple[pd.DataFrame, 
         return None
     values = spread_of_rows(table.to_numpy())
     seen = _observed(values)
-    if seen.min() < 0 or seen.max() == 0:
+    floor, added = seen.min(), 1.0
+    piled_up = 0.01 < np.mean(seen == floor) < 1
+    if piled_up and floor != 0:  # Another number than 1 may have been added to the counts.
+        added = 2 ** (floor * LOG2_PER_UNIT[scale])
+        if not _logs_of_whole_numbers(
+            np.log2(2 ** (seen * LOG2_PER_UNIT[scale]) - added + 1), "log2"
+        ):
+            return None
+    elif not (piled_up or (floor >= 0 and _logs_of_whole_numbers(seen, scale))):
         return None
-    if not (np.mean(seen == 0) > 0.01 or _logs_of_whole_numbers(seen, scale)):
-        return None
-    linear = np.exp2(table * LOG2_PER_UNIT[scale]) - 1
+    linear = (np.exp2(table * LOG2_PER_UNIT[scale]) - added).clip(lower=0)
     return linear, _counts_or_tpm(linear, _observed(spread_of_rows(linear.to_numpy())))
 
 
@@ -193,7 +199,9 @@ def _noise_trend(values: Floats, least_range: float = 7) -> float:
 
 def _logs_of_whole_numbers(seen: Floats, scale: str) -> bool:
     """Judged by the lowest values, where rounding cannot hide the gaps between whole numbers."""
-    lowest = np.exp2(np.unique(seen[seen > 0])[:8] * LOG2_PER_UNIT[scale])
+    distinct, times = np.unique(seen[seen > 1e-9], return_counts=True)
+    usual = distinct[times >= times.max(initial=0) / 20]  # Estimated counts have some fractions.
+    lowest = np.exp2(usual[:8] * LOG2_PER_UNIT[scale])
     whole = (np.abs(lowest - lowest.round()) < 0.012 * lowest).all()
     return bool(len(lowest) == 8 and whole and lowest[-1] < 25 and np.diff(lowest).min() > 0.7)
 
