@@ -19,15 +19,32 @@ _DATE = re.compile(
 
 def match_key(ids: Iterable[object]) -> pd.Index:
     """Keys under which ids match, whatever their letter case or stray spaces."""
-    names = ids.tolist() if isinstance(ids, pd.Index | pd.Series) else ids
-    keys = [unicodedata.normalize("NFKC", str(name)).strip().casefold() for name in names]
-    return pd.Index(keys, dtype=object)
+    names = list(map(str, ids.tolist() if isinstance(ids, pd.Index | pd.Series) else ids))
+    if not "".join(names).isascii():
+        names = [unicodedata.normalize("NFKC", name) for name in names]
+    keys = map(str.casefold, map(str.strip, names))
+    return pd.Index(np.fromiter(keys, object, len(names)), dtype=object, copy=False)
+
+
+def find_names(ids: pd.Index, names: pd.Index) -> Ints:
+    """Each name's place among distinct ids, or -1. The exact spelling comes before another case."""
+    places = ids.get_indexer(names)
+    if len(inexact := np.flatnonzero(places < 0)):
+        keys, spelled = match_key(ids), np.arange(len(ids))
+        if keys.has_duplicates:
+            # Among ids that differ only by case, the choice must not depend on their order.
+            twins = keys.duplicated(keep=False)
+            spelled = np.append(spelled[~twins], spelled[twins][name_order(ids[twins])])
+            spelled = spelled[~keys[spelled].duplicated()]
+            keys = keys[spelled]
+        places[inexact] = np.append(spelled, -1)[keys.get_indexer(match_key(names[inexact]))]
+    return places
 
 
 def id_texts(ids: pd.Index) -> list[str]:
     """Ids as text. Whole numbers stay whole, although a blank among them made them floats."""
     whole = ids.dtype.kind == "f" and (ids.dropna().to_numpy(float) % 1 == 0).all()
-    return [str(name).strip() for name in (ids.astype("Int64") if whole else ids).tolist()]
+    return list(map(str.strip, map(str, (ids.astype("Int64") if whole else ids).tolist())))
 
 
 def name_order(names: pd.Index) -> Ints:

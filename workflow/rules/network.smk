@@ -17,7 +17,7 @@ for name in CONFIG.priors:
 
 rule tidy_prior:
     input:
-        prior_origin,
+        unpack(prior_origins),
     output:
         network=prior_file("{prior}"),
         summary=f"{RESULTS}/priors/summaries/{{prior}}.tsv",
@@ -27,11 +27,11 @@ rule tidy_prior:
         prior=one_of(CONFIG.priors),
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(500, 60),
+        runtime=15,
     params:
-        worksheet=lambda wildcards: CONFIG.priors[wildcards.prior].worksheet,
-        columns=lambda wildcards: CONFIG.priors[wildcards.prior].columns,
+        settings=lambda wildcards: CONFIG.priors[wildcards.prior].plain(),
+        content=content(prior_origins),
         code=code("tidy_prior.py"),
     script:
         "../scripts/tidy_prior.py"

@@ -8,17 +8,30 @@ import pandas as pd
 from scipy import sparse
 
 from nca_core.activity.measured import Measured
+from nca_core.activity.measured import _average_repeats as average_repeats
 from nca_core.arrays import Bools, Ints
 from nca_core.errors import InputError, examples
-from nca_core.names import match_key
+from nca_core.genes.options import GeneIds
+from nca_core.genes.translation import Annotation, Translation, translate
+from nca_core.names import find_names, match_key
 from nca_core.network.criteria import prune
 from nca_core.network.pattern import Pattern
-from nca_core.network.prior import Prior
+from nca_core.network.prior import Prior, without_repeats
 
 LEAST_OVERLAP = 0.02
 LOW_OVERLAP = 0.1
 """Shares of the genes or of the targets, whichever are fewer, that are refused or warned of."""
 MOST_DENSE_VALUES = 200_000_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Named(Measured):
+    """Expression under a prior's names for its genes."""
+
+    translation: Translation
+    target_rows: Ints
+    regulator_rows: Ints
+    """The row of each of the prior's targets, and of each regulator's own transcript, or -1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,60 +46,109 @@ class Aligned:
     why_unfitted: np.ndarray
     """For each regulator of `prior`, why it is not modelled; empty if it is."""
     warnings: list[str]
+    translation: Translation
 
     @property
     def fitted(self) -> Bools:
         return self.why_unfitted == ""
 
 
+def named(
+    measured: Measured,
+    prior: Prior,
+    species: str | None = None,
+    id_type: str | None = None,
+    annotation: Annotation | None = None,
+) -> Named:
+    """Translate the ids to the prior's names, and average the rows that are one gene.
+
+    Expression and a network that do not belong together are refused.
+    """
+    stated = GeneIds.validated({"species": species, "id_type": id_type}, "The ids are misdescribed")
+    names, n_targets = prior.regulators.tolist(), len(prior.targets)
+    numbered = any(names == [str(first + at) for at in range(len(names))] for first in (0, 1))
+    translation = translate(
+        measured.genes,
+        prior.targets,
+        # Regulators called 1, 2, 3... are not genes.
+        prior.regulators + " (regulator)" if numbered else prior.regulators,
+        np.diff(prior.pattern.gene_start),
+        stated,
+        measured.gene_names,
+        annotation,
+    )
+    values, genes, has_values = measured.values, translation.names, measured.has_values
+    rows = translation.place
+    if genes.has_duplicates:
+        values, genes = average_repeats(values, genes)
+        merged = genes.get_indexer(translation.names)
+        rows, has_values = np.append(merged, -1)[rows], np.bincount(merged, has_values) > 0
+    rows = np.where(has_values[rows], rows, -1)
+    translation = replace(translation, place=np.where(rows < 0, -1, translation.place))
+    result = Named(
+        *(values, genes, measured.samples, has_values, measured.warnings),
+        translation=translation,
+        target_rows=rows[:n_targets],
+        regulator_rows=rows[n_targets:],
+    )
+    doubts = check_overlap(result, prior, result.target_rows)
+    if translation.trouble:
+        doubts.append(translation.check().text)
+    return replace(result, warnings=measured.warnings + doubts)
+
+
 def find_genes(measured: Measured, names: pd.Index) -> Ints:
-    """Each name's row, or -1. Where genes differ only by case, the exact spelling decides."""
-    rows = measured.genes.get_indexer(names)
-    if (inexact := rows < 0).any():
-        genes = measured.genes.tolist()
-        last_first = sorted(range(len(genes)), key=genes.__getitem__, reverse=True)
-        by_key = dict(zip(match_key(measured.genes[last_first]).tolist(), last_first, strict=True))
-        rows[inexact] = [by_key.get(key, -1) for key in match_key(names[inexact]).tolist()]
+    """Each name's row, or -1."""
+    rows = find_names(measured.genes, names)
     return np.where(measured.has_values[rows], rows, -1)
 
 
 def align(measured: Measured, prior: Prior, all_genes: bool) -> Aligned:
-    """Keep the edges whose target is measured.
+    """Keep the edges whose target is measured. `measured` may be `named` for this prior already.
 
     The anchored method gets every gene, as background, and no edge from a regulator to its own
     transcript. The other methods get the targets alone, dense and in the prior's order.
     """
-    rows = find_genes(measured, prior.targets)
-    warnings = measured.warnings + check_overlap(measured, prior, rows)
-    whole = prior.pattern
-    kept = rows[whole.gene] >= 0
-    reached = whole.regulator_sums(kept.astype(float)) > 0
+    data = measured if isinstance(measured, Named) else named(measured, prior)
+    rows = np.where(data.has_values[data.target_rows], data.target_rows, -1)
+    one, rows = _with_distinct_rows(prior, rows)
+    whole, edge_rows = one.pattern, rows[one.pattern.gene]
+    kept = edge_rows >= 0
+    own = np.zeros(whole.n_regulators, bool)
     if all_genes:
-        kept &= _own_transcripts(prior)[whole.regulator] != whole.gene
+        loops = np.flatnonzero(kept & (edge_rows == data.regulator_rows[whole.regulator]))
+        kept[loops], own[whole.regulator[loops]] = False, True
         if not kept.any():
             raise InputError("The only measured targets are the regulators' own transcripts.")
-        values, genes, gene = measured.values, measured.genes, rows[whole.gene[kept]]
+        values, genes = data.values, data.genes
     else:
-        targets, gene = np.unique(whole.gene[kept], return_inverse=True)
-        values, genes = dense_rows(measured.values, rows[targets]), measured.genes[rows[targets]]
+        values, genes = dense_rows(data.values, rows[rows >= 0]), data.genes[rows[rows >= 0]]
         if not np.nan_to_num(values).any():
             raise InputError("Every target's expression is zero, so there is nothing to fit.")
-    n_targets = np.bincount(whole.regulator[kept], minlength=whole.n_regulators)
+        rows = np.where(rows >= 0, np.cumsum(rows >= 0) - 1, -1)
+    n_targets = whole.n_targets - np.bincount(whole.regulator[~kept], minlength=len(own))
     fitted = n_targets > 0
-    regulator = (np.cumsum(fitted) - 1)[whole.regulator[kept]]
-    pattern = Pattern.from_edges(gene, regulator, whole.sign[kept], (len(genes), int(fitted.sum())))
-    modelled = Prior(pattern, genes, prior.regulators[fitted])
+    pattern = whole.on_rows(rows, len(genes), kept)
+    modelled = Prior(pattern, genes, prior.regulators[fitted], one.annotations)
     reasons = ["", "its only measured target is its own transcript"]
-    why = np.select([fitted, reached], reasons, "no measured target").astype(object)
-    return Aligned(values, measured.samples, modelled, prior, n_targets, why, warnings)
+    why = np.select([fitted, own], reasons, "no measured target").astype(object)
+    return Aligned(
+        values, data.samples, modelled, prior, n_targets, why, data.warnings, data.translation
+    )
 
 
-def _own_transcripts(prior: Prior) -> Ints:
-    """Each regulator's place among the targets, or -1. Those called 1, 2, 3... are not genes."""
-    names, count = prior.regulators.tolist(), len(prior.regulators)
-    if any(names == [str(first + at) for at in range(count)] for first in (0, 1)):
-        return np.full(count, -1)
-    return match_key(prior.targets).get_indexer(match_key(prior.regulators))
+def _with_distinct_rows(prior: Prior, rows: Ints) -> tuple[Prior, Ints]:
+    """Give a gene all of its edges where the prior has it under two names, as IL8 and CXCL8."""
+    found, edges = np.flatnonzero(rows >= 0), prior.pattern
+    first = np.full(rows.max() + 1, -1)
+    first[rows[found][::-1]] = found[::-1]
+    same = np.arange(len(rows))
+    same[found] = first[rows[found]]
+    if (alone := same == np.arange(len(rows))).all():
+        return prior, rows
+    shape, extra = (edges.n_genes, edges.n_regulators), (edges.confidence, edges.origin)
+    pattern = Pattern.from_edges(same[edges.gene], edges.regulator, edges.sign, shape, *extra)
+    return without_repeats(replace(prior, pattern=pattern)), np.where(alone, rows, -1)
 
 
 def pruned(aligned: Aligned, subspace: bool) -> Aligned:
@@ -99,19 +161,15 @@ def pruned(aligned: Aligned, subspace: bool) -> Aligned:
     return replace(aligned, values=values, modelled=aligned.modelled.select(kept), why_unfitted=why)
 
 
-def centred(aligned: Aligned) -> Aligned:
-    return replace(aligned, values=aligned.values - np.nanmean(aligned.values, 1, keepdims=True))
-
-
 def dense_rows(values: Any, rows: Ints) -> Any:
-    if not sparse.issparse(values):
+    if isinstance(values, np.ndarray):
         return values[rows]
     if len(rows) * values.shape[1] > MOST_DENSE_VALUES:
         raise InputError(
             f"The classical methods need the targets' {len(rows):,} x {values.shape[1]:,} values "
             f"as a dense table, and take at most {MOST_DENSE_VALUES:,}. Use the anchored method."
         )
-    return values.tocsc()[rows].toarray().astype(float)
+    return (values.tocsc() if sparse.issparse(values) else values)[rows].toarray().astype(float)
 
 
 def check_overlap(measured: Measured, prior: Prior, rows: Ints) -> list[str]:
@@ -134,7 +192,10 @@ def check_overlap(measured: Measured, prior: Prior, rows: Ints) -> list[str]:
             f"{overlap}, but the columns have their names. The expression seems transposed: genes "
             f"must be rows. {ids}"
         )
-    cause = f"{overlap}. They may be of another species or another type of id. {ids}"
+    cause = (
+        f"{overlap}. They may be of another species or another type of id. {ids} State `species` "
+        "and `id_type` for human or mouse, or else give an `annotation`: a table of each id's gene."
+    )
     if few:
         raise InputError(f"Only {cause}")
     return [f"Only {cause}"] if found < LOW_OVERLAP * min(len(genes), len(targets)) else []

@@ -1,26 +1,47 @@
 """The `priors` section."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from nca_core.config.base import File, Name
-from nca_core.errors import InputError
+from nca_core.errors import InputError, unknown
+from nca_core.io.catalogue import network_names
 from nca_core.options import Section
+
+Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Column = Literal["source", "target", "weight", "confidence", "evidence", "references"]
+
+
+def _equal_weights(given: Any) -> Any:
+    return dict.fromkeys(map(str, given), 1) if isinstance(given, list) else given
 
 
 class PriorSource(Section):
-    """A network from sources.tsv, from the user's table, or planted in a simulated dataset."""
+    """A network from sources.tsv, from the user's table, from others, or from a simulation."""
 
     source: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)] | None = None
     table: File | None = None
+    merge: Annotated[dict[Name, Weight] | None, BeforeValidator(_equal_weights)] = None
+    """Other priors of the config, or sources, with their weights."""
     simulated: Name | None = None
 
     worksheet: str | None = None
-    columns: dict[Literal["source", "target", "weight"], str] = {}
+    columns: dict[Column, str] = {}
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
-        if sum(origin is not None for origin in (self.source, self.table, self.simulated)) != 1:
-            raise InputError("Give exactly one of `source`, `table` and `simulated`.")
+        if sum(map(bool, (self.source, self.table, self.merge, self.simulated))) != 1:
+            raise InputError("Give exactly one of `source`, `table`, `merge` and `simulated`.")
         return self
+
+
+def check_merges(priors: Mapping[str, PriorSource]) -> None:
+    """A part is a source, or a prior that is neither merged nor simulated itself."""
+    valid = [name for name in network_names() if name not in priors]
+    valid += [name for name, prior in priors.items() if prior.source or prior.table]
+    for name, prior in priors.items():
+        for part in prior.merge or ():
+            if part not in valid:
+                raise unknown(f"part of priors.{name}.merge:", part, valid)

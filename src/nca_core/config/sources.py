@@ -23,10 +23,11 @@ def check_source_names(
 ) -> None:
     """Refuse keys of `sources`, and the `source` of priors, that name nothing."""
     networks = [name for name, row in catalogue.items() if row["kind"] == "network"]
+    files = [name for name, row in catalogue.items() if row["file"]]
     problems = [
-        f"sources: {unknown('source', name, catalogue)} A GEO accession is valid too."
+        f"sources: {unknown('source', name, files)} A GEO accession is valid too."
         for name in replaced
-        if name not in catalogue and not re.fullmatch(r"GSE\d+(-GPL\d+)?|GPL\d+", name)
+        if name not in files and not re.fullmatch(r"GSE\d+(-GPL\d+)?|GPL\d+", name)
     ]
     problems += [
         f"priors.{prior}.source: {unknown('source', name, networks)}"

@@ -5,6 +5,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,11 +25,31 @@ BUNDLE = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.par
 """Where the workflow's files are: inside the package in a wheel, or else in the checkout."""
 
 
+GENE_TABLES = {
+    "human": ("human_genes", "orthologues"),
+    "mouse": ("mouse_genes", "human_genes", "orthologues"),
+}
+"""The sources that name each species' genes."""
+
+
+class Unavailable(InputError):
+    """Neither the cache, nor the mirror, nor an address gave a source's file."""
+
+
 @cache
 def catalogue() -> Catalogue:
     """The rows of sources.tsv, by name."""
     with (BUNDLE / "config" / "sources.tsv").open(encoding="utf-8", newline="") as file:
         return {row["name"]: row for row in csv.DictReader(file, delimiter="\t")}
+
+
+def network_names() -> list[str]:
+    return [name for name, row in catalogue().items() if row["kind"] == "network"]
+
+
+def parts_of(name: str) -> list[str]:
+    """The rows whose files make a source: itself, unless it is built from others."""
+    return catalogue()[name]["parts"].split() or [name]
 
 
 def cache_folder() -> Path:
@@ -54,13 +75,17 @@ def fetch(
     if row["other_file"] and cached.is_file():
         return cached
 
-    from nca_core.io.download import Downloader
+    from nca_core.io import download
     from nca_core.io.unpack import read_bytes
 
     try:
-        Downloader(str(mirror) if mirror else None).source(row, cached, check or read_bytes)
+        download.Downloader(str(mirror) if mirror else None).source(
+            row, cached, check or read_bytes
+        )
+    except download.Unavailable as error:
+        raise Unavailable(str(error)) from None
     except OSError as error:
-        raise InputError(
+        raise Unavailable(
             f"{row['file']} cannot be stored in {cached.parent} ({error.strerror}). Set NCA_CACHE "
             "to a folder that you can write to."
         ) from None
@@ -75,13 +100,11 @@ def derived(name: str, made_from: Iterable[str], build: Callable[[], "pa.Table"]
 
     key = hashlib.sha256(" ".join(made_from).encode()).hexdigest()[:16]
     path = cache_folder() / f"{name}.{key}.arrow"
-    try:
-        with pa.OSFile(str(path)) as file:
-            table = pa.ipc.open_file(file).read_all()
+    with suppress(OSError, pa.ArrowException), pa.OSFile(str(path)) as file:
+        table = pa.ipc.open_file(file).read_all()
         table.validate(full=True)
         return table
-    except (OSError, pa.ArrowException):
-        table = build()
+    table = build()
     try:
         with whole_file(path) as scratch, pa.ipc.new_file(str(scratch), table.schema) as writer:
             writer.write_table(table)

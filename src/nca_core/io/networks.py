@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
-from nca_core.io.gene_sets import read_gene_sets
+from nca_core.io.gene_sets import holds_gene_sets, read_gene_sets
 from nca_core.io.grid import Grid, find_grid
 from nca_core.io.matrix import read_matrix
 from nca_core.io.numbers import is_missing, is_numeral, parse_numbers, plain_ids
@@ -24,6 +24,8 @@ from nca_core.io.unpack import read_bytes
 from nca_core.names import spreadsheet_dates
 
 logger = logging.getLogger(__name__)
+
+Details = dict[str, np.ndarray]
 
 # In order of preference: OmniPath and HTRIdb give symbols beside other ids.
 _HEADERS = {
@@ -46,7 +48,7 @@ _HEADERS = {
 _DETAILS = {
     "confidence": ["confidence"],
     "evidence": ["evidence"],
-    "references": ["references", "pmid", "pmids"],
+    "references": ["references", "pmid", "pmids", "pubmed_id"],
 }
 # CollecTRI gives a weight of 1 to the edges whose sign nobody has measured.
 _ASSUMED = header_key("default activation")
@@ -82,15 +84,15 @@ def read_edges(
 ) -> pd.DataFrame:
     """The edges as the file lists them: source, target, weight, and what else is said of them.
 
-    The layout is recognised from the content, except that gene sets need .gmt in their name, and
-    R's data .rda or .RData. `columns` maps our columns to the file's own headers.
+    The layout is recognised from the content, except that R's data needs the suffix .rda or
+    .RData. `columns` maps our columns to the file's own headers.
     """
     suffixes = {suffix.lower() for suffix in Path(path).suffixes[-2:]}
-    if ".gmt" in suffixes:
+    content = _r_table(path) if suffixes & {".rda", ".rdata"} else read_bytes(path)
+    if ".gmt" in suffixes or (not columns and holds_gene_sets(content)):
         return _gene_set_edges(path)
     headers = _HEADERS | _DETAILS | {role: [name] for role, name in (columns or {}).items()}
     known = [name for role in _HEADERS for name in headers[role]]
-    content = _r_table(path) if suffixes & {".rda", ".rdata"} else read_bytes(path)
     grid = find_grid(content, path, sheet, known)
     found = {role: _find(grid.header, names) for role, names in headers.items()}
     for role, name in (columns or {}).items():
@@ -109,7 +111,7 @@ def read_edges(
         return _warn_of_dates(_matrix_edges(grid), grid)
     else:
         named = any(found[role] for role in _HEADERS)
-        (sources, targets, weights), details = _bare_edges(grid, named), {}
+        sources, targets, weights, details = _bare_edges(grid, named)
     ends = {"source": _ids(sources), "target": _ids(targets)}
     edges = pd.DataFrame(ends | {"weight": weights} | details)
     kept = (edges["source"] != "") & (edges["target"] != "") & (edges["weight"] != 0)
@@ -126,7 +128,7 @@ def _each(column: pd.Series, function: Callable[[pd.Series], Any]) -> np.ndarray
     return np.asarray(function(pd.Series(cells, dtype=object)))[codes]
 
 
-def _details(columns: Mapping[str, pd.Series], grid: Grid) -> dict[str, np.ndarray]:
+def _details(columns: Mapping[str, pd.Series], grid: Grid) -> Details:
     details = {}
     if "confidence" in columns:
         codes, cells = pd.factorize(columns["confidence"])
@@ -144,7 +146,7 @@ def _details(columns: Mapping[str, pd.Series], grid: Grid) -> dict[str, np.ndarr
         details["evidence"] = _each(columns["evidence"], lambda cells: cells.where(cells != ""))
     if "references" in columns:
         details["references"] = _each(columns["references"], lambda cells: cells.map(_pubmed_ids))
-    return details
+    return {name: values for name, values in details.items() if pd.notna(values).any()}
 
 
 def _pubmed_ids(cell: str) -> str | None:
@@ -214,7 +216,7 @@ def _named_weights(table: pd.DataFrame, weight: str | None, chosen: bool, grid: 
     return np.full(len(table), np.nan)
 
 
-def _bare_edges(grid: Grid, named: bool) -> tuple[pd.Series, pd.Series, Floats]:
+def _bare_edges(grid: Grid, named: bool) -> tuple[pd.Series, pd.Series, Floats, Details]:
     """A list with no header: regulator, target and sign as in TRRUST, or the sign in between."""
     table = text_table(grid.without_header())
     sign = next((name for name in table.columns[2:0:-1] if _holds_signs(table[name])), None)
@@ -235,7 +237,10 @@ def _bare_edges(grid: Grid, named: bool) -> tuple[pd.Series, pd.Series, Floats]:
     if not sign:
         logger.warning("%s has no known header: taking regulator, then target.", grid.name)
     weights = _weights(table[sign], grid) if sign else np.full(len(table), np.nan)
-    return table[ends[0]], table[ends[1]], weights
+    last = table.iloc[:, -1]
+    cited = last.name not in (*ends, sign) and last.str.fullmatch(r"\d+(;\d+)+").any()
+    details = _details({"references": last} if cited else {}, grid)
+    return table[ends[0]], table[ends[1]], weights, details
 
 
 def _sign_word(cell: str) -> str:

@@ -1,6 +1,8 @@
 """Priors from a file, or from sources.tsv by name."""
 
+import inspect
 import logging
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,7 +11,8 @@ import pyarrow as pa
 
 from nca_core.digest import library_digest
 from nca_core.errors import InputError, naming, unknown
-from nca_core.io.catalogue import catalogue, derived, fetch
+from nca_core.genes.tables import look_up, reading
+from nca_core.io.catalogue import catalogue, derived, fetch, network_names, parts_of
 from nca_core.io.networks import read_edges
 from nca_core.network.evidence import LAYERS, integrate, reference_confidence
 from nca_core.network.prior import tidy_network
@@ -66,52 +69,86 @@ def find_prior(given: str | Path) -> tuple[pd.DataFrame, list[Path]]:
 
 
 def source_files(name: str, mirror: str | Path | None = None) -> dict[str, Path]:
-    def check(path: Path) -> None:
-        read_edges(path)
-
+    rows = catalogue()
     return {
-        part: fetch(part, mirror, check if catalogue()[part]["other_file"] else None)
-        for part in (LAYERS if name == "integrated" else [name])
+        part: fetch(part, mirror, read_edges if is_unpinned(rows[part]) else None)
+        for part in parts_of(name)
     }
+
+
+def is_unpinned(row: Mapping[str, str]) -> bool:
+    return bool(row["other_file"] or not row["sha256"])
 
 
 def source_network(name: str, files: Files) -> pd.DataFrame:
     """A source's tidy network. It is built once, and then read from the cache."""
-    if "non-commercial use only" in (terms := catalogue()[name]["terms"]):
-        logger.warning("The terms of the prior %s: %s.", name, terms)
+    checksums = {part: checksum(path) for part, path in files.items()}
+    state_terms(name, checksums)
 
     def build() -> pa.Table:
         if name == "integrated":
             network = integrate(layers(files))
         else:
             network = graded(source_edges(name, files[name]))
+        if "confidence" not in network:
+            network.insert(3, "confidence", 1.0)
         return pa.Table.from_pandas(network, preserve_index=False)
 
-    digests = [library_digest(Path(__file__)), *map(checksum, files.values())]
-    return derived(name, digests, build).to_pandas()
+    return derived(name, [library_digest(Path(__file__)), *checksums.values()], build).to_pandas()
+
+
+def state_terms(name: str, checksums: Mapping[str, str]) -> None:
+    """Warn of non-commercial terms, and of a second address's file in place of the pinned one."""
+    rows = catalogue()
+    if re.search("(?<!may be )for non-commercial use", rows[name]["terms"]):
+        logger.warning("Terms of the prior %s: %s.", name, rows[name]["terms"])
+    for part, found in checksums.items():
+        if rows[part]["other_file"] and found != rows[part]["sha256"]:
+            logger.warning(
+                "%s was read from another file than the pinned one, such as its publisher's, so "
+                "results may differ a little from those of others.",
+                part,
+            )
 
 
 def layers(files: Files | None = None) -> dict[str, pd.DataFrame]:
-    """The edges of each layer of `integrated`, as listed."""
+    """The edges of each layer of `integrated` as listed, under the symbols that CollecTRI uses."""
     files = files or source_files("integrated")
-    return {name: source_edges(name, files[name]) for name in LAYERS}
+    tables = {name: source_edges(name, files[name]) for name in LAYERS}
+    ends = ["source", "target"]
+    with reading(files):
+        curated = pd.Index(pd.unique(tables["collectri"][ends].to_numpy().ravel()))
+        known = look_up(curated, "human").assign(name=curated).query("~former").dropna()
+        spelling = dict(zip(known["symbol"], known["name"], strict=True))
+        spelling |= dict(zip(curated, curated, strict=True))
+        for table in (table for name, table in tables.items() if name != "collectri"):
+            for end in ends:
+                codes, names = pd.factorize(table[end])
+                symbols = look_up(names, "human")["symbol"].mask(names.isin(curated))
+                newest = symbols.map(spelling).fillna(symbols).fillna(pd.Series(names))
+                table[end] = newest.to_numpy()[codes]
+    return tables
 
 
 def source_edges(name: str, path: str | Path) -> pd.DataFrame:
-    def build() -> pa.Table:
-        edges = read_edges(path)
-        if catalogue()[name]["file"].endswith(".gmt"):
-            # ChEA3 names a set after its regulator and its experiment: VDR_24763502_CHIPSEQ_THP1.
-            edges["source"] = edges["source"].str.partition("_")[0]
-        return pa.Table.from_pandas(edges, preserve_index=False)
+    """The edges that a source lists. Those of R's files, which are slow to read, are cached."""
+    listed_as = Path(catalogue()[name]["file"]).suffix
 
-    if name == "dorothea":
-        return derived("dorothea-edges", [checksum(path)], build).to_pandas()
-    return build().to_pandas()
+    def build() -> pa.Table:
+        return pa.Table.from_pandas(read_edges(path), preserve_index=False)
+
+    if listed_as == ".rda":
+        digests = [checksum(path), checksum(inspect.getfile(read_edges))]
+        return derived(f"{name}-edges", digests, build).to_pandas()
+    edges = read_edges(path)
+    if listed_as == ".gmt":
+        # ChEA3 names a set after its regulator and its experiment: VDR_24763502_CHIPSEQ_THP1.
+        codes, sets = pd.factorize(edges["source"])
+        edges["source"] = sets.str.split("_").str[0].take(codes)
+    return edges
 
 
 def _known(name: str) -> str:
-    networks = [known for known, row in catalogue().items() if row["kind"] == "network"]
-    if (key := str(name).strip().lower()) not in networks:
-        raise unknown("prior", name, networks)
+    if (key := str(name).strip().lower()) not in network_names():
+        raise unknown("prior", name, network_names())
     return key

@@ -1,9 +1,11 @@
 """What became of the rows of a prior's file."""
 
+import numpy as np
 import pandas as pd
 
 from nca_core.errors import examples
-from nca_core.names import match_key, spreadsheet_dates
+from nca_core.names import spreadsheet_dates
+from nca_core.network.prior import encode_ids
 
 
 def summarise_prior(listed: pd.DataFrame, network: pd.DataFrame) -> pd.DataFrame:
@@ -11,11 +13,13 @@ def summarise_prior(listed: pd.DataFrame, network: pd.DataFrame) -> pd.DataFrame
     listed = listed.dropna(subset="target")
     named = listed[(listed["source"] != "") & (listed["target"] != "")]
     kept = named[named["weight"] != 0]
-    pairs = kept["weight"].groupby([match_key(kept["source"]), match_key(kept["target"])])
-    conflicts = pairs.min() * pairs.max() < 0
+    (source, sources), (target, targets) = encode_ids(kept["source"]), encode_ids(kept["target"])
+    pair, weight = source * len(targets) + target, kept["weight"].to_numpy()
+    source, target = np.divmod(np.intersect1d(pair[weight > 0], pair[weight < 0]), len(targets))
+    conflicts = sources[source] + " > " + targets[target]
     edges = network.dropna(subset="target")
     idle = network.loc[network["target"].isna(), "source"]
-    dates = spreadsheet_dates({*edges["source"], *edges["target"]})
+    dates = spreadsheet_dates([*sources, *targets])
     rows = [
         ("edges listed", len(listed), []),
         ("left out: no regulator or no target", len(listed) - len(named), []),
@@ -25,7 +29,7 @@ def summarise_prior(listed: pd.DataFrame, network: pd.DataFrame) -> pd.DataFrame
         ("activating", (edges["weight"] > 0).sum(), []),
         ("repressing", (edges["weight"] < 0).sum(), []),
         ("of unknown sign", edges["weight"].isna().sum(), []),
-        ("of unknown sign because both are listed", conflicts.sum(), _pairs(edges, conflicts)),
+        ("of unknown sign because both are listed", len(conflicts), conflicts),
         ("regulators", network["source"].nunique(), []),
         ("regulators without an edge", len(idle), idle),
         ("targets", edges["target"].nunique(), []),
@@ -35,9 +39,3 @@ def summarise_prior(listed: pd.DataFrame, network: pd.DataFrame) -> pd.DataFrame
         [(item, count, examples(names)) for item, count, names in rows],
         columns=["item", "count", "examples"],
     )
-
-
-def _pairs(edges: pd.DataFrame, chosen: pd.Series) -> list[str]:
-    keys = pd.MultiIndex.from_arrays([match_key(edges["source"]), match_key(edges["target"])])
-    picked = edges[keys.isin(chosen.index[chosen])]
-    return (picked["source"] + " > " + picked["target"]).tolist()

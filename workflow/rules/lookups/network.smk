@@ -1,4 +1,16 @@
-# Where the priors come from, and where the other stages find them.
+# Where the priors and the gene tables come from, and where the other stages find them.
+
+import os
+
+from nca_core.config.priors import check_merges
+from nca_core.io.catalogue import GENE_TABLES, parts_of
+
+with refusing_bad_config():
+    check_merges(CONFIG.priors)
+
+# A job that finds that it needs the gene tables fetches them itself.
+if CONFIG.mirror:
+    os.environ["NCA_MIRROR"] = CONFIG.mirror
 
 
 def prior_file(prior):
@@ -6,9 +18,37 @@ def prior_file(prior):
     return f"{RESULTS}/priors/{prior}.tsv"
 
 
-def prior_origin(wildcards):
-    """The file that a prior is read from."""
+def prior_origins(wildcards):
+    """The files that a prior is made from, by name."""
     prior = CONFIG.priors[wildcards.prior]
     if prior.simulated:
-        return f"{RESULTS}/{prior.simulated}/simulated/network.tsv"
-    return prior.table or source_file(prior.source)
+        return {"table": f"{RESULTS}/{prior.simulated}/simulated/network.tsv"}
+    if prior.table:
+        return {"table": prior.table}
+    own = [name for name in prior.merge or () if name in CONFIG.priors]
+    sources = [prior.source] if prior.source else [name for name in prior.merge if name not in own]
+    files = {part: source_file(part) for name in sources for part in parts_of(name)}
+    return files | {f"prior {name}": prior_file(name) for name in own}
+
+
+def gene_tables(dataset):
+    """The gene tables that are inputs of a dataset's jobs: its stated species', and the user's own."""
+    stated = GENE_TABLES.get(CONFIG.datasets[dataset].species, ())
+    return {
+        name: source_file(name)
+        for name in GENE_TABLES["mouse"]
+        if name in stated or name in CONFIG.sources
+    }
+
+
+def naming_files(dataset):
+    """What decides how a dataset's genes are named. Public priors all use symbols."""
+    if CONFIG.datasets[dataset].simulated:
+        return {}
+    used = [prior for name, prior, _ in CONFIG.fits() if name == dataset] or CONFIG.priors
+    origins = {name: CONFIG.priors[name] for name in used if not CONFIG.priors[name].simulated}
+    public = any(origin.source for origin in origins.values())
+    return gene_tables(dataset) | {
+        "priors": [prior_file(name) for name, origin in origins.items() if not origin.source],
+        "catalogue": [ancient(str(ROOT / "config" / "sources.tsv"))] * public,
+    }

@@ -1,0 +1,1 @@
+"""Gene ids: their type and species, former symbols and orthologues."""

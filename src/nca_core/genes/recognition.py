@@ -1,0 +1,98 @@
+"""What can be told of ids without any table: their type, their species and their age.
+
+These rules alone decide whether tables are used, so a result never depends on what is cached.
+"""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+import pandas as pd
+
+from nca_core.genes.options import GeneIds, IdType
+
+_VERSION = re.compile(r"^(ENS[A-Z]*G\d{11})(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?$", re.MULTILINE)
+# Families and well-known genes that yeast, bacteria and plants have no names like.
+_MAMMALIAN = re.compile(
+    r"\n(?:(?:IL|CD|CXC[LR]|CC[LR]|ZNF|ZFP|KRT|TMEM|CCDC|STAT|IRF|WNT|SMAD|KLF|SOX|FGF|BMP|TGFB)\d"
+    r"|(?:SLC|COL|S)\d+A\d|FAM\d+[A-Z]|C\d+ORF\d|(?:FOX|HOX|CCN|SERPIN)[A-Z]\d|HLA-|H2-|TNF|IFI"
+    r"|TR?P[567]3|CDKN|VEGF|EGFR|BCL2|MDM2|MYC\n|JUN\n|FOS\n|ACTB|GAPDH|NFKB|GADD45)"
+)
+_MOUSE_ONLY = re.compile(r"\n(?:TRP[567]3|H2-[A-Z]|GM\d{4}|\w{10}RIK\n)")
+_RAT_ONLY = re.compile(r"\n(?:Tp53\n|RT1-|RGD\d{7})")
+# Renamed genes that most studies measure and most priors name, from 2008 to 2022.
+_RENAMED = """
+    IL8:CXCL8 CTGF:CCN2 CYR61:CCN1 CDC2:CDK1 MLL:KMT2A FRAP1:MTOR PARK2:PRKN MGEA5:OGA AOF2:KDM1A
+    JMJD3:KDM6B JMJD1A:KDM3A JARID1B:KDM5B CTSL1:CTSL LIN28:LIN28A PKM2:PKM EVI1:MECOM CXCR7:ACKR3
+    ADFP:PLIN2 SEPP1:SELENOP IL8RB:CXCR2 GPER:GPER1 SETD8:KMT5A IGJ:JCHAIN SFRS1:SRSF1 SFRS2:SRSF2
+    CSDA:YBX3 EIF2C1:AGO1 C12ORF5:TIGAR MKL1:MRTFA GNB2L1:RACK1 MYCL1:MYCL ATP5A1:ATP5F1A
+    MRE11A:MRE11 WISP1:CCN4 PVRL2:NECTIN2 BHLHB2:BHLHE40 ERO1L:ERO1A WHSC1:NSD2 ELA2:ELANE
+    SEPT7:SEPTIN7 SEPT9:SEPTIN9 MARCH7:MARCHF7 H2AFX:H2AX H2AFZ:H2AZ1 HIST1H1C:H1-2 H3F3A:H3-3A
+    TMEM173:STING1 DDX58:RIGI ARNTL:BMAL1 G6PC:G6PC1 GBA:GBA1 PHB:PHB1 IARS:IARS1 CARS:CARS1
+"""
+RENAMED = [tuple(pair.split(":")) for pair in _RENAMED.split()]
+
+
+class Kind(NamedTuple):
+    """`species` is None where the ids do not show it, as Entrez's never do."""
+
+    id_type: IdType
+    species: str | None
+
+    def __str__(self) -> str:
+        noun = {"symbol": "symbols", "ensembl": "Ensembl ids", "entrez": "Entrez ids"}[self.id_type]
+        if self.species is None:
+            return noun if self.id_type == "ensembl" else "ids"
+        return f"{self.species} {noun}"
+
+
+def recognise(ids: pd.Index, stated: GeneIds | None = None) -> Kind:
+    """The type and species of most of the ids, unless they are stated."""
+    names = ids.tolist()
+    text, half = "\n".join(["", *names, ""]), len(names) / 2
+    upper, id_type = text.upper(), stated and stated.id_type
+    species = None
+    if id_type == "ensembl" or (not id_type and upper.count("\nENS") > half):
+        id_type = "ensembl"
+        counts = {"human": upper.count("\nENSG0"), "mouse": upper.count("\nENSMUSG0")}
+        species = next((name for name, count in counts.items() if count > half), None)
+    elif id_type == "entrez" or (not id_type and sum(map(str.isdecimal, names)) > half):
+        id_type = "entrez"
+    else:
+        id_type = "symbol"
+        if _occurs(_MAMMALIAN, upper, 1 if len(names) < 200 else 2):
+            if sum(map(str.isupper, names)) > half:
+                mouse = _occurs(_MOUSE_ONLY, upper, 2) and not re.search("\nTP53\n|\nHLA-", upper)
+                species = "mouse" if mouse else "human"
+            elif len(re.findall("\n[a-z]", text)) < half and not _RAT_ONLY.search(text):
+                species = "mouse"
+    return Kind(id_type, (stated and stated.species) or species)
+
+
+def _occurs(pattern: re.Pattern[str], text: str, times: int) -> bool:
+    return len(list(islice(pattern.finditer(text), times))) == times
+
+
+def unversioned(ids: pd.Index) -> pd.Index:
+    """ENSG00000141510.17 as ENSG00000141510."""
+    text = "\n".join(ids.tolist())
+    if text.count("\n") != len(ids) - 1 or not re.search(r"ENS[A-Z]*G\d{11}[._]", text):
+        return ids
+    return pd.Index(_VERSION.sub(lambda found: found[1], text).split("\n"), dtype=object)
+
+
+def may_differ_in_age(ids: pd.Index, targets: pd.Index, matched: int) -> bool:
+    """Whether two lists of one species' symbols may call the same genes by different names.
+
+    They do if they disagree on a gene that is known to have been renamed. If they agree on several,
+    they are of one age, unless both have about as many names left over, as renaming leaves them.
+    """
+    watched = {name for pair in RENAMED for name in pair}
+    ours, theirs = (
+        watched.intersection("\n".join(names.tolist()).upper().split("\n"))
+        for names in (ids, targets)
+    )
+    if any({old, new} <= ours ^ theirs and (old in ours) != (new in ours) for old, new in RENAMED):
+        return True
+    fewer, more = sorted((len(ids) - matched, len(targets) - matched))
+    return len(ours & theirs) < 3 or more < min(2 * fewer, matched / 4)

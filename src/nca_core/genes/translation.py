@@ -1,0 +1,271 @@
+"""From the data's ids to the names that a prior uses."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from nca_core.arrays import Bools, Ints
+from nca_core.checks import Check
+from nca_core.errors import InputError, examples
+from nca_core.genes.options import GeneIds
+from nca_core.genes.recognition import Kind, may_differ_in_age, recognise, unversioned
+from nca_core.genes.tables import checksums, look_up
+from nca_core.io.catalogue import GENE_TABLES, Unavailable
+from nca_core.names import find_names, id_texts
+
+logger = logging.getLogger(__name__)
+
+Annotation = str | Path | Mapping[str, str] | pd.Series | pd.DataFrame
+"""A user's table of each id's gene: a file, a mapping, or two columns."""
+
+LEAST_FOUND = 0.25
+"""A smaller share of the prior's edges is a warning."""
+
+
+@dataclass(frozen=True, eq=False)
+class Translation:
+    ids: pd.Index
+    names: pd.Index
+    """Each id's name, as the prior has it if it does. Ids with one name are one gene."""
+    targets: pd.Index
+    n_edges: Ints
+    place: Ints
+    """The place in `names` of each target and then each regulator, or -1."""
+    as_given: Bools
+    """Whether each target is among the ids themselves, letter case aside."""
+    kinds: tuple[Kind, Kind]
+    """Of the data, and of the prior."""
+    tables: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each gene table that was used, by its name in sources.tsv."""
+    trouble: str = ""
+
+    @property
+    def found(self) -> Bools:
+        return self.place[: len(self.targets)] >= 0
+
+    def check(self) -> Check:
+        """What was translated and lost, as shares of the prior's edges."""
+        total, lost = self.n_edges.sum(), ~self.found & (self.n_edges > 0)
+        share = self.n_edges[self.found].sum() / total
+        text = f"The data have the targets of {share:.1%} of the prior's {total:,} edges"
+        if translated := self.n_edges[self.found & ~self.as_given].sum():
+            ours, theirs = map(str, self.kinds)
+            route = f"{ours} to {theirs}" if ours != theirs else "other names"
+            text += f" ({translated / total:.1%} translated from {route})"
+        if lost.any():
+            worst = np.flatnonzero(lost)[np.argsort(-self.n_edges[lost], kind="stable")]
+            text += f"; the {1 - share:.1%} that are lost go to {examples(self.targets[worst], 3)}"
+        ok = share >= LEAST_FOUND and not self.trouble
+        return Check("genes", bool(ok), f"{text}. {self.trouble}".strip())
+
+    def table(self) -> pd.DataFrame:
+        """The targets that were translated or lost, with their numbers of edges and their ids."""
+        shown = np.flatnonzero(~(self.as_given & self.found) & (self.n_edges > 0))
+        ids: dict[str, list[str]] = {}
+        for name, given in zip(self.names.tolist(), self.ids.tolist(), strict=True):
+            ids.setdefault(name, []).append(given)
+        names = self.names.to_numpy()
+        table = {
+            "target": self.targets[shown],
+            "edges": self.n_edges[shown],
+            "outcome": np.where(self.found[shown], "translated", "lost"),
+            "ids": [
+                ";".join(sorted(ids[names[at]])) if at >= 0 else "" for at in self.place[shown]
+            ],
+        }
+        return pd.DataFrame(table).sort_values("edges", ascending=False, kind="stable")
+
+
+def translate(
+    ids: pd.Index,
+    targets: pd.Index,
+    regulators: pd.Index,
+    n_edges: Ints,
+    stated: GeneIds,
+    gene_names: Mapping[str, str],
+    annotation: Annotation | None = None,
+) -> Translation:
+    """Match distinct ids to a prior's targets, which have `n_edges` each, and to its regulators.
+
+    Names match as text first. `gene_names` stood beside the ids, and serve if they match better.
+    What is left is looked up in the tables, if the kinds of ids or their ages differ.
+    """
+    wanted = pd.Index(np.concatenate([targets, regulators]), dtype=object)
+    keys, linked = unversioned(wanted), np.flatnonzero(n_edges)
+    own = np.arange(len(ids))
+    labels = _labels(ids, keys[linked], gene_names, annotation)
+    if labels is not ids:
+        own, labels = pd.factorize(labels)
+    place = find_names(labels, keys)
+    as_given = (place if labels is ids else find_names(ids, wanted))[: len(targets)] >= 0
+
+    names = labels.to_numpy().copy()
+    # Reversed, so that a gene that is both is spelled as the target.
+    names[place[place >= 0][::-1]] = wanted.to_numpy()[place >= 0][::-1]
+    kinds, tables, trouble = (Kind("symbol", None),) * 2, {}, ""
+    matched = int((place[linked] >= 0).sum())
+    if not as_given[linked].all() and (matched < len(labels) or stated.species):
+        if gene_names or annotation is not None:
+            stated = stated.model_copy(update={"id_type": None})
+        kinds = _kinds(labels, keys[linked], stated)
+    if matched < len(linked) and _needs_tables(labels, keys[linked], matched, kinds, stated):
+        try:
+            kinds = with_species(labels, kinds[0]), with_species(keys[linked], kinds[1])
+            if {kind.species for kind in kinds} <= set(GENE_TABLES):
+                _match_by_tables(labels, keys, wanted, kinds, names, place)
+                tables = checksums(str(kinds[0].species)) | checksums(str(kinds[1].species))
+        except Unavailable as error:
+            if stated.species or kinds[0].id_type != kinds[1].id_type:
+                raise InputError(
+                    f"The data and the prior name genes differently ({examples(labels, 2)}; "
+                    f"{examples(targets, 2)}), so the gene tables are needed. {error}"
+                ) from None
+            logger.info("%s", error)
+            trouble = (
+                "Former symbols and orthologues are among the lost, as the gene tables could not "
+                "be downloaded: state the `species` to insist on them."
+            )
+    if labels is not ids:
+        first = np.empty(len(labels), np.int64)
+        first[own] = np.arange(len(own))
+        names, place = names[own], np.where(place < 0, -1, first[place])
+        kinds = (recognise(unversioned(ids)) if not tables else kinds[0]), kinds[1]
+    named = pd.Index(names, dtype=object)
+    return Translation(ids, named, targets, n_edges, place, as_given, kinds, tables, trouble)
+
+
+def _labels(
+    ids: pd.Index, targets: pd.Index, gene_names: Mapping[str, str], annotation: Annotation | None
+) -> pd.Index:
+    if annotation is not None:
+        return unversioned(renamed(ids, _read_annotation(annotation, ids)))
+    plain = unversioned(ids)
+    if gene_names and suits_better(named := renamed(ids, gene_names), plain, targets):
+        return unversioned(named)
+    return plain
+
+
+def renamed(ids: pd.Index, names: Mapping[str, str]) -> pd.Index:
+    """An id keeps itself if it has no name, or several."""
+    given = ((name, names.get(name)) for name in ids.tolist())
+    return pd.Index([new if new and "///" not in new else old for old, new in given], dtype=object)
+
+
+def suits_better(these: pd.Index, those: pd.Index, targets: pd.Index) -> bool:
+    ours, theirs = ((find_names(ids.unique(), targets) >= 0).sum() for ids in (these, those))
+    return bool(ours > theirs)
+
+
+def _read_annotation(annotation: Annotation, ids: pd.Index) -> dict[str, str]:
+    if isinstance(annotation, str | Path):
+        from nca_core.io.platform import read_platform
+
+        annotation = read_platform(annotation, None, ids)
+    if isinstance(annotation, pd.DataFrame):
+        if annotation.shape[1] not in (1, 2):
+            raise InputError(
+                "The annotation must have two columns, the id and its gene, not "
+                f"{examples(annotation.columns)}."
+            )
+        keys = annotation.index if annotation.shape[1] == 1 else annotation.iloc[:, 0]
+        annotation = annotation.iloc[:, -1].set_axis(pd.Index(keys))
+    genes = pd.Series(annotation).dropna()
+    keys = unversioned(pd.Index(id_texts(genes.index), dtype=object))
+    pairs = pd.DataFrame({"id": keys, "gene": id_texts(pd.Index(genes))}).drop_duplicates()
+    pairs = pairs[pairs["gene"] != ""].drop_duplicates("id", keep=False)
+    rows = find_names(pd.Index(pairs["id"]), unversioned(ids))
+    if (rows < 0).all():
+        raise InputError(
+            f"The annotation has none of the data's ids, such as {examples(ids, 3)}. Its own are "
+            f"{examples(keys, 3)}."
+        )
+    return dict(zip(ids[rows >= 0], pairs["gene"].to_numpy()[rows[rows >= 0]], strict=True))
+
+
+def _kinds(labels: pd.Index, targets: pd.Index, stated: GeneIds) -> tuple[Kind, Kind]:
+    """A short list of symbols may not show its species. The other side's ids then vouch for it."""
+    ours, theirs = recognise(labels, stated), recognise(targets)
+
+    def by_case(symbols: pd.Index) -> Kind:
+        return Kind("symbol", "human" if np.mean(symbols.str.isupper()) > 0.5 else "mouse")
+
+    if theirs == ("symbol", None) and ours.species in GENE_TABLES:
+        theirs = by_case(targets) if stated.species or ours.id_type != "symbol" else theirs
+    if ours == ("symbol", None) and theirs.species and theirs.id_type != "symbol":
+        ours = by_case(labels)
+    return ours, theirs
+
+
+def _needs_tables(
+    labels: pd.Index, targets: pd.Index, matched: int, kinds: tuple[Kind, Kind], stated: GeneIds
+) -> bool:
+    ours, theirs = kinds
+    if not all(kind.species in GENE_TABLES or kind == ("entrez", None) for kind in kinds):
+        return False
+    if ours != theirs:
+        return True
+    if ours.id_type == "symbol":
+        return bool(stated.species) or may_differ_in_age(labels, targets, matched)
+    return False
+
+
+def with_species(ids: pd.Index, kind: Kind) -> Kind:
+    """Find the species of Entrez ids: the one that knows nearly all.
+
+    Row numbers and numbered probes get none. Many are a gene's id too, but a sixth are not.
+    """
+    if kind != ("entrez", None):
+        return kind
+    numbers = np.array([int(name) for name in ids.tolist() if name.isdecimal() and len(name) < 19])
+    if not len(numbers) or len(numbers) > 0.9 * (np.ptp(numbers) + 1):
+        return kind
+    # Ids of nine digits include those that were given out after the tables were made.
+    older = pd.Index(numbers[numbers < 10**8].astype(str), dtype=object)
+    for species in GENE_TABLES:
+        if len(older) and look_up(older, species)["symbol"].notna().mean() > 0.87:
+            return Kind("entrez", species)
+    return kind
+
+
+def _match_by_tables(
+    labels: pd.Index,
+    keys: pd.Index,
+    wanted: pd.Index,
+    kinds: tuple[Kind, Kind],
+    names: np.ndarray,
+    place: Ints,
+) -> None:
+    """Fill in `names` and `place`, by resolving both sides to one symbol.
+
+    A gene takes its best rows: one that matched as text, or else those under current ids, or else
+    those under synonyms. Other rows keep their ids.
+    """
+    column = "symbol" if kinds[0].species == kinds[1].species else "human"
+    open_ = np.flatnonzero(place < 0)
+    ours = look_up(labels, str(kinds[0].species))
+    theirs = look_up(keys[open_], str(kinds[1].species))
+    codes, symbols = pd.factorize(np.concatenate([ours[column], theirs[column]]))
+    gene, sought = codes[: len(labels)], codes[len(labels) :]
+
+    rank = 1 + ours["former"].to_numpy(int)
+    rank[place[place >= 0]] = 0
+    best = np.full(len(symbols) + 1, 3)
+    np.minimum.at(best, gene, rank)
+    chosen = np.flatnonzero((gene >= 0) & (rank == best[gene]))
+    chosen = chosen[np.argsort(labels.to_numpy()[chosen].astype(str), kind="stable")]
+    row = np.full(len(symbols) + 1, -1)
+    row[gene[chosen]] = chosen
+    place[open_] = row[sought]
+
+    # Of the prior's names for one gene, the first current one is written last, and so stays.
+    order = np.argsort(theirs["former"].to_numpy(), kind="stable")[::-1]
+    spelling = np.append(symbols, None)
+    taken = pd.Index(symbols).isin(labels[rank == 0]) | pd.Index(symbols).isin(wanted[place >= 0])
+    spelling[:-1][taken] = None
+    spelling[sought[order]] = wanted.to_numpy()[open_][order]
+    chosen = chosen[(rank[chosen] > 0) & pd.notna(spelling[gene[chosen]])]
+    names[chosen] = spelling[gene[chosen]]
