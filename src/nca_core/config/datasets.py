@@ -18,6 +18,7 @@ from nca_core.config.base import File
 from nca_core.errors import InputError, unknown
 from nca_core.expression.design_options import GeneFilter, SamplePatterns
 from nca_core.expression.options import Preprocessing
+from nca_core.genes.options import GeneIds
 from nca_core.options import Section
 from nca_core.times import HOURS_IN, column_hours
 
@@ -79,7 +80,7 @@ class SampleTable(Section):
         return [given] if isinstance(given, str) else given
 
 
-class Dataset(Preprocessing):
+class Dataset(Preprocessing, GeneIds):
     geo: Annotated[str, _accession_or_file("GSE")] | None = None
     table: str | None = None
     simulate: Simulation | None = None
@@ -87,7 +88,6 @@ class Dataset(Preprocessing):
     worksheet: str | None = None
     id_column: str | None = None
     statistic: str | None = None
-    species: str | None = None
     cells: Cells | None = None
     platform: Annotated[str, _accession_or_file("GPL")] | None = None
     annotation: Annotated[str, _accession_or_file("GPL")] | None = None

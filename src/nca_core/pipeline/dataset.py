@@ -13,6 +13,7 @@ from nca_core.expression.differential import count_changes, select_genes
 from nca_core.expression.preprocess import Preprocessed, pass_ratios, preprocess
 from nca_core.expression.steps import Steps
 from nca_core.io.results import read_texts
+from nca_core.pipeline.gene_names import name_genes
 from nca_core.pipeline.sheets import read_sheet
 from nca_core.pipeline.source import Files, Source, read_source
 
@@ -49,11 +50,6 @@ def prepare_dataset(
 def is_simulated(checks_file: str | Path) -> bool:
     """Whether the dataset with this checks.tsv is simulated, whatever it is called."""
     return "simulated" in read_texts(checks_file)["check"].tolist()
-
-
-def name_genes(settings: Dataset, source: Source, files: Files, steps: Steps) -> pd.Series | None:
-    """The gene of each row id, or None to keep the ids."""
-    return source.annotation
 
 
 def _is_simulated(source: Source) -> bool:
