@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nca_core.activity.alignment import find_genes
+from nca_core.activity.alignment import named
 from nca_core.activity.measured import as_measured
 from nca_core.activity.model import Model
 from nca_core.expression.counts import Counts, cell_levels, depths_of, is_shallow
@@ -23,12 +23,11 @@ def cell_activities(
     the activities do not follow depth. A cell with too few molecules to tell gets NaN.
     """
     codes, names = pd.factorize(average["gene"].where(average["gene"] != ""))
-    rows = find_genes(as_measured(pd.Series(0.0, names)), model.network.targets)
+    translation = named(as_measured(pd.Series(0.0, names)), model.network).translation
     # Columns of the file x genes of the model. Several columns may stand for one gene.
-    places = np.full(len(names) + 1, -1)
-    places[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+    places = np.append(model.network.targets.get_indexer(translation.names), -1)
     columns = np.flatnonzero(places[codes] >= 0)
-    ones, shape = np.ones(len(columns), np.float32), (len(codes), len(rows))
+    ones, shape = np.ones(len(columns), np.float32), (len(codes), len(model.network.targets))
     onto = sparse.csr_array((ones, (columns, places[codes[columns]])), shape)
 
     pattern, parameters = model.network.pattern, model.parameters

@@ -18,7 +18,8 @@ from nca_core.expression.steps import Steps
 from nca_core.io.h5ad import CHUNK_CELLS, Cells, open_cells
 from nca_core.io.output import whole_file
 from nca_core.io.results import read_records
-from nca_core.pipeline.dataset import Tables, name_genes, tables_of_design
+from nca_core.pipeline.dataset import Tables, tables_of_design
+from nca_core.pipeline.gene_names import name_genes
 from nca_core.pipeline.sheets import read_sheet
 from nca_core.pipeline.source import Files, Source, annotation_of
 

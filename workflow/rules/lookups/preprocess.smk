@@ -52,6 +52,7 @@ def dataset_files(wildcards):
         "expression": expression_file(wildcards),
         "annotation": annotation_files(wildcards),
         "sheet": dataset.sheet_file or [],
+        **naming_files(wildcards.dataset),
     }
     if by_accession_alone(dataset):
         files["counts"] = [series_companion("counts", dataset.geo, dataset.platform)]
