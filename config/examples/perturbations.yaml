@@ -1,5 +1,5 @@
 # The default method beside decoupler, on samples whose perturbed regulator is known.
-# Needs the decoupler extra. docs/default-method.md gives the results and the data's sources.
+# Needs the decoupler extra. docs/benchmarks/activities.md gives the results and the data's sources.
 name: perturbations
 seed: 1
 priors:
@@ -19,7 +19,8 @@ studies:
         expression: data/perturbations/ecoli_precise/expression.tsv.gz
         network: data/perturbations/ecoli_precise/network.tsv.gz
         perturbations: data/perturbations/ecoli_precise/perturbations.tsv
+    samples_per_fit: [8, 1]
     methods:
       anchored: {}
-    decoupler: [ulm, mlm, viper]
+    decoupler: [ulm]
     calibration: {prior: collectri}

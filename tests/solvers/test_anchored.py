@@ -1,16 +1,17 @@
-"""The default method on planted problems."""
+"""The default method on planted problems. Each part of the model has a test that needs it."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
 
-from nca_core.network.pattern import Pattern
-from nca_core.solvers.anchored import parallel, scaling
-from nca_core.solvers.anchored.model import AnchoredModel, project
-from nca_core.solvers.anchored.solve import solve
+from nca_core.network.pattern import Pattern, prior_weights
+from nca_core.solvers.anchored import solve as solving
+from nca_core.solvers.anchored.model import AnchoredModel, offset_penalty
+from nca_core.solvers.anchored.trust import HeldOut
 from nca_core.solvers.options import AnchoredOptions
-
-RESULTS = ("activities", "scores", "standard_errors", "p_values")
+from nca_core.solvers.solution import Estimated
 
 
 def planted(seed, genes=200, regulators=6, samples=20, noise=0.3, known=1.0, missing=0.0):
@@ -29,14 +30,135 @@ def planted(seed, genes=200, regulators=6, samples=20, noise=0.3, known=1.0, mis
     return expression, pattern, strengths[edges], activities
 
 
+def weak(seed, samples=8, regulators=300):
+    """Noise on 4,000 genes, and a graded prior whose regulons have 5 to 400 of the first 3,000."""
+    rng = np.random.default_rng(seed)
+    sizes = np.geomspace(5, 400, regulators).astype(int)
+    gene = np.concatenate([rng.choice(3000, size, replace=False) for size in sizes])
+    regulator = np.repeat(np.arange(regulators), sizes)
+    signs, confidence = rng.choice([1, 1, 1, 0, -1], len(gene)), rng.uniform(1, 3, len(gene))
+    pattern = Pattern.from_edges(gene, regulator, signs, (4000, regulators), confidence)
+    return np.random.default_rng(seed + 100).normal(size=(4000, samples)), pattern
+
+
 def run(expression, pattern, **options):
-    return solve(expression, pattern, AnchoredOptions(**options))
+    return solving.solve(expression, pattern, AnchoredOptions(**options))
 
 
 def assert_same(one, other, samples=slice(None), tolerance=1e-7):
-    for name in RESULTS:
-        expected = getattr(other, name)[:, samples]
-        np.testing.assert_allclose(getattr(one, name), expected, tolerance, tolerance, err_msg=name)
+    for name, found, expected in zip(Estimated._fields, one, other, strict=True):
+        np.testing.assert_allclose(found, expected[:, samples], tolerance, tolerance, err_msg=name)
+
+
+def covered(estimated, truth):
+    return np.abs(estimated.activities - truth) < 1.96 * estimated.standard_errors
+
+
+def test_an_edge_counts_by_its_sign_its_confidence_and_how_few_claim_its_target():
+    pattern = Pattern.from_edges([0, 1, 2, 2], [0, 0, 0, 1], [-1, 0, 1, 1], (3, 2), [2, 3, 1, 1])
+    np.testing.assert_allclose(prior_weights(pattern), [-2, 3, 2**-0.3, 2**-0.3])
+
+
+def test_without_trust_an_activity_is_the_slope_on_the_priors_weights():
+    expression, pattern = weak(0)
+    expression[np.random.default_rng(0).random(4000) < 0.2, 1] = np.nan
+    found = run(expression + 3, pattern)
+    assert found.settings["trust"] == 0
+    weights = prior_weights(pattern)
+    unit = weights / pattern.root_mean_squares(weights)[pattern.regulator]
+    np.testing.assert_allclose(found.strengths, unit)
+    loadings = pattern.matrix(unit).toarray()
+    for regulator, sample in [(0, 0), (150, 1), (299, 0), (299, 1)]:
+        seen = ~np.isnan(expression[:, sample])
+        line = stats.linregress(loadings[seen, regulator], expression[seen, sample])
+        assert found.activities[regulator, sample] == pytest.approx(line.slope, abs=5e-4)
+
+
+def test_with_trust_the_other_regulators_are_random_effects():
+    expression, pattern, *_ = planted(0, noise=1)
+    found = run(expression, pattern)
+    model = found.model
+    design = np.c_[pattern.matrix(model.strengths).toarray(), np.ones(200)]
+    design *= model.gene_weights[:, None]
+    assert np.ptp(model.gene_weights) > 0.01
+    for regulator in range(6):
+        penalties = np.append(model.penalties, offset_penalty(200))
+        penalties[regulator] = 0
+        right = design.T @ (expression * model.gene_weights[:, None])
+        expected = np.linalg.solve(design.T @ design + np.diag(penalties), right)[regulator]
+        np.testing.assert_allclose(found.activities[regulator], expected, atol=1e-9)
+
+
+def test_at_equal_significance_a_slight_regulon_scores_less():
+    gene = np.arange(204)
+    pattern = Pattern.from_edges(gene, gene >= 4, np.ones(204), (20_000, 2))
+    expression = np.zeros((20_000, 1))
+    expression[:4], expression[4:204] = 4**-0.5, 200**-0.5
+    small, large = run(expression, pattern).estimated.scores[:, 0]
+    assert 0 < small < 0.3 * large
+
+
+def test_a_held_out_gene_has_no_part_in_its_own_prediction():
+    expression, pattern = weak(1)
+    assert abs(HeldOut(pattern, prior_weights(pattern)).correlations(expression).mean()) < 0.02
+
+
+def test_trust_rises_smoothly_with_the_signal():
+    noise, pattern = weak(2, regulators=100)
+    activities = np.random.default_rng(0).normal(size=(100, 8))
+    signal = pattern.matrix(run(noise, pattern).strengths) @ activities
+    fits = [run(noise + size * signal, pattern) for size in np.linspace(0.1, 0.36, 27)]
+    trust = np.array([found.settings["trust"] for found in fits])
+    assert trust[0] == 0 and trust[-1] == 1
+    assert (np.diff(trust) >= 0).all() and np.diff(trust).max() < 0.2
+    scores = np.array([found.estimated.scores.ravel() for found in fits])
+    assert np.diag(np.corrcoef(scores), 1).min() > 0.99
+
+
+def test_unchanged_genes_given_as_zero_earn_no_trust():
+    noise, pattern = weak(3, 60)
+    noise += pattern.matrix(np.sign(prior_weights(pattern))).toarray()[:, 180:240]
+    found = run(np.where(np.abs(noise) > 2.2, np.sign(noise), 0.0), pattern)
+    assert found.settings["trust"] == 0
+    assert (found.estimated.scores.argmax(axis=0) == np.arange(180, 240)).mean() > 0.8
+
+
+def test_one_more_sample_or_regulator_leaves_the_leaders_alone():
+    expression, pattern = weak(4, 50, 401)
+    leaders = run(expression, pattern).estimated.scores.argmax(axis=0)
+    assert (run(expression[:, :49], pattern).estimated.scores.argmax(axis=0) == leaders[:49]).all()
+    fewer, genes, _ = pattern.select(np.arange(1, 401))
+    fewer = replace(fewer, gene=genes[fewer.gene], n_genes=4000)
+    assert (run(expression, fewer).estimated.scores.argmax(axis=0) + 1 == leaders).mean() >= 0.9
+
+
+def test_independent_noise_gives_5_percent_of_small_p_values():
+    assert 0.035 < (run(*weak(5, 40)).estimated.p_values < 0.05).mean() < 0.055
+
+
+def test_intervals_allow_for_genes_that_move_together():
+    noise, pattern = weak(6, 40)
+    loadings = pattern.matrix(run(noise, pattern).strengths)
+    noise += loadings @ np.random.default_rng(0).normal(0, 0.1, (300, 40))
+    found = run(noise, pattern)
+    hits = covered(found.estimated, 0)
+    assert found.settings["trust"] == 0
+    assert 0.92 < hits.mean() < 0.98 and hits[-40:].mean() > 0.85
+
+
+@pytest.mark.parametrize("size", [0.3, 30])
+def test_an_activity_along_the_strengths_is_covered_and_does_not_widen_its_own_interval(size):
+    noise, pattern = weak(7, 200)
+    model = run(noise, pattern).model
+    loadings = pattern.matrix(model.strengths).toarray()
+    found = model.project(pattern, noise + size * loadings[:, [280]])
+    assert 0.91 < covered(found, size)[280].mean() < 0.99
+
+
+def test_a_few_regulators_may_all_be_called():
+    expression, pattern, _, activities = planted(8, genes=600, samples=1)
+    found = run(expression, pattern).estimated
+    assert (found.p_values[np.abs(activities) > 0.7] < 0.01).all()
 
 
 @pytest.mark.parametrize("missing", [0.0, 0.2])
@@ -45,7 +167,7 @@ def test_noiseless_data_is_recovered_in_its_own_units(known, missing):
     expression, pattern, strengths, activities = planted(1, noise=0, known=known, missing=missing)
     found = run(expression, pattern)
     turn = np.sign(pattern.regulator_sums(found.strengths * strengths))
-    assert found.converged and found.error < 1e-3
+    assert found.converged and found.relative_error(expression, pattern) < 1e-3
     assert known == 0 or (turn == 1).all()
     np.testing.assert_allclose(found.activities * turn[:, None], activities, atol=0.01)
     np.testing.assert_allclose(found.strengths * turn[pattern.regulator], strengths, atol=0.01)
@@ -58,43 +180,57 @@ def test_any_small_problem_descends_and_gives_consistent_numbers(seed):
     mess = (rng.choice([0, 0.5, 20]), rng.choice([0, 0.5, 1]), rng.choice([0, 0.3]))
     expression, pattern, *_ = planted(seed, *shape, *mess)
     found = run(expression, pattern, tol=0, max_iter=12)
-    assert len(found.history) == 12 and (np.diff(found.history) <= 0).all()
-    assert all(np.isfinite(getattr(found, name)).all() for name in RESULTS)
-    assert ((found.p_values >= 0) & (found.p_values <= 1)).all()
+    activities, scores, errors, p_values = found.estimated
+    assert len(found.history) == (12 if found.settings["trust"] else 1)
+    assert (np.diff(found.history) <= 1e-9).all()
+    assert np.isfinite([activities, scores]).all() and (errors > 0).all()
+    assert (np.sign(scores) == np.sign(activities)).all()
+    assert ((p_values >= 0) & (p_values <= 1)).all()
     np.testing.assert_allclose(pattern.regulator_sums(found.strengths**2), pattern.n_targets)
-    residual = expression - pattern.matrix(found.strengths) @ found.activities
-    error = np.sqrt(np.nansum(residual**2) / np.nansum(expression**2))
-    assert found.error == pytest.approx(error, abs=1e-9)
 
 
-def test_many_samples_overrule_a_wrong_sign_and_one_does_not():
+def test_many_samples_overrule_a_wrong_sign_and_copies_of_one_do_not():
     expression, pattern, strengths, _ = planted(2, samples=80, noise=1)
     wrong = (np.arange(pattern.n_edges) % 10 == 0) & (np.abs(strengths) > 0.5)
-    signs = np.where(wrong, -pattern.sign, pattern.sign)
-    prior = Pattern(pattern.gene, pattern.regulator, signs, pattern.n_genes, pattern.n_regulators)
+    prior = replace(pattern, sign=np.where(wrong, -pattern.sign, pattern.sign))
     assert (run(expression, prior).strengths * strengths > 0)[wrong].all()
-    assert (run(expression[:, :1], prior).strengths * signs > 0).mean() > 0.9
+    assert (run(expression[:, [0] * 10], prior).strengths * prior.sign > 0).all()
 
 
-def test_repeating_samples_is_no_further_evidence_for_strengths():
-    expression, pattern, *_ = planted(3, genes=2000, samples=4, noise=1)
-    jitter = 0.05 * np.random.default_rng(0).normal(size=(2000, 40))
-    once, often = run(expression, pattern), run(np.tile(expression, 10) + jitter, pattern)
-    assert np.median(often.model.strength_errors / once.model.strength_errors) > 0.8
+@pytest.mark.parametrize("graded", [True, False])
+def test_learning_keeps_to_the_confidence_only_if_the_data_does(graded):
+    noise, pattern = weak(9, 4, 100)
+    pattern = replace(pattern, sign=np.ones(pattern.n_edges), confidence=pattern.confidence**3)
+    anchors = run(noise, pattern).strengths
+    truth = anchors if graded else pattern.sign
+    found = run(noise + pattern.matrix(truth) @ noise[:100] * 0.7, pattern)
+    slope = np.polyfit(anchors, found.strengths, 1)[0]
+    assert found.settings["trust"] == 1
+    assert slope > 0.8 if graded else slope < 0.2
+
+
+@pytest.mark.parametrize("samples", [6, 60])
+def test_learned_strengths_widen_the_intervals_enough(samples):
+    expression, pattern, strengths, activities = planted(3, 1500, 50, samples, noise=1)
+    loadings = pattern.matrix(strengths)
+    activities[25:], before = 0, activities.copy()
+    found = run(expression + loadings @ (activities - before), pattern)
+    hits = covered(found.estimated, activities)
+    assert found.settings["trust"] == 1
+    assert 0.91 < hits[:25].mean() < 0.995 and hits[25:].mean() > 0.94
 
 
 @pytest.mark.parametrize("options", [{}, {"restarts": 3}])
 @pytest.mark.parametrize("most_samples", [1000, 15])
 def test_order_of_rows_and_columns_does_not_matter(options, most_samples, monkeypatch):
-    monkeypatch.setattr(scaling, "MOST_SAMPLES", most_samples)
-    expression, pattern, *_ = planted(4, samples=60, noise=2, known=0.5, missing=0.1)
+    monkeypatch.setattr(solving, "LEARNING_SAMPLES", most_samples)
+    expression, pattern, *_ = planted(4, samples=60, noise=1, known=0.5, missing=0.1)
     rng = np.random.default_rng(0)
     rows, columns = rng.permutation(200), rng.permutation(60)
-    moved = Pattern.from_edges(
-        np.argsort(rows)[pattern.gene], pattern.regulator, pattern.sign, (200, 6)
-    )
+    moved = pattern.on_rows(np.argsort(rows), 200, np.ones(pattern.n_edges, bool))
     shuffled = run(expression[rows][:, columns], moved, **options)
-    assert_same(shuffled, run(expression, pattern, **options), columns)
+    assert shuffled.settings["trust"] > 0
+    assert_same(shuffled.estimated, run(expression, pattern, **options).estimated, columns)
 
 
 def test_each_sample_has_its_own_scale():
@@ -102,64 +238,38 @@ def test_each_sample_has_its_own_scale():
     scales = np.logspace(-6, 6, 20)
     plain, scaled = run(expression, pattern), run(expression * scales, pattern)
     np.testing.assert_allclose(scaled.activities / scales, plain.activities, atol=1e-8)
-    np.testing.assert_allclose(scaled.scores, plain.scores, atol=1e-8)
-
-
-def test_genes_without_an_edge_set_the_baseline():
-    expression, pattern, *_ = planted(6, noise=1)
-    wide = Pattern(pattern.gene, pattern.regulator, pattern.sign, 20_200, 6)
-    values = np.vstack([expression, np.zeros((20_000, 20))])
-    values[-1, 0] = np.nan
-    shifted, plain = run(values + 2, wide), run(expression, pattern)
-    np.testing.assert_allclose(shifted.activities, plain.activities, atol=0.01)
+    np.testing.assert_allclose(scaled.estimated.scores, plain.estimated.scores, atol=1e-8)
 
 
 @pytest.mark.parametrize("value", [0.0, 1.5])
 def test_constant_data_gives_finite_results(value):
     _, pattern, *_ = planted(7)
-    found = run(np.full((200, 3), value), pattern)
-    assert all(np.isfinite(getattr(found, name)).all() for name in RESULTS)
+    found = run(np.full((200, 3), value), pattern).estimated
+    assert np.isfinite(found).all()
     assert value or (not found.activities.any() and (found.p_values == 1).all())
 
 
-def test_a_regulator_without_a_value_in_a_sample_has_no_evidence_there():
-    expression, pattern, *_ = planted(8)
+@pytest.mark.parametrize("noise", [0.3, 30])
+def test_a_regulator_without_a_value_in_a_sample_has_no_evidence_there(noise):
+    expression, pattern, *_ = planted(8, noise=noise)
     expression[pattern.gene[pattern.edges_of(0)], 0] = np.nan
     expression[:, 1] = np.nan
-    found = run(expression, pattern)
+    found = run(expression, pattern).estimated
     assert found.scores[0, 0] == 0 and found.p_values[0, 0] == 1
-    assert found.standard_errors[0, 0] > 5 * found.standard_errors[0, 2]
+    assert np.isinf(found.standard_errors[0, 0]) and np.isfinite(found.standard_errors[1:, 0]).all()
     assert (found.p_values[:, 1] == 1).all() and np.isinf(found.standard_errors[:, 1]).all()
 
 
+@pytest.mark.parametrize("noise", [0.3, 30])
 @pytest.mark.parametrize("layout", [sparse.csr_array, sparse.csc_matrix])
-def test_sparse_input_gives_the_dense_result_in_its_own_precision(layout, monkeypatch):
-    monkeypatch.setattr(scaling, "MOST_SAMPLES", 100)
-    expression, pattern, *_ = planted(9, samples=300)
+def test_sparse_input_gives_the_dense_result_in_its_own_precision(layout, noise):
+    expression, pattern, *_ = planted(9, samples=130, noise=noise)
     expression = np.where(expression > 1, expression, 0).astype(np.float32)
     found = run(layout(expression), pattern)
     assert found.activities.dtype == np.float32
-    assert_same(found, run(expression.astype(float), pattern), tolerance=1e-5)
-
-
-def test_two_threads_give_the_result_of_one(monkeypatch):
-    expression, pattern, *_ = planted(10, regulators=40, samples=300, missing=0.05)
-    monkeypatch.setattr(parallel, "LEAST_SHARED_COST", 0)
-    results = []
-    for count in (1, 2):
-        monkeypatch.setattr(parallel, "thread_count", lambda count=count: count)
-        results.append(run(expression, pattern))
-    assert_same(*results)
-
-
-@pytest.mark.parametrize("name", ["OMP_NUM_THREADS", "NUMBA_NUM_THREADS"])
-def test_the_environment_limits_the_threads(name, monkeypatch):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
-    monkeypatch.setenv("OMP_NUM_THREADS", "")
-    monkeypatch.setenv("NUMBA_NUM_THREADS", "")
-    assert parallel.thread_count() == 8
-    monkeypatch.setenv(name, "3")
-    assert parallel.thread_count() == 3
+    assert_same(found.estimated, run(expression.astype(float), pattern).estimated, tolerance=1e-4)
+    linear = found.model.linear_map(pattern)
+    np.testing.assert_allclose(linear @ layout(expression), found.activities, atol=1e-4)
 
 
 def test_a_saved_model_gives_its_own_samples_back_and_covers_new_ones(tmp_path):
@@ -167,47 +277,18 @@ def test_a_saved_model_gives_its_own_samples_back_and_covers_new_ones(tmp_path):
     found = run(expression[:, :100], pattern)
     np.savez(tmp_path / "model.npz", **vars(found.model))
     model = AnchoredModel(**np.load(tmp_path / "model.npz"))
-    assert_same(project(model, pattern, expression[:, 3:4]), found, slice(3, 4))
-    new = project(model, pattern, expression[:, 100:])
-    covered = np.abs(new.activities - activities[:, 100:]) < 1.96 * new.standard_errors
-    assert 0.92 < covered.mean() < 0.98
+    assert_same(model.project(pattern, expression[:, 3:4]), found.estimated, slice(3, 4))
+    new = model.project(pattern, expression[:, 100:])
+    assert 0.92 < covered(new, activities[:, 100:]).mean() < 0.98
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_dozen_genes_of_unknown_signs_are_not_taken_for_noise(seed):
     expression, pattern, *_ = planted(seed, genes=12, regulators=3, samples=6, noise=0.02, known=0)
-    assert run(expression, pattern).error < 0.05
+    assert run(expression, pattern).relative_error(expression, pattern) < 0.05
 
 
 def test_restarts_agree_on_a_clear_problem():
     expression, pattern, *_ = planted(12)
     assert run(expression, pattern).agreement is None
     assert run(expression, pattern, restarts=4).agreement.min() > 0.99
-
-
-def collection(own_response):
-    """Each sample shifts one regulator's targets, beside a response that all samples share."""
-    rng = np.random.default_rng(13)
-    genes, perturbed = np.arange(2000), np.arange(120) % 40
-    pattern = Pattern.from_edges(genes, genes % 40, np.ones(2000), (2000, 40))
-    shared = 0.3 * rng.normal(size=2000) + 0.4 * (pattern.regulator < 10)
-    expression = rng.normal(size=(2000, 120)) + np.outer(shared, rng.normal(size=120))
-    expression += own_response * (pattern.regulator[:, None] == perturbed)
-    return run(expression, pattern), perturbed
-
-
-def test_scores_discount_a_shared_response_in_a_varied_collection():
-    found, perturbed = collection(own_response=0.7)
-    by_score = (found.scores.argmax(axis=0) == perturbed).mean()
-    assert by_score > (found.activities.argmax(axis=0) == perturbed).mean() + 0.05
-
-
-def test_scores_keep_a_shared_response_that_is_all_there_is():
-    assert not collection(own_response=0)[0].model.factors.any()
-
-
-def test_a_weak_fit_that_beats_shuffled_genes_sets_unknown_signs():
-    expression, pattern, strengths, _ = planted(14, genes=600, samples=100, noise=3.5, known=0.5)
-    found = run(expression, pattern)
-    assert found.settings["trust"] < 0.01
-    assert (found.strengths * strengths > 0)[pattern.sign == 0].mean() > 0.85

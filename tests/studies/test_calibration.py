@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nca_core.io.networks import read_network
 from nca_core.io.tables import read_expression
+from nca_core.network.sources import read_network
 from nca_core.studies.calibration import calibrate, large_regulons, shuffled_positives, simulate
 
 

@@ -4,9 +4,9 @@ import pytest
 
 import nca_core
 from nca_core.config.settings import load_config
-from nca_core.io.networks import read_network
 from nca_core.io.results import read_records
 from nca_core.io.tables import read_expression, read_table
+from nca_core.network.sources import read_network
 from nca_core.studies.perturbations import (
     MEAN_OF_SETS,
     make_benchmark,
@@ -42,7 +42,13 @@ def test_percentiles_follow_the_sign_and_halve_ties(knockouts):
     benchmark = make_benchmark(*knockouts, least_targets=5)
     scores = pd.DataFrame(0.0, benchmark.ranked, list("abcde"))
     scores.loc["R0", "a"], scores.loc["R1", "b"], scores.loc["R0", "d"] = -1, 1, -1
-    assert percentiles(benchmark, scores.drop("R4")).tolist() == [100, 0, 50, 37.5, 50]
+    assert percentiles(benchmark, scores.drop("R4"))["percentile"].tolist() == [
+        100,
+        0,
+        50,
+        37.5,
+        50,
+    ]
 
 
 @pytest.mark.parametrize("loss", ["-1", "-1.0", "\u22121", " Loss", "-1,0", "-1E+00", -1])

@@ -9,6 +9,7 @@ if PERTURBATIONS and PERTURBATIONS.sets:
             "expression": entry.expression,
             "network": entry.network or prior_file(entry.prior),
             "perturbations": entry.perturbations,
+            "other_priors": [prior_file(prior) for prior in entry.other_priors],
         }
         for name, entry in PERTURBATIONS.sets.items()
     }
@@ -25,13 +26,21 @@ if PERTURBATIONS and PERTURBATIONS.sets:
             data=one_of(PERTURBATION_FILES),
         threads: 1
         resources:
-            mem_mb=lambda wildcards, input: 4000 + 20 * input.size_mb,
+            mem_mb=lambda wildcards, input: 2000 + 20 * input.size_mb,
             runtime=120,
         params:
             methods={
                 label: entry.arguments(CONFIG.seed)
                 for label, entry in PERTURBATIONS.methods.items()
             },
+            content=content(
+                lambda wildcards: [
+                    PERTURBATION_FILES[wildcards.data][role]
+                    for role in ("expression", "network", "perturbations")
+                ]
+            ),
+            other_priors=lambda wildcards: PERTURBATIONS.sets[wildcards.data].other_priors,
+            samples_per_fit=PERTURBATIONS.samples_per_fit,
             decoupler=PERTURBATIONS.decoupler,
             least_targets=PERTURBATIONS.least_targets,
             seed=CONFIG.seed,
@@ -73,7 +82,7 @@ if PERTURBATIONS and PERTURBATIONS.sets:
             "Known perturbations",
             f"False positives on {name}",
             "The share of the default method's unadjusted p-values below 0.05 when gene labels are "
-            "shuffled. It should be near 0.05.",
+            "shuffled. It should be at most about 0.05.",
         )
 
 

@@ -1,6 +1,6 @@
 """What `fit` returns. Its diagnostics are computed when first asked for."""
 
-from dataclasses import InitVar, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -37,7 +37,6 @@ class Fit(Estimates):
     """With `samples=`: each replicate's activities, without the effects of blocks."""
     time_course: pd.DataFrame | None = None
     """With `samples=` and times: for each regulator, one test over all times."""
-    relative_error: InitVar[Any]
 
     @cached_property
     def relative_error(self) -> float:

@@ -18,6 +18,8 @@ class PerturbationSet(Section):
     perturbations: File
     network: File | None = None
     prior: Name | None = None
+    other_priors: list[Name] = []
+    """Our methods run on these too. The first network still says which regulators are ranked."""
 
     @model_validator(mode="after")
     def _one_network(self) -> Self:
@@ -41,6 +43,8 @@ class PerturbationStudy(Section):
     )
     decoupler: list[Literal["ulm", "mlm", "viper"]] = ["ulm", "mlm", "viper"]
     least_targets: PositiveInt = 5
+    samples_per_fit: list[PositiveInt] = []
+    """Empty fits all of a set's samples together."""
     calibration: Calibration | None = None
 
     @model_validator(mode="after")
@@ -60,4 +64,5 @@ class PerturbationStudy(Section):
     def priors(self) -> set[str]:
         """The names that the `priors` section must hold."""
         names = {entry.prior for entry in self.sets.values() if entry.prior}
+        names |= {name for entry in self.sets.values() for name in entry.other_priors}
         return names | ({self.calibration.prior} if self.calibration else set())

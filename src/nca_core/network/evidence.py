@@ -21,20 +21,20 @@ class Layer(NamedTuple):
 
 LAYERS = {
     "collectri": Layer("curated", 1.0),
-    "dorothea": Layer("DoRothEA", 0.45),
-    "remap": Layer("ChIP-seq", 0.35, ranked=True),
-    "literature_chip": Layer("ChIP-seq", 0.45),
-    "archs4": Layer("co-expression", 0.3, ranked=True),
-    "gtex": Layer("co-expression", 0.25, ranked=True),
+    "dorothea": Layer("DoRothEA", 0.34),
+    "remap": Layer("ChIP-seq", 0.78, ranked=True),
+    "literature_chip": Layer("ChIP-seq", 0.65),
+    "archs4": Layer("co-expression", 0.29, ranked=True),
+    "gtex": Layer("co-expression", 0.22, ranked=True),
 }
 """The sources of `integrated`. benchmarks/fit_prior_weights.py fits their weights."""
 PAPER_POWER = 0.7
 LEADING_RANKS = 50
 """In a ranked list, the squared confidence has fallen to a half after this many targets."""
-FEW_TARGETS = 5
+FEW_TARGETS = 3
 """A regulon of this size has half the squared length of a large one."""
-WEAKEST = 0.01
-"""`integrated` leaves out edges of less confidence: half of them, with 2% of the squared weight."""
+WEAKEST = 0.012
+"""`integrated` leaves out edges of less confidence, about half of all, unless they are curated."""
 
 
 def reference_confidence(references: pd.Series) -> Floats:
@@ -46,19 +46,25 @@ def integrate(layers: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The prior `integrated`, from the table of each of its sources as it was read."""
     graded = {name: graded_layer(name, layers[name]) for name in LAYERS}
     merged = merge_priors(graded, {name: layer.weight for name, layer in LAYERS.items()})
-    kept = (merged["confidence"] >= WEAKEST) | merged["evidence"].str.contains("curated")
+    curated = [kinds for kinds in merged["evidence"].unique() if "curated" in kinds]
+    kept = (merged["confidence"] >= WEAKEST) | merged["evidence"].isin(curated)
     return merged[kept].reset_index(drop=True)
 
 
 def graded_layer(name: str, table: pd.DataFrame) -> pd.DataFrame:
-    """A source with its kind of evidence, and a confidence from its ranks or repeats."""
+    """A source with its kind of evidence, and a confidence from its ranks, papers or repeats."""
     layer = LAYERS[name]
     if layer.ranked:
         rank = table.groupby("source", sort=False).cumcount()
         table = table.assign(confidence=(1 + rank / LEADING_RANKS) ** -0.5)
+    elif "references" in table:
+        table = table.assign(confidence=reference_confidence(table["references"]))
     elif "confidence" not in table:
         sets = table.groupby(["source", "target"], sort=False)["source"].transform("size")
         table = table.assign(confidence=sets)
+    if name == "dorothea":
+        # Below grade A, most signs are a guess about the regulator rather than about the edge.
+        table = table.assign(weight=table["weight"].where(table["confidence"] == "A"))
     return table.assign(evidence=layer.evidence)
 
 
@@ -88,10 +94,11 @@ def merge_priors(
 
 
 def regulon_shares(pattern: Pattern) -> Floats:
-    """The size of each edge's weight, with a large regulon at unit length."""
-    sizes = np.abs(prior_weights(pattern))
-    squares = pattern.regulator_sums(sizes**2) * (1 + FEW_TARGETS / pattern.n_targets.clip(1))
-    return sizes / np.sqrt(squares)[pattern.regulator]
+    """The size of each edge's weight, with a large regulon of usual confidence at unit length."""
+    sizes, count = np.abs(prior_weights(pattern)), pattern.n_targets.clip(1)
+    length = np.sqrt(pattern.regulator_sums(sizes**2) * (1 + FEW_TARGETS / count))
+    grade = np.sqrt(pattern.regulator_sums(pattern.confidence**2) / count)
+    return sizes * grade[pattern.regulator] / (grade[grade > 0].mean() * length[pattern.regulator])
 
 
 def _summed(table: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,8 @@ from scipy import sparse
 
 from nca_core.arrays import Bools, Floats, Ints
 
+CLAIM_POWER = 0.3
+
 
 @dataclass(frozen=True, eq=False)
 class Pattern:
@@ -146,6 +148,11 @@ class Pattern:
 
 
 def prior_weights(pattern: Pattern) -> Floats:
-    """What each edge counts for its regulator, by the prior alone."""
-    claims = np.diff(pattern.gene_start)[pattern.gene]
-    return np.where(pattern.sign == 0, 1.0, pattern.sign) * pattern.confidence * claims**-0.35
+    """What each edge counts for its regulator, by the prior alone.
+
+    An unknown sign counts as activation, and a target counts less the more regulators claim it.
+    """
+    claims = np.diff(pattern.gene_start)
+    weights = np.repeat(np.maximum(claims, 1) ** -CLAIM_POWER, claims)
+    weights *= pattern.confidence
+    return np.negative(weights, out=weights, where=pattern.sign < 0)

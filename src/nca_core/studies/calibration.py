@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from nca_core.activity.estimates import Z_95
 from nca_core.activity.fit import fit
@@ -12,7 +13,7 @@ from nca_core.arrays import Floats, replicate_rng
 from nca_core.errors import InputError
 from nca_core.names import match_key
 from nca_core.network.prior import Prior, as_prior
-from nca_core.studies.perturbations_peers import decoupler_scores
+from nca_core.studies.perturbations import decoupler_scores
 
 FALSE_EDGES = 0.2
 FLIPPED_SIGNS = 0.1
@@ -122,7 +123,7 @@ def _detection(case: Simulated) -> dict[str, float]:
 
 
 def _p_values(expression: pd.DataFrame, network: pd.DataFrame) -> pd.DataFrame:
-    return fit(expression, network).matrices()["p_values"]
+    return fit(expression, network, ratios=True).matrices()["p_values"]
 
 
 def shuffled_positives(expression: pd.DataFrame, network: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -133,3 +134,30 @@ def shuffled_positives(expression: pd.DataFrame, network: pd.DataFrame, seed: in
         rates.append((_p_values(genes.set_axis(labels), network).to_numpy() < LEVEL).mean())
     summary = {"below_0.05": np.mean(rates), "lowest": min(rates), "highest": max(rates)}
     return pd.DataFrame([{"shuffles": SHUFFLES} | summary])
+
+
+def planted_coverage(
+    noise: pd.DataFrame, network: pd.DataFrame, seed: int, size: float = 0.5, active: int = 5
+) -> pd.DataFrame:
+    """The share of 95% intervals that cover an activity which is added to real noise.
+
+    `noise` holds differences between replicates. Each sample gets `active` random regulators at
+    plus or minus `size`, along the strengths that the fit of the noise reports.
+    """
+    alone = fit(noise, network, ratios=True)
+    edges, shape = alone.strengths, alone.activities.shape
+    regulator = alone.activities.index.get_indexer(edges["source"])
+    gene = noise.index.get_indexer(alone.model.network.targets)[
+        alone.model.network.targets.get_indexer(edges["target"])
+    ]
+    loadings = sparse.csr_array((edges["strength"], (gene, regulator)), (len(noise), shape[0]))
+    covered = []
+    for trial in range(SHUFFLES):
+        rng = replicate_rng(seed, trial)
+        truth = size * rng.choice([-1, 1], shape) * (rng.random(shape).argsort(axis=0) < active)
+        result = fit(noise + loadings @ truth, network, ratios=True)
+        misses = ((result.activities - truth).abs() / result.standard_errors).to_numpy()
+        covered += list(misses[truth != 0] <= Z_95)
+    quiet = (alone.activities.abs() / alone.standard_errors).to_numpy() <= Z_95
+    summary = {"planted": len(covered), "covered": np.mean(covered), "zero_covered": quiet.mean()}
+    return pd.DataFrame([summary])

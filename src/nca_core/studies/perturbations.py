@@ -16,7 +16,6 @@ from nca_core.arrays import Floats, replicate_rng
 from nca_core.errors import InputError, examples
 from nca_core.names import match_key
 from nca_core.network.prior import as_prior
-from nca_core.studies.perturbations_peers import decoupler_scores
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +24,10 @@ TRUTH_COLUMNS = ("sample", *REGULATOR_COLUMNS, "sign")
 SIGNS = {"-": -1, "loss": -1, "+": 1, "gain": 1}
 RESAMPLES = 10_000
 MEAN_OF_SETS = "mean of the sets"
+ALL_SAMPLES = "all perturbations"
+MEASURES = ["percentile", "top", "wrong_percentile", "wrong_top"]
+TOP = 98.7
+"""The percentile of about the tenth best among CollecTRI's regulators."""
 
 
 @dataclass(frozen=True)
@@ -92,39 +95,63 @@ def _read_truth(table: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
     return pd.DataFrame(truth | {"sign": signs.to_numpy(int)}).drop_duplicates()
 
 
-def percentiles(benchmark: Benchmark, scores: pd.DataFrame) -> Floats:
-    """The share of the other regulators that each perturbed one beats, in percent.
+def all_percentiles(directed: Floats) -> Floats:
+    """The share of the other regulators that each one beats in each column. A tie is half a win."""
+    return 100 * (pd.DataFrame(directed).rank().to_numpy() - 1) / (len(directed) - 1)
 
-    Scores count in the perturbation's direction, a tie is half a win, and no score counts as 0.
+
+def percentiles(benchmark: Benchmark, scores: pd.DataFrame) -> pd.DataFrame:
+    """Each perturbed regulator's percentile in its own sample, and in the wrong ones.
+
+    Scores count in the perturbation's direction, and no score counts as 0. The wrong samples are
+    those that perturb another regulator: what a method gains there is favour, not detection.
     """
     truth = benchmark.truth
     table = scores.reindex(index=benchmark.ranked, columns=truth["sample"]).fillna(0.0)
-    directed = table.to_numpy() * truth["sign"].to_numpy()
-    own = directed[benchmark.ranked.get_indexer(truth["regulator"]), np.arange(len(truth))]
-    return 50 + 50 * np.sign(own - directed).sum(axis=0) / (len(benchmark.ranked) - 1)
+    own = benchmark.ranked.get_indexer(truth["regulator"])
+    every = all_percentiles(table.to_numpy())[own]
+    every = np.where(truth["sign"].to_numpy()[:, None] > 0, every, 100 - every)
+    wrong = pd.DataFrame(every).where(own[:, None] != own)
+    measures = {
+        "percentile": np.diag(every),
+        "top": 100.0 * (np.diag(every) >= TOP),
+        "wrong_percentile": wrong.mean(axis=1),
+        "wrong_top": 100 * (wrong >= TOP).sum(axis=1) / wrong.count(axis=1),
+    }
+    return pd.DataFrame(measures)
 
 
 def score_methods(
-    benchmark: Benchmark, methods: Mapping[str, Mapping[str, Any]], peers: Sequence[str]
+    benchmark: Benchmark,
+    methods: Mapping[str, Mapping[str, Any]],
+    peers: Sequence[str],
+    samples_per_fit: Sequence[int] = (),
+    other_priors: Mapping[str, pd.DataFrame] | None = None,
 ) -> pd.DataFrame:
     """A row for each method and perturbation. A method that refuses the data has only a note.
 
-    `methods` maps a label to the arguments of `fit`, and `peers` names methods of decoupler.
+    `methods` maps a label to the arguments of `fit`, and `peers` names methods of decoupler. Ours
+    also run on `other_priors`, and on each number of `samples_per_fit` or else on all samples.
     """
-    inputs = (benchmark.expression, benchmark.network)
-    scorers = {label: partial(_fit_scores, *inputs, options) for label, options in methods.items()}
+    expression, scorers = benchmark.expression, {}
+    for label, options in methods.items():
+        for prior, network in ({"": benchmark.network} | dict(other_priors or {})).items():
+            for size in samples_per_fit or [0]:
+                name = ", ".join(filter(None, [label, prior, size and f"{size} a fit"]))
+                scorers[name] = partial(_fit_scores, benchmark, network, options, size)
     for peer in peers:
         scorers[peer_label(peer)] = partial(
-            decoupler_scores, peer, *inputs, benchmark.least_targets
+            decoupler_scores, peer, expression, benchmark.network, benchmark.least_targets
         )
-    tables = []
+    tables, truth = [], benchmark.truth.reset_index(drop=True)
     for label, scorer in scorers.items():
         try:
-            result = {"percentile": percentiles(benchmark, scorer()), "note": ""}
+            result = percentiles(benchmark, scorer()).assign(note="")
         except InputError as error:
             logger.warning("%s refused the data: %s", label, error)
-            result = {"percentile": np.nan, "note": " ".join(str(error).split())}
-        tables.append(benchmark.truth.assign(method=label, **result))
+            result = pd.DataFrame(np.nan, truth.index, MEASURES)
+            result["note"] = " ".join(str(error).split())
+        tables.append(truth.assign(method=label).join(result))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -132,10 +159,31 @@ def peer_label(peer: str) -> str:
     return f"decoupler {peer.upper()}"
 
 
-def _fit_scores(
-    expression: pd.DataFrame, network: pd.DataFrame, arguments: Mapping[str, Any]
+def decoupler_scores(
+    method: str, expression: pd.DataFrame, network: pd.DataFrame, least_targets: int
 ) -> pd.DataFrame:
-    return fit(expression, network, **arguments).scores
+    """Regulators x samples. decoupler takes no gaps: they become 0, and unknown signs +1."""
+    import decoupler
+
+    data = expression.fillna(0.0).T
+    edges = network[["source", "target", "weight"]].fillna({"weight": 1.0})
+    try:
+        scores, _ = getattr(decoupler.mt, method)(data, edges, tmin=least_targets)
+    except (AssertionError, np.linalg.LinAlgError) as error:
+        raise InputError(" ".join(str(error).split())) from None
+    return scores.T
+
+
+def _fit_scores(
+    benchmark: Benchmark, network: pd.DataFrame, arguments: Mapping[str, Any], size: int
+) -> pd.DataFrame:
+    """Neighbouring columns are fitted together, unless none of them is scored."""
+    expression = benchmark.expression
+    size = size or expression.shape[1]
+    groups = (expression.iloc[:, at : at + size] for at in range(0, expression.shape[1], size))
+    scored = (group for group in groups if group.columns.isin(benchmark.truth["sample"]).any())
+    fits = (fit(group, network, ratios=True, **arguments) for group in scored)
+    return pd.concat([result.scores for result in fits], axis=1)
 
 
 def summarise(tables: Mapping[str, pd.DataFrame], seed: int) -> pd.DataFrame:
@@ -145,29 +193,41 @@ def summarise(tables: Mapping[str, pd.DataFrame], seed: int) -> pd.DataFrame:
     regulators, each with all of its samples, and the same ones for every method.
     """
     draws = {name: _resample(table, seed) for name, table in tables.items()}
-    if len(draws) > 1:
-        draws[MEAN_OF_SETS] = sum(draws.values()) / len(draws)
+    means = {name: _means(table) for name, table in tables.items()}
+    if len(tables) > 1:
+        pooled = pd.concat(tables.values())
+        everywhere = set.intersection(*(set(table["method"]) for table in tables.values()))
+        pooled = pooled[pooled["method"].isin(everywhere)]
+        draws |= {MEAN_OF_SETS: sum(draws.values()) / len(draws)}
+        means |= {MEAN_OF_SETS: sum(means.values()) / len(means), ALL_SAMPLES: _means(pooled)}
+        draws[ALL_SAMPLES] = _resample(pooled, seed)
     rows = []
-    for name, means in draws.items():
-        scored = pd.concat(tables, names=["set"]) if name == MEAN_OF_SETS else tables[name]
-        reference = peer_label("ulm") if peer_label("ulm") in means else means.columns[0]
-        for method in means:
+    for name, drawn in draws.items():
+        scored = tables[name] if name in tables else pooled
+        methods = scored["method"].unique()
+        reference = peer_label("ulm") if peer_label("ulm") in methods else methods[0]
+        for method in methods:
             own = scored[scored["method"] == method]
             rows.append(
                 {"set": name, "method": method, "perturbations": len(own)}
-                | _interval("percentile", means[method])
+                | _interval("percentile", drawn[method])
                 | {"reference": reference}
-                | _interval("difference", means[method] - means[reference])
+                | _interval("difference", drawn[method] - drawn[reference])
+                | means[name].loc[method].to_dict()
                 | {"note": max(own["note"].fillna(""))}
             )
     return pd.DataFrame(rows)
+
+
+def _means(table: pd.DataFrame) -> pd.DataFrame:
+    return table.groupby("method")[MEASURES[1:]].mean()
 
 
 def _resample(table: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Each method's mean percentile: as observed in the first row, then in each resample."""
     groups = table.groupby(["regulator", "method"])["percentile"]
     methods = table["method"].unique()
-    sums, sizes = groups.sum(min_count=1).unstack()[methods], groups.size().unstack()[methods]
+    sums, sizes = groups.sum(min_count=1).unstack()[methods], groups.count().unstack()[methods]
     count = len(sums)
     rng = replicate_rng(seed, count, len(table) // len(methods))
     weights = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES + 1)

@@ -71,7 +71,8 @@ def learn(
     signs = np.where(unknown, 1.0, pattern.sign)
     mean_share, prior_variance = np.where(unknown, 0.5, 1.0), np.where(unknown, 1.75, 1.0)
     prior_mean = mean_share * (signs + anchors) / 2
-    signal, noise, filled = 0.5 * n_genes / pattern.n_edges, 0.5, values
+    signal, noise = 0.5 * n_genes / pattern.n_edges, 0.5
+    filled, shift, pull = values, np.zeros(n_samples), offset_penalty(n_genes)
     loadings = pattern.matrix(prior_mean)
     gram = (loadings.T @ loadings).toarray()
     history: list[float] = []
@@ -88,13 +89,14 @@ def learn(
         loadings, variances = pattern.matrix(strengths), noise * variances
         gram = (loadings.T @ loadings).toarray() + noise * spread
         fitted, gaps = loadings @ activities, values.size - n_seen
-        left = np.vdot(filled, filled - 2 * fitted) + np.vdot(gram, moments) + gaps * noise
+        left = np.vdot(filled, filled - 2 * fitted) + np.vdot(gram, moments)
+        left += gaps * noise + pull * shift @ shift
         entropy = (n_samples * n_regulators + pattern.n_edges + gaps) * np.log(noise)
         entropy -= n_samples * log_determinant + log_determinants
 
         noise, signal = max(left / values.size, 1e-10), np.trace(moments) / activities.size
         prior_mean = mean_share * _blend(strengths, signs, anchors, mean_share, prior_variance)
-        shift = ((values - fitted) * seen).sum(0) / (seen.sum(0) + offset_penalty(n_genes))
+        shift = ((values - fitted) * seen).sum(0) / (seen.sum(0) + pull)
         filled = np.where(seen, values - shift, fitted)
 
         cost = (((strengths - prior_mean) ** 2 + variances) / prior_variance - 1).sum()

@@ -13,6 +13,8 @@ from nca_core.solvers.anchored.trust import TRUST_RANGE, expected_gain
 from nca_core.solvers.options import AnchoredOptions
 from nca_core.solvers.solution import Estimated, Progress, Solution
 
+STANDING = 2
+"""A score is lowered by 30% at this multiple of the average regulon's squared weight."""
 LEARNING_SAMPLES = 1000
 JUDGING_WORK = 16_000_000
 """Trust is judged on as many samples as this over the number of edges and genes, and 8 at least."""
@@ -82,7 +84,10 @@ def prior_model(pattern: Pattern) -> AnchoredModel:
     weights = prior_weights(pattern)
     squares = pattern.regulator_sums(weights**2)
     weights *= np.sqrt(pattern.n_targets / squares)[pattern.regulator]
-    standing, none = np.sqrt(squares / (squares + squares.mean())), np.zeros(pattern.n_regulators)
+    standing, none = (
+        np.sqrt(squares / (squares + STANDING * squares.mean())),
+        np.zeros(pattern.n_regulators),
+    )
     return AnchoredModel(weights, standing, 0.0, none, np.ones(pattern.n_genes), none + 1, none)
 
 
@@ -91,18 +96,11 @@ def standardised(expression: Any, most: int) -> tuple[Floats, Bools]:
 
     Of too many, an even spread from the most falling to the most rising, whatever their order.
     """
-    if sparse.issparse(expression):
-        ones = np.ones(expression.shape[0], expression.dtype)
-        sums, squares = ones @ expression, ones @ expression.power(2)
-    elif not isinstance(expression, np.ndarray):
-        totals = [
-            (values.sum(axis=0), (values**2).sum(axis=0)) for _, values, _ in blocks(expression)
-        ]
-        sums, squares = np.hstack(totals)
+    if isinstance(expression, np.ndarray) and not np.isnan(sums := expression.sum(axis=0)).any():
+        squares = np.einsum("gs,gs->s", expression, expression)
     else:
-        sums, squares = expression.sum(axis=0), np.einsum("gs,gs->s", expression, expression)
-        if np.isnan(sums).any():
-            sums, squares = np.nansum(expression, axis=0), np.nansum(expression**2, axis=0)
+        totals = [(v.sum(axis=0), np.einsum("gs,gs->s", v, v)) for _, v, _ in blocks(expression)]
+        sums, squares = np.hstack(totals)
     varying = np.flatnonzero(squares)
     order = varying[np.argsort(sums[varying] / np.sqrt(squares[varying]), stable=True)]
     if len(order) > most:
