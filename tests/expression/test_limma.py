@@ -30,7 +30,7 @@ def test_cyclic_loess_with_missing_values():
 
 
 def test_moderated_variances():
-    model = LinearModel(np.eye(3)[[0, 1, 1, 2, 2, 2]], np.arange(6))
+    model = LinearModel(np.array([0, 1, 1, 2, 2, 2]), np.empty((6, 0)), np.arange(6))
     *_, variance, df = model.fit_rows(stored("input").to_numpy(), np.zeros((6, 1)))
     assert (df == 0).any()
     moderated = np.column_stack(moderate_variances(variance, df))

@@ -28,7 +28,7 @@ def own_test(values, design, contrasts=AB):
     """The first contrast's estimates, t-values and degrees of freedom."""
     model, weights = plan_comparisons(design, contrasts).contrasts[0]
     means = model.unit_means(values)
-    variance, df = model.own_variance(means, weights)
+    variance, df = model.own_variance(means, weights, model.squared_residuals(means))
     return means @ weights, means @ weights / np.sqrt(variance), df
 
 

@@ -71,13 +71,14 @@ def compare(
     The first test rests on the prior alone, as fitted strengths would follow any change. For the
     second, the method is fitted to the centred genes, so that it cannot tell the controls.
     """
-    measured = _centred(measured, plan.samples)
+    measured, columns = _centred(measured, plan.samples)
     background = align(measured, prior, all_genes=True)
     regulators, pattern = background.modelled.regulators, background.modelled.pattern
     activities, fitted, ranked = _activities(measured, background, method, prune, options, progress)
+    activities = activities[:, columns]
     samples = against_replicates(activities, plan.contrasts, 1 / pattern.n_targets)
 
-    genes = gene_tests(measured.values, plan.contrasts, moderated=True)
+    genes = gene_tests(measured.values, plan.contrasts, moderated=True, columns=columns)
     edges = prior_weights(pattern)
     weights = pattern.matrix(edges / pattern.root_mean_squares(edges)[pattern.regulator])
     unsigned = pattern.regulator_sums(np.abs(pattern.sign)) == 0
@@ -85,18 +86,18 @@ def compare(
 
     squares = pattern.regulator_sums(edges**2)
     replicated = np.array([model.df > 0 for model, _ in plan.contrasts])
-    columns = _weaker(targets, samples, squares / (squares + squares.mean()), ranked, replicated)
+    found = _weaker(targets, samples, squares / (squares + squares.mean()), ranked, replicated)
     own = find_genes(measured, regulators)
-    columns["n_targets"] = pattern.n_targets[:, None]
-    columns["own_change"] = np.where(own[:, None] >= 0, genes.differences[own], np.nan)
+    found["n_targets"] = pattern.n_targets[:, None]
+    found["own_change"] = np.where(own[:, None] >= 0, genes.differences[own], np.nan)
 
-    shape, strength = targets.z.shape, np.nan_to_num(np.abs(columns["score"]), nan=-1)
+    shape, strength = targets.z.shape, np.nan_to_num(np.abs(found["score"]), nan=-1)
     strength[~fitted] = -2
     order = np.lexsort((-np.abs(targets.z), -strength), axis=0)[: fitted.sum()]
     which, comparison = order.T.ravel(), np.repeat(np.arange(shape[1]), len(order))
     table = plan.labels.iloc[comparison].reset_index(drop=True)
     table["regulator"] = regulators[which]
-    for name, values in columns.items():
+    for name, values in found.items():
         table[name] = np.broadcast_to(values, shape)[which, comparison]
     table["expressed"] = _expressed(measured, regulators, own)[which]
     explainers = _explainers(weights, np.where(strength > 0, targets.z, 0), order).T.ravel()
@@ -163,12 +164,18 @@ def time_course(contrasts: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns={"time": "peak_time"}).reset_index(drop=True)
 
 
-def _centred(measured: Measured, samples: list[Any]) -> Measured:
-    values = dense_rows(measured.values.T, measured.samples.get_indexer(samples)).T
-    seen = ~np.isnan(values)
-    count = seen.sum(axis=1)
-    values -= (values.sum(axis=1, where=seen) / np.maximum(count, 1))[:, None]
-    return replace(measured, values=values, samples=pd.Index(samples), has_values=count > 0)
+def _centred(measured: Measured, samples: list[Any]) -> tuple[Measured, Ints]:
+    """The samples in the order in which they were measured, and their places in that."""
+    columns = np.sort(measured.samples.get_indexer(samples))
+    values = measured.values
+    if sparse.issparse(values) or len(columns) < values.shape[1]:
+        values = dense_rows(values.T, columns).T
+    means = values.mean(axis=1)
+    if (gapped := np.isnan(means)).any():
+        means[gapped] = pd.DataFrame(values[gapped]).mean(axis=1)
+    names, present = measured.samples[columns], ~np.isnan(means)
+    centred = replace(measured, values=values - means[:, None], samples=names, has_values=present)
+    return centred, names.get_indexer(samples)
 
 
 def _activities(

@@ -30,7 +30,7 @@ from nca_core.solvers.solution import Progress
 
 logger = logging.getLogger(__name__)
 
-_SCREENED_GENES = 4000
+_SCREENED_VALUES, _FEWEST_SCREENED_GENES = 200_000, 1000
 
 
 def fit(
@@ -121,7 +121,8 @@ def _replicates(
         return as_measured(own, layer, "anything" if as_they_are else "log levels")
 
     measured, warnings = listed(), []
-    spread = np.arange(0, len(measured.genes), max(len(measured.genes) // _SCREENED_GENES, 1))
+    screened = max(_SCREENED_VALUES // len(sheet), _FEWEST_SCREENED_GENES)
+    spread = np.arange(0, len(measured.genes), max(len(measured.genes) // screened, 1))
     values = pd.DataFrame(dense_rows(measured.values, spread), columns=measured.samples)
     if not as_they_are:
         sheet, warnings = usable_samples(values, sheet)

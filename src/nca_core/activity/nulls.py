@@ -43,15 +43,16 @@ def against_other_genes(
     for at, (differences, errors) in enumerate(
         zip(genes.differences.T, genes.errors.T, strict=True)
     ):
-        statistics = _gene_statistics(differences, errors)
-        if at == 0 or (seen == np.isnan(statistics)).any():
-            seen = ~np.isnan(statistics)
+        if at == 0 or (seen == np.isnan(differences)).any():
+            seen = ~np.isnan(differences)
             own = weights if seen.all() else weights[seen]
             signed, either_way = _Regulons(own), _Regulons(own[:, unsigned])
-        slope, error, z = signed.regress(statistics[seen])
+        rows = slice(None) if seen.all() else seen
+        statistics = _gene_statistics(differences[rows], errors[rows])
+        slope, error, z = signed.regress(statistics)
         if unsigned.any():
             by_sign = slope[unsigned], error[unsigned], z[unsigned]
-            by_size = either_way.regress(np.abs(statistics[seen]))
+            by_size = either_way.regress(np.abs(statistics))
             better = _better(by_sign, by_size, np.sign(direction[unsigned, at]))
             slope[unsigned], error[unsigned], z[unsigned] = better
         for whole, part in zip(tested, (slope, error, special.ndtri(0.975), z), strict=True):
@@ -63,11 +64,12 @@ def against_replicates(activities: Floats, contrasts: Sequence[Contrast], unit: 
     """A moderated t-test of regulators x samples. `unit` is each one's relative variance."""
     tested = Tested(*np.full((4, len(activities), len(contrasts)), np.nan))
     means = {model: model.unit_means(activities) for model in {model for model, _ in contrasts}}
+    squares = {model: model.squared_residuals(values) for model, values in means.items()}
     for at, (model, weights) in enumerate(contrasts):
-        tested.estimate[:, at] = estimate = means[model][:, weights != 0] @ weights[weights != 0]
+        tested.estimate[:, at] = estimate = means[model] @ weights
         if not model.df:
             continue
-        variance, own_df = model.own_variance(means[model], weights)
+        variance, own_df = model.own_variance(means[model], weights, squares[model])
         moderated, dfs = moderate_variances(
             variance / unit, np.full(len(unit), own_df), MOST_BORROWED_DF
         )
@@ -85,13 +87,15 @@ def _gene_statistics(differences: Floats, errors: Floats) -> Floats:
 
     Log ratios alone favour noisy genes, and t-values alone genes that barely change.
     """
-    statistics = differences.copy()
+    statistics = differences
     if (usable := errors > 0).any():
-        statistics[usable] *= np.sqrt(np.median(errors[usable]) / errors[usable])
-    if not len(seen := statistics[~np.isnan(statistics)]):
+        roots = np.sqrt(errors)
+        statistics = differences / np.where(usable, roots / roots[usable].mean(), 1)
+    if not len(statistics):
         return statistics
-    limit = LARGEST_GENE * seen.std() + 1e-300
-    return limit * np.tanh((statistics - np.median(seen)) / limit)
+    limit = LARGEST_GENE * statistics.std() + 1e-300
+    statistics = statistics - statistics.mean()
+    return statistics / np.sqrt(1 + (statistics / limit) ** 2)
 
 
 def _better(by_sign: _Slopes, by_size: _Slopes, sign: Floats) -> _Slopes:
@@ -107,7 +111,7 @@ class _Regulons:
     """Weights of genes x regulators, for the regression on one regulator at a time."""
 
     def __init__(self, weights: sparse.csr_array) -> None:
-        self.weights, self.counts = weights.T, weight_counts(weights)
+        self.weights, self.counts = weights.T.tocsr(), weight_counts(weights)
         spread = (weights**2).sum(axis=0) - weights.sum(axis=0) ** 2 / max(weights.shape[0], 1)
         self.spread = np.where(spread > 1e-9, spread, np.nan)
 

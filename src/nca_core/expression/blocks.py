@@ -1,5 +1,7 @@
 """Verdicts on a design: what it adjusts for, and which other column explains much variance."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -46,9 +48,9 @@ def check_blocks(values: Floats, sheet: pd.DataFrame) -> list[Check]:
 
 def _explained(rows: Floats, model: LinearModel, term: Floats) -> float:
     """The fall in the residual variance when a term is added. Chance alone gives none."""
-    wider = LinearModel(np.hstack([model.matrix, model.unit_means(term.T).T]), model.unit)
+    wider = replace(model, terms=np.hstack([model.terms, model.unit_means(term.T).T]))
     if not len(rows) or wider.df < max(model.df / 4, 1):
         return 0.0
-    nothing = np.zeros((len(model.matrix), 1))
+    nothing = np.zeros((len(model.group), 1))
     before, after = (each.fit_rows(rows, nothing).variance.sum() for each in (model, wider))
     return float(1 - after / before) if before else 0.0

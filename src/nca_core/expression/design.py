@@ -25,6 +25,7 @@ def assign_controls(
     reference.
     """
     groups = sheet.drop_duplicates("group").set_index("group")[["condition", "time"]]
+    groups["key"] = groups["condition"].map(label_key)
     conditions = list(groups["condition"].unique())
     if isinstance(control, Mapping):
         rules = {_condition(name, conditions): rule for name, rule in control.items()}
@@ -64,9 +65,9 @@ def _condition(name: str, conditions: list[str]) -> str:
 
 
 def _control_of(group: str, rule: str, groups: pd.DataFrame, time_unit: str | None) -> str:
-    condition, hours = groups.loc[group]
+    condition, hours = groups.at[group, "condition"], groups.at[group, "time"]
     key = label_key(rule)
-    named = groups[groups["condition"].map(label_key) == key]
+    named = groups[groups["key"] == key]
     if named.empty:
         named = groups[groups.index.map(label_key) == key]
     if named.empty and key in ("matched", "matched in time"):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from nca_core.arrays import Floats
+from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError
 from nca_core.expression.comparisons import plan_comparisons
 from nca_core.expression.design import comparisons
@@ -44,21 +44,33 @@ class GeneTests(NamedTuple):
     df: Floats
 
 
-def gene_tests(values: Floats, contrasts: Sequence[Contrast], moderated: bool) -> GeneTests:
+def gene_tests(
+    values: Floats, contrasts: Sequence[Contrast], moderated: bool, columns: Ints | None = None
+) -> GeneTests:
     """As limma's lmFit and, if `moderated`, eBayes. Errors are NaN without a variance to go by.
 
     A gene's variance is pooled over all replicated groups, so a single control array is enough.
+    `columns` gives the places of the design's samples, if they are in another order.
     """
-    tests = GeneTests(*np.empty((3, len(contrasts), len(values))).transpose(0, 2, 1))
-    for model in dict.fromkeys(contrast.model for contrast in contrasts):
-        own = [at for at, contrast in enumerate(contrasts) if contrast.model is model]
+    models = [contrast.model for contrast in contrasts]
+    found, numbers = [], []
+    for model in dict.fromkeys(models):
+        numbers += (own := [at for at, other in enumerate(models) if other is model])
         weights = np.column_stack([contrasts[at].weights for at in own])
-        estimates, unscaled, variance, df = model.fit_rows(values, weights)
+        estimates, errors, variance, df = model.fit_rows(values, weights, columns)
         if moderated:
             variance, df = moderate_variances(variance, df)
-        tests.differences[:, own], tests.df[:, own] = estimates, df[:, None]
-        tests.errors[:, own] = np.sqrt(unscaled * variance[:, None])
-    return tests
+        errors *= variance[:, None]
+        found.append(
+            GeneTests(
+                estimates, np.sqrt(errors, out=errors), np.broadcast_to(df[:, None], errors.shape)
+            )
+        )
+    if len(found) == 1:
+        return found[0]
+    return GeneTests(
+        *(np.hstack(parts)[:, np.argsort(numbers)] for parts in zip(*found, strict=True))
+    )
 
 
 def compare_groups(

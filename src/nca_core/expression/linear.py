@@ -13,7 +13,7 @@ from nca_core.errors import InputError, examples
 from nca_core.expression.covariates import adjusted_columns, is_subject
 
 _ZERO = 1e-8
-_VALUES_AT_ONCE = 4_000_000
+_VALUES_AT_ONCE = 500_000
 _PAIRING_COST = 4
 """Donors are no blocks if so few are paired that the variance would grow by more than this."""
 
@@ -29,66 +29,105 @@ class RowFits(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LinearModel:
-    """`matrix` has a row for each independent unit, and the groups as its first columns.
+    """Each independent unit's group, and its row of the adjusted columns' `terms`.
 
     `unit` numbers each sample's unit. Samples of one donor in one group share it, and are averaged.
     """
 
-    matrix: Floats
+    group: Ints
+    terms: Floats
     unit: Ints
 
     @cached_property
-    def _factors(self) -> tuple[Floats, Floats, Floats]:
-        return _svd(self.matrix)
+    def matrix(self) -> Floats:
+        return np.hstack([np.eye(self.group.max() + 1)[self.group], self.terms])
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.group)
+
+    @cached_property
+    def _within(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The terms' means in each group, and the SVD of what varies within groups."""
+        means = _means_by(self.group, self.terms)
+        return means, *_svd(self.terms - means[self.group])
+
+    @cached_property
+    def _basis(self) -> Floats:
+        """Orthonormal columns that span `matrix`. Those of the groups come first."""
+        groups = self.matrix[:, : len(self.sizes)]
+        return np.hstack([groups / np.sqrt(self.sizes), self._within[1]])
 
     @property
     def df(self) -> int:
-        return len(self.matrix) - self._factors[0].shape[1]
+        return len(self.group) - self._basis.shape[1]
 
     def unit_weights(self, group_weights: Floats) -> Floats | None:
         """The weights on units that estimate a contrast of groups, if any can."""
-        basis, sizes, directions = self._factors
-        wanted = np.zeros(self.matrix.shape[1])
-        wanted[: len(group_weights)] = group_weights
-        along = directions @ wanted
-        if np.abs(along @ directions - wanted).max() > 1e-6:
+        means, basis, sizes, directions = self._within
+        imbalance = group_weights @ means
+        along = directions @ imbalance
+        if np.abs(along @ directions - imbalance).max(initial=0) > 1e-6:
             return None
-        weights = basis @ (along / sizes)
+        weights = (group_weights / self.sizes)[self.group] - basis @ (along / sizes)
         return np.where(np.abs(weights) > _ZERO * np.abs(weights).max(), weights, 0.0)
+
+    def term_effects(self, values: Floats) -> Floats:
+        """What the terms add to each row of rows x units, apart from their mean."""
+        _, basis, sizes, directions = self._within
+        return (values @ basis / sizes) @ directions @ (self.terms - self.terms.mean(axis=0)).T
 
     def unit_means(self, values: Floats) -> Floats:
         """Rows x samples as rows x units."""
-        if len(self.unit) == len(self.matrix):
+        if len(self.unit) == len(self.group):
             return values
         members = sparse.csr_array((np.ones(len(self.unit)), (range(len(self.unit)), self.unit)))
         with np.errstate(invalid="ignore"):
             return (np.nan_to_num(values) @ members) / (~np.isnan(values) @ members)
 
-    def fit_rows(self, values: Floats, weights: Floats) -> RowFits:
+    def fit_rows(self, values: Floats, weights: Floats, columns: Ints | None = None) -> RowFits:
         """Least squares on each row's observed values. `weights` is units x contrasts."""
-        basis = self._factors[0]
+        basis, groups = self._basis, sparse.csr_array(self._basis[:, : len(self.sizes)].T)
         along, step = basis.T @ weights, max(_VALUES_AT_ONCE // len(self.unit), 1)
-        chunks = (self.unit_means(values[at : at + step]) for at in range(0, len(values), step))
-        fits = [_least_squares(chunk, basis, along) for chunk in chunks]
-        return RowFits(*(np.concatenate(parts) for parts in zip(*fits, strict=True)))
+        fits = RowFits(
+            *np.empty((2, weights.shape[1], len(values))).mT, *np.empty((2, len(values)))
+        )
+        for at in range(0, len(values), step):
+            rows = slice(at, at + step)
+            chunk = values[rows] if columns is None else values[rows].take(columns, axis=1)
+            parts = _least_squares(self.unit_means(chunk), groups, basis, along)
+            for whole, part in zip(fits, parts, strict=True):
+                whole[rows] = part
+        return fits
 
-    def own_variance(self, values: Floats, weights: Floats) -> tuple[Floats, float]:
+    def squared_residuals(self, values: Floats) -> Floats:
+        return (values - values @ self._basis @ self._basis.T) ** 2
+
+    def own_variance(
+        self, values: Floats, weights: Floats, squares: Floats
+    ) -> tuple[Floats, float]:
         """The variance of each row's contrast, from the units in it alone, and its df.
 
         Each unit's squared residual counts by its squared weight, with the degrees of freedom of
         Bell and McCaffrey. For two groups that is Welch's variance, and for pairs the paired
-        t-test's. Only a contrast without replicates of its own takes the other groups' variance.
+        t-test's. The whole model's residual `squares` serve a contrast that draws on all units,
+        and one without replicates of its own, which takes the other groups' variance.
         """
-        used, shares = weights != 0, weights**2
-        basis = _svd(self.matrix[used])[0]
-        if basis.shape[1] == used.sum():
-            used, shares, basis = np.ones_like(used), np.ones_like(shares), self._factors[0]
-        free = 1 - (basis**2).sum(axis=1)
-        shares = np.divide(shares[used], free, out=np.zeros_like(free), where=free > _ZERO)
+        used, shares, model = weights != 0, weights**2, self
+        if not used.all():
+            present = np.unique(self.group[used], return_inverse=True)[1]
+            own = LinearModel(present, self.terms[used], np.arange(len(present)))
+            if own.df:
+                model, shares, squares = own, shares[used], own.squared_residuals(values[:, used])
+            else:
+                shares = np.ones_like(shares)
+        basis = model._basis
+        free = 1 - np.einsum("ij,ij->i", basis, basis)
+        shares = np.divide(shares, free, out=np.zeros_like(free), where=free > _ZERO)
         shares *= weights @ weights / (shares @ free)
-        spread = shares**2 @ (2 * free - 1) + (((basis.T * shares) @ basis) ** 2).sum()
-        own = values[:, used]
-        return (own - own @ basis @ basis.T) ** 2 @ shares, (weights @ weights) ** 2 / spread
+        scaled = basis * np.sqrt(shares)[:, None]
+        spread = shares**2 @ (2 * free - 1) + ((scaled.T @ scaled) ** 2).sum()
+        return squares @ shares, (weights @ weights) ** 2 / spread
 
 
 class Contrast(NamedTuple):
@@ -102,6 +141,7 @@ class Design:
 
     def __init__(self, sheet: pd.DataFrame) -> None:
         self.group, self.groups = pd.factorize(sheet["group"])
+        self._samples = np.arange(len(sheet))
         self.columns = adjusted_columns(sheet)
         levels = self.columns.select_dtypes("category").nunique().sort_values(kind="stable")
         self._factors = list(levels.index[::-1])
@@ -117,13 +157,12 @@ class Design:
                 for name, term in self._terms.items()
                 if between is None or not self._is_within(name, between)
             ]
-            matrix = np.hstack([np.eye(len(self.groups))[self.group], *kept])
-            unit = np.arange(len(matrix))
+            terms, unit = np.hstack([np.empty((len(self.group), 0)), *kept]), self._samples
             if name := between or self._subject:
                 level = self.columns[name].cat.codes.to_numpy(np.int64)
                 unit = pd.factorize(level * len(self.groups) + self.group)[0]
-                matrix = pd.DataFrame(matrix).groupby(unit).mean().to_numpy()
-            self._models[between] = LinearModel(matrix, unit)
+            group = self.group[np.unique(unit, return_index=True)[1]]
+            self._models[between] = LinearModel(group, _means_by(unit, terms), unit)
         return self._models[between]
 
     def contrast(self, group_weights: Floats) -> Contrast:
@@ -133,7 +172,7 @@ class Design:
         for name in self._factors if within is None else filter(None, [self._subject]):
             model = self.model(name)
             between = model.unit_weights(group_weights)
-            if between is None or model.matrix[:, np.flatnonzero(group_weights)].sum(0).max() < 2:
+            if between is None or model.sizes[group_weights != 0].max() < 2:
                 continue
             if (
                 within is None
@@ -151,10 +190,9 @@ class Design:
         crossed = [term for name, term in self._terms.items() if not self._is_nested(name)]
         if not crossed:
             return values
-        terms = np.hstack(crossed)
-        inside = terms - pd.DataFrame(terms).groupby(self.group).transform("mean").to_numpy()
-        basis, sizes, directions = _svd(inside)
-        return values - (values @ basis / sizes) @ directions @ (terms - terms.mean(axis=0)).T
+        return values - LinearModel(self.group, np.hstack(crossed), self._samples).term_effects(
+            values
+        )
 
     def _is_within(self, name: str, other: str) -> bool:
         """Whether each level of a factor lies in one level of the other."""
@@ -164,11 +202,10 @@ class Design:
         return name in self._factors and is_nested(self.columns[name], self.group)
 
     def _confounded(self, group_weights: Floats) -> InputError:
-        groups, unit = np.eye(len(self.groups))[self.group], np.arange(len(self.group))
         alone = [
             name
             for name, term in self._terms.items()
-            if LinearModel(np.hstack([groups, term]), unit).unit_weights(group_weights) is None
+            if LinearModel(self.group, term, self._samples).unit_weights(group_weights) is None
         ]
         names = " and ".join(map(repr, alone or self._terms))
         return InputError(
@@ -193,6 +230,12 @@ def term_matrix(column: pd.Series) -> Floats:
     return np.array(model_matrix("0 + scale(x)", pd.DataFrame({"x": column})), float)
 
 
+def _means_by(numbers: Ints, rows: Floats) -> Floats:
+    sums = np.zeros((numbers.max() + 1, rows.shape[1]))
+    np.add.at(sums, numbers, rows)
+    return sums / np.bincount(numbers)[:, None]
+
+
 def _svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     """The singular vectors and values that are not zero."""
     used = matrix.any(axis=0)
@@ -203,18 +246,23 @@ def _svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     return basis[:, kept], sizes[kept], directions
 
 
-def _least_squares(values: Floats, basis: Floats, along: Floats) -> RowFits:
+def _least_squares(
+    values: Floats, groups: sparse.csr_array, basis: Floats, along: Floats
+) -> RowFits:
     """In an orthonormal basis B the coefficients are (B'B)^-1 B'y, and the contrasts `along` them.
 
     B'B is I for a whole row, and I - V S^2 V' if the rows of B that it lacks are U S V'. A
-    direction with S = 1 has no data, and a contrast that needs it is NaN.
+    direction with S = 1 has no data, and a contrast that needs it is NaN. `groups` is the first
+    rows of B', which are sparse.
     """
     missing = np.isnan(values)
-    gaps = missing.sum(axis=1)
+    gaps = np.count_nonzero(missing, axis=1) if missing.any() else np.zeros(len(values), int)
     # Any value of the row serves as its origin, and keeps the sums of squares small.
     values = values - values[np.arange(len(values)), missing.argmin(axis=1), None]
-    values[missing] = 0.0
-    products, total = values @ basis, np.einsum("ij,ij->i", values, values)
+    if gaps.any():
+        values[missing] = 0.0
+    products = np.hstack([(groups @ values.T).T, values @ basis[:, groups.shape[0] :]])
+    total = np.einsum("ij,ij->i", values, values)
     estimates, explained = products @ along, np.einsum("ij,ij->i", products, products)
     unscaled = np.tile((along**2).sum(axis=0), (len(values), 1))
     df = basis.shape[0] - basis.shape[1] - gaps.astype(float)

@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -17,7 +18,6 @@ from nca_core.expression.covariates import (
     is_block,
     mark_adjusted,
 )
-from nca_core.names import match_key
 from nca_core.times import (
     column_hours,
     header_unit,
@@ -42,7 +42,7 @@ SHEET_COLUMNS = ("sample", "condition", "treatment", "time", "time_h")
 
 def label_key(label: object) -> str:
     """A label without the letter case, stray spaces and full stop that make no difference."""
-    return " ".join(match_key([label])[0].split()).rstrip(".")
+    return " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split()).rstrip(".")
 
 
 def group_name(condition: str, hours: float) -> str:

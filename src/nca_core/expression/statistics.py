@@ -38,12 +38,14 @@ def _variance_prior(variance: Floats, df: Floats) -> tuple[float, float]:
 
 
 def _inverse_trigamma(value: float) -> float:
-    """Bisect on a log scale; the trigamma function falls from infinity to zero."""
-    low, high = 1e-10, 1e20
-    for _ in range(64):
-        middle = (low * high) ** 0.5
-        low, high = (middle, high) if special.zeta(2, middle) > value else (low, middle)
-    return low
+    """Newton's method on 1 / trigamma, which is nearly linear, from a start that is too large."""
+    x = 0.5 + 1 / value
+    for _ in range(50):
+        trigamma = special.zeta(2, x)
+        x += (step := trigamma * (trigamma / value - 1) / (2 * special.zeta(3, x)))
+        if -step < 1e-10 * x:
+            break
+    return x
 
 
 def t_test_p(t: Floats, df: Floats) -> Floats:
