@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
 from nca_core.expression.counts import Counts, common_depth, depths_of, find_counts, is_shallow
 from nca_core.expression.covariates import ADJUST
 from nca_core.expression.design import group_means
-from nca_core.expression.normalise import size_factors
 from nca_core.expression.options import Normalisation, Preprocessing
 from nca_core.expression.preprocess import Preprocessed, Ratios, preprocess
 from nca_core.expression.steps import Steps
@@ -21,6 +21,7 @@ from nca_core.io.measurements import GeneNames
 ONLY_TYPE, ONLY_SAMPLE = "all cells", "all"
 LEAST_TOTAL = 20
 """A gene is expressed if the sums that are compared have so many of its molecules together."""
+_SIZING_GENES = 2000
 _UNLABELLED = ("", "nan", "na", "<na>")
 
 
@@ -272,13 +273,30 @@ def sum_levels(sums: pd.DataFrame, options: Normalisation) -> pd.DataFrame:
     if sums.empty:
         raise InputError(f"No gene has {least:g} molecules in all.")
     counts = sums.to_numpy()
-    # The best counted genes, among which a zero in a small sum is rare.
+    sizes = _sizes(counts) if options.library_size else np.ones(1)
+    return pd.DataFrame(_levels(counts, sizes), sums.index, sums.columns)
+
+
+def _levels(counts: Floats, sizes: Floats) -> Floats:
+    kept, levels = np.minimum(sizes.min() / sizes, 1 - 1e-12), np.zeros(counts.shape)
+    for step in range(int(np.log(counts.max() + 1) / np.log(4)) + 4):
+        levels -= 2 * np.expm1(counts * np.log1p(-kept / 4**step))
+    return levels
+
+
+def _sizes(counts: Floats) -> Floats:
+    """The sizes at which the best counted genes have the same mean level in every sum.
+
+    A few abundant genes move a total, and small sums have too many zeros for a median of ratios.
+    """
     totals = counts.sum(axis=1)
-    sizes = size_factors(counts[totals >= np.quantile(totals, 0.75)])
-    kept = np.minimum(sizes.min() / sizes if options.library_size else 1, 1 - 1e-12)
-    steps = range(int(np.log(counts.max()) / np.log(4)) + 4)
-    levels = -2 * sum(np.expm1(counts * np.log1p(-kept / 4**step)) for step in steps)
-    return pd.DataFrame(levels, sums.index, sums.columns)
+    best = counts[totals >= np.sort(totals)[-_SIZING_GENES:][0]]
+    sizes = np.maximum(best.sum(axis=0), 1)
+    for _ in range(4):
+        levels = _levels(best, sizes)
+        means, slope = levels.mean(axis=0), np.mean(1 - 2**-levels)
+        sizes *= 2 ** np.clip((means - means.mean()) / slope, -2, 2)
+    return sizes
 
 
 def ratios_between_types(levels: pd.DataFrame, sums: pd.DataFrame, steps: Steps) -> Ratios:
