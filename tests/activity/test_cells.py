@@ -1,5 +1,7 @@
 """Single cells, simulated: from counts to contrasts, markers and each cell's activities."""
 
+from dataclasses import replace
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ from scipy import sparse, stats
 
 import nca_core
 from nca_core import InputError
-from nca_core.expression.counts import cell_levels, find_counts
+from nca_core.expression.counts import cell_levels, common_depth, find_counts
 from nca_core.expression.options import Normalisation
 from nca_core.expression.pseudobulk import sum_cells, sum_levels
 from nca_core.expression.steps import Steps
@@ -63,6 +65,20 @@ def test_depth_alone_gives_no_call_and_moves_no_activity(seed):
     for activities in (result.activities(), nca_core.fit(data, NETWORK).activities.T):
         assert activities.corrwith(depths).abs().median() < 0.1
         assert activities.mean().abs().max() < 1e-4
+
+
+@pytest.mark.parametrize(("method", "trust"), [("anchored", 0), ("anchored", 0.5), ("nca", None)])
+def test_cells_get_the_activities_that_the_model_gives_any_sample(method, trust):
+    data = simulated()
+    result = nca_core.fit_cells(data, NETWORK, method, **COLUMNS, min_cells=1)
+    model = result.fit.model
+    if trust is not None:
+        parameters = replace(model.parameters, trust=trust, penalties=np.ones(20))
+        model = result.fit.model = replace(model, parameters=parameters)
+    depth = common_depth(data.X.sum(axis=1).A1)
+    levels = pd.DataFrame(cell_levels(sparse.csr_array(data.X), depth).toarray(), None, GENES)
+    expected = model.apply((levels - levels.mean()).T, ratios=True).activities.T
+    np.testing.assert_allclose(result.activities(), expected, atol=1e-4)
 
 
 def test_rare_genes_are_no_lower_in_small_sums():

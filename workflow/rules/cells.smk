@@ -1,5 +1,9 @@
 # Single cells: their sums take the place of a dataset's samples, and each fit then scores the cells.
 
+
+include: "lookups/cells.smk"
+
+
 CELL_DATASETS = [name for name, dataset in CONFIG.datasets.items() if dataset.cells]
 CELL_FITS = [fit for fit in CONFIG.fits() if fit[0] in CELL_DATASETS]
 CELL_FIT_NAMES = FIT_NAMES | {"dataset": one_of(CELL_DATASETS)}
@@ -21,7 +25,7 @@ rule prepare_cells:
         mem_mb=memory(2000, 0.2),
         runtime=120,
     params:
-        settings=lambda wildcards: dataset_of(wildcards).plain(),
+        settings=dataset_settings,
         folder=lambda wildcards, output: str(Path(output.columns).parent),
         filter_required=filter_is_used,
         content=content(dataset_files),
@@ -41,9 +45,7 @@ use rule prepare_cells as prepare_cell_types with:
 rule score_part_of_cells:
     """With `cells: {jobs: N}`, one of N shares of the cells."""
     input:
-        cells=expression_file,
-        average=CELL_TABLES["average"],
-        model=f"{FIT}/model.npz",
+        unpack(scoring_files),
     output:
         part=temp(f"{FIT}/parts/{{part}}-of-{{parts}}.f32"),
     log:
@@ -57,7 +59,7 @@ rule score_part_of_cells:
         mem_mb=memory(2000, 0.2),
         runtime=120,
     params:
-        layer=lambda wildcards: dataset_of(wildcards).cells.layer,
+        settings=dataset_settings,
         content=content(expression_file),
         code=code("score_part_of_cells.py"),
     script:
@@ -66,7 +68,7 @@ rule score_part_of_cells:
 
 rule score_cells:
     input:
-        **dict(rules.score_part_of_cells.input.items()),
+        unpack(scoring_files),
         regulators=f"{FIT}/regulators.tsv",
         parts=parts_of_cells,
     output:
@@ -80,7 +82,7 @@ rule score_cells:
         mem_mb=2500,
         runtime=120,
     params:
-        layer=lambda wildcards: dataset_of(wildcards).cells.layer,
+        settings=dataset_settings,
         content=content(expression_file),
         code=code("score_cells.py"),
     script:
@@ -89,9 +91,9 @@ rule score_cells:
 
 rule find_markers:
     input:
+        unpack(translation_files),
         levels=CELL_TABLES["levels"],
         sums=CELL_TABLES["sums"],
-        network=prior_file("{prior}"),
     output:
         f"{FIT}/markers.tsv",
     log:
@@ -103,6 +105,7 @@ rule find_markers:
         mem_mb=memory(1000, 10),
         runtime=60,
     params:
+        settings=dataset_settings,
         arguments=lambda wildcards: CONFIG.methods[wildcards.method].arguments(CONFIG.seed),
         code=code("find_markers.py"),
     script:
@@ -127,7 +130,7 @@ rule draw_cells:
         mem_mb=1500,
         runtime=10,
     params:
-        settings=lambda wildcards: dataset_of(wildcards).plain(),
+        settings=dataset_settings,
         title=lambda w: fit_title(w.dataset, w.prior, w.method),
         highlight=CONFIG.highlight,
         code=code("draw_cells.py"),

@@ -1,17 +1,22 @@
 """A fitted model applied to each cell, a chunk of cells at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nca_core.activity.alignment import named
-from nca_core.activity.measured import as_measured
 from nca_core.activity.model import Model
 from nca_core.expression.counts import Counts, cell_levels, depths_of, is_shallow
+from nca_core.genes.translation import Translation
 from nca_core.io.h5ad import Cells, write_h5ad
+
+
+def as_fitted(average: pd.DataFrame, translation: Translation) -> pd.DataFrame:
+    """The average cell with its genes named as a fit named them."""
+    names = pd.Series(translation.names, translation.ids)
+    return average.assign(gene=average["gene"].str.strip().map(names))
 
 
 def cell_activities(
@@ -22,30 +27,48 @@ def cell_activities(
     The map from levels to activities is linear and the same for all cells. So, like the levels,
     the activities do not follow depth. A cell with too few molecules to tell gets NaN.
     """
-    codes, names = pd.factorize(average["gene"].where(average["gene"] != ""))
-    translation = named(as_measured(pd.Series(0.0, names)), model.network).translation
     # Columns of the file x genes of the model. Several columns may stand for one gene.
-    places = np.append(model.network.targets.get_indexer(translation.names), -1)
-    columns = np.flatnonzero(places[codes] >= 0)
-    ones, shape = np.ones(len(columns), np.float32), (len(codes), len(model.network.targets))
-    onto = sparse.csr_array((ones, (columns, places[codes[columns]])), shape)
-
-    pattern, parameters = model.network.pattern, model.parameters
-    # A projection that offers its activities alone spares the scores and their errors.
-    alone = parameters.linear_map(pattern) if hasattr(parameters, "linear_map") else None
-
-    def project(levels: sparse.csr_array) -> np.ndarray:
-        genes = (levels @ onto).T
-        return (parameters.project(pattern, genes)[0] if alone is None else alone.matmat(genes)).T
-
-    depth = average["depth"].iloc[0]
-    centre = project(sparse.csr_array(average[["level"]].to_numpy().T))
+    places = model.network.targets.get_indexer(average["gene"])
+    columns, shape = np.flatnonzero(places >= 0), (len(places), len(model.network.targets))
+    onto = sparse.csr_array((np.ones(len(columns), np.float32), (columns, places[columns])), shape)
+    project, depth = _projection(model, onto), average["depth"].iloc[0]
+    centre = project(sparse.csr_array(average[["level"]].to_numpy(np.float32).T))
     for chunk in counts.chunks(start, stop):
-        activities = np.subtract(
-            project(cell_levels(chunk, depth)), centre, dtype=np.float32, order="C"
-        )
+        activities = project(cell_levels(chunk, depth))
+        activities -= centre
         activities[is_shallow(depths_of(chunk), depth)] = np.nan
         yield activities
+
+
+def _projection(model: Model, onto: sparse.csr_array) -> Callable[[sparse.csr_array], np.ndarray]:
+    """From cells x the file's genes to cells x regulators: by a matrix, if the model offers one."""
+    pattern, parameters = model.network.pattern, model.parameters
+
+    def solved(levels: sparse.csr_array) -> np.ndarray:
+        activities = parameters.project(pattern, (levels @ onto).T).activities
+        return np.array(activities.T, np.float32, order="C")
+
+    if not hasattr(parameters, "matrix_form"):
+        return solved
+    from nca_core.expression.cell_loops import add_product
+
+    weights, baseline = parameters.matrix_form(pattern)
+    weights, modelled = (onto @ weights).astype(np.float32), onto.sum(axis=1)
+
+    def multiplied(levels: sparse.csr_array) -> np.ndarray:
+        activities = np.outer(levels @ modelled, -baseline.astype(np.float32))
+        if sparse.issparse(weights):
+            add_product(_parts(levels), _parts(weights.tocsr()), activities)
+        else:
+            activities += levels @ weights
+        return activities
+
+    return multiplied
+
+
+def _parts(matrix: sparse.csr_array) -> tuple[np.ndarray, ...]:
+    """Unsigned indices spare the compiled loop its checks for negative ones."""
+    return matrix.data, matrix.indices.astype(np.uint32), matrix.indptr.astype(np.uint32)
 
 
 def write_activities(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nca_core.activity.cell_activities import cell_activities, write_activities
+from nca_core.activity.cell_activities import as_fitted, cell_activities, write_activities
 from nca_core.activity.contrasts import Compared, compare_conditions
 from nca_core.activity.fit import fit
 from nca_core.activity.result import Fit
@@ -115,15 +115,11 @@ def fit_cells(
         )
     else:
         ratios = pseudobulk.ratios_between_types(levels, summed.sums, steps).log_ratios
-    return CellFit(
-        compared and compared.contrasts,
-        type_markers(named(levels), summed.sums, network, method, **options),
-        summed.sums,
-        fit(named(ratios), network, method, ratios=True, **options),
-        source,
-        counts.matrix.name,
-        average,
-    )
+    markers = type_markers(named(levels), summed.sums, network, method, **options)
+    fitted = fit(named(ratios), network, method, ratios=True, **options)
+    average = as_fitted(average, fitted._aligned.translation)
+    tables = (compared and compared.contrasts, markers, summed.sums)
+    return CellFit(*tables, fitted, source, counts.matrix.name, average)
 
 
 def compare_by_type(

@@ -272,7 +272,7 @@ def sum_levels(sums: pd.DataFrame, options: Normalisation) -> pd.DataFrame:
     sums = sums[sums.sum(axis=1) >= least]
     if sums.empty:
         raise InputError(f"No gene has {least:g} molecules in all.")
-    counts = sums.to_numpy()
+    counts = sums.to_numpy(float)
     sizes = _sizes(counts) if options.library_size else np.ones(1)
     return pd.DataFrame(_levels(counts, sizes), sums.index, sums.columns)
 

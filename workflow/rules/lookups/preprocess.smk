@@ -74,10 +74,3 @@ def filter_is_used(wildcards):
 def fitted_activities(wildcards):
     folder = f"{RESULTS}/{wildcards.dataset}"
     return [f"{folder}/{'/'.join(fit)}/activities.tsv" for fit in fits_of(wildcards.dataset)]
-
-
-def parts_of_cells(wildcards):
-    """The outputs of the jobs that share a dataset's cells. One job needs no parts."""
-    jobs = dataset_of(wildcards).cells.jobs
-    folder = f"{RESULTS}/{wildcards.dataset}/{wildcards.prior}/{wildcards.method}/parts"
-    return [f"{folder}/{part + 1}-of-{jobs}.f32" for part in range(jobs) if jobs > 1]

@@ -1,4 +1,4 @@
-"""The compiled loop of `counts.cell_levels`, apart so that numba is imported only for cells."""
+"""Compiled loops over the stored values of cells, apart so that only cells import numba."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,3 +36,17 @@ def seen_in_subsamples(
                 known[slot] = 2 * seen
             levels[at] = known[slot]
     return levels
+
+
+@compiled
+def add_product(
+    left: tuple[NDArray, NDArray, NDArray], right: tuple[NDArray, NDArray, NDArray], out: NDArray
+) -> None:
+    """Add the product of two CSR matrices, each as (data, indices, indptr), to a dense one."""
+    (levels, genes, starts), (weights, regulators, firsts) = left, right
+    for cell in range(len(starts) - 1):
+        row = out[cell]
+        for at in range(starts[cell], starts[cell + 1]):
+            gene, level = genes[at], levels[at]
+            for edge in range(firsts[gene], firsts[gene + 1]):
+                row[regulators[edge]] += level * weights[edge]
