@@ -1,6 +1,6 @@
 """Activities with their uncertainty."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from nca_core.errors import InputError
 from nca_core.expression.statistics import benjamini_hochberg
+from nca_core.genes.translation import Translation
 
 Z_95 = 1.959964
 
@@ -23,6 +24,8 @@ class Estimates:
     """Each activity over its uncertainty, for ranking regulators within a sample."""
     standard_errors: pd.DataFrame | None
     p_values: pd.DataFrame | None
+    translation: Translation | None = field(default=None, kw_only=True)
+    """How the ids were matched to the prior: see its `check()`, `table()` and `tables`."""
 
     @cached_property
     def fdr(self) -> pd.DataFrame | None:

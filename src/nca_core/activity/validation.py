@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from nca_core.activity.alignment import Aligned, align
+from nca_core.activity.alignment import Aligned, align, named
 from nca_core.activity.measured import as_measured
 from nca_core.checks import Check
 from nca_core.errors import InputError, require_number
+from nca_core.genes.translation import Annotation
 from nca_core.names import name_order
 from nca_core.network.prior import as_prior
 from nca_core.solvers.anchored.solve import prior_model, standardised
@@ -56,6 +57,9 @@ def validate_prior(
     shuffles: int = 9,
     seed: int = 0,
     layer: str | None = None,
+    species: str | None = None,
+    id_type: str | None = None,
+    annotation: Annotation | None = None,
     progress: Progress = None,
 ) -> PriorValidation:
     """Predict each target from the other targets of its regulators, and again after shuffles.
@@ -65,7 +69,8 @@ def validate_prior(
     observation. Of more than 16 samples, an even spread of 16 is used.
     """
     require_number("shuffles", shuffles, 2, whole=True)
-    aligned = align(as_measured(expression, layer, "log levels"), as_prior(network), all_genes=True)
+    measured, prior = as_measured(expression, layer, "log levels"), as_prior(network)
+    aligned = align(named(measured, prior, species, id_type, annotation), prior, all_genes=True)
     return validate_aligned(aligned, shuffles, seed, progress)
 
 
