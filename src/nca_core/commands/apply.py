@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from nca_core.commands.genes import add_gene_arguments, gene_arguments
 from nca_core.errors import naming
 
 
@@ -12,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("expression", type=Path, help="log ratios, genes x samples, or an .h5ad file")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
     add("--layer", help="the layer of an .h5ad file, instead of X")
+    add_gene_arguments(parser)
     add("--statistic", metavar="COLUMN", help="the column to take from a table of test results")
     add("--ratios", action="store_true", help="take the values as log ratios, however they look")
 
@@ -24,10 +26,10 @@ def run(args: argparse.Namespace) -> None:
 
     model = load_model(args.model)
     expression = read_expression_or_h5ad(args.expression, statistic=args.statistic)
-    inputs = [args.model, args.expression]
+    inputs = list(filter(None, (args.model, args.expression, args.annotation)))
     with naming(*inputs):
-        estimates = model.apply(expression, args.layer, ratios=args.ratios)
+        estimates = model.apply(expression, args.layer, ratios=args.ratios, **gene_arguments(args))
     settings = {name: getattr(args, name) for name in ("layer", "statistic", "ratios")}
-    record = provenance({"method": model.method, **settings}, inputs)
+    record = provenance({"method": model.method, **settings, **gene_arguments(args)}, inputs)
     write_fit(estimates, args.output, record, expression, keep=inputs)
     print(f"Results are in {args.output}.")
