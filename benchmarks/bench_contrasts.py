@@ -18,6 +18,7 @@ import yaml
 from timing import best_time, real_data, report
 
 import nca_core
+from nca_core.activity.alignment import named
 from nca_core.activity.contrasts import compare
 from nca_core.activity.measured import as_measured
 from nca_core.expression.comparisons import plan_comparisons
@@ -98,9 +99,9 @@ def prepare(data, prior):
     return read_records(targets[-1])
 
 
-def study(name):
+def study(name, prior):
     sheet = read_samples(RESULTS / name / "samples.tsv")
-    return as_measured(read_numbers(RESULTS / name / "replicates.tsv")), sheet
+    return named(as_measured(read_numbers(RESULTS / name / "replicates.tsv")), prior), sheet
 
 
 def ours(measured, prior, plan, method):
@@ -127,7 +128,7 @@ def decoupler_calls(t_values, network):
 def known(network, method, _repeats):
     prior = as_prior(network)
     for name, group, regulator in KNOWN:
-        measured, sheet = study(name)
+        measured, sheet = study(name, prior)
         table = ours(measured, prior, plan_comparisons(sheet, CONTRASTS.get(name)), method)
         table = table[table["group"] == group]
         rising = table[table["score"] > 0].reset_index(drop=True)
@@ -142,10 +143,10 @@ def known(network, method, _repeats):
 def shuffles(network, method, repeats):
     prior, rng = as_prior(network), np.random.default_rng(1)
     for name in dict.fromkeys(name for name, _, _ in KNOWN):
-        measured, sheet = study(name)
+        measured, sheet = study(name, prior)
         plan, calls, t_values = plan_comparisons(sheet, CONTRASTS.get(name)), 0, []
         for _ in range(repeats):
-            shuffled = replace(measured, genes=pd.Index(rng.permutation(measured.genes)))
+            shuffled = replace(measured, values=rng.permutation(measured.values))
             calls += (ours(shuffled, prior, plan, method)["fdr"] < 0.05).sum()
             t_values.append(moderated_t(shuffled, plan))
         theirs = decoupler_calls(t_values, network)
@@ -153,7 +154,8 @@ def shuffles(network, method, repeats):
 
 
 def splits(network, method, repeats):
-    prior, rng, (measured, sheet) = as_prior(network), np.random.default_rng(1), study("liver")
+    prior, rng = as_prior(network), np.random.default_rng(1)
+    measured, sheet = study("liver", prior)
     members = sheet.groupby("condition")["sample"].agg(list)
     for tissue, other in (("liver", "tumour"), ("tumour", "liver")):
         for outside in ([], members[other]):

@@ -83,6 +83,8 @@ for rule_name, method, files, pairs in fit_rules():
             contrasts=CONFIG.contrasts if "contrasts" in files else {},
             only_dataset=len(DESIGNED) == 1,
             seed=CONFIG.seed,
+            species=lambda wildcards: CONFIG.datasets[wildcards.pair.split("/")[0]].species,
+            content=content(partial(fit_inputs, method)),
             code=code("fit_activities.py"),
         script:
             "../scripts/fit_activities.py"

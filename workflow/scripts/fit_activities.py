@@ -10,4 +10,5 @@ with job(snakemake):
         params.contrasts,
         params.only_dataset,
         params.seed,
+        params.species,
     )

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from nca_core.activity.alignment import Aligned, align, dense_rows, find_genes, pruned
+from nca_core.activity.alignment import Aligned, Named, align, dense_rows, named, pruned
 from nca_core.activity.classical import solve_aligned, without_activity_constraints
-from nca_core.activity.measured import Measured, as_measured
+from nca_core.activity.measured import as_measured
 from nca_core.activity.notes import NO_REPLICATES
 from nca_core.activity.nulls import Tested, against_other_genes, against_replicates
 from nca_core.arrays import Bools, Floats, Ints
 from nca_core.expression.comparisons import Plan
 from nca_core.expression.differential import gene_tests
 from nca_core.expression.statistics import benjamini_hochberg
+from nca_core.genes.translation import Annotation
 from nca_core.network.pattern import prior_weights
 from nca_core.network.prior import Prior, as_prior
 from nca_core.solvers.methods import METHODS, resolve_options
@@ -48,17 +49,21 @@ def compare_conditions(
     plan: Plan,
     method: str = "anchored",
     *,
+    species: str | None = None,
+    id_type: str | None = None,
+    annotation: Annotation | None = None,
     prune: bool = False,
     progress: Progress = None,
     **options: Any,
 ) -> Compared:
     """Test a plan on log levels, or on log ratios to one reference, as `fit` does."""
-    measured = as_measured(replicates[plan.samples])
-    return compare(measured, as_prior(network), plan, method, prune, options, progress)
+    prior = as_prior(network)
+    measured = named(as_measured(replicates[plan.samples]), prior, species, id_type, annotation)
+    return compare(measured, prior, plan, method, prune, options, progress)
 
 
 def compare(
-    measured: Measured,
+    measured: Named,
     prior: Prior,
     plan: Plan,
     method: str,
@@ -87,7 +92,7 @@ def compare(
     squares = pattern.regulator_sums(edges**2)
     replicated = np.array([model.df > 0 for model, _ in plan.contrasts])
     found = _weaker(targets, samples, squares / (squares + squares.mean()), ranked, replicated)
-    own = find_genes(measured, regulators)
+    own = measured.regulator_rows[background.fitted]
     found["n_targets"] = pattern.n_targets[:, None]
     found["own_change"] = np.where(own[:, None] >= 0, genes.differences[own], np.nan)
 
@@ -164,7 +169,7 @@ def time_course(contrasts: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns={"time": "peak_time"}).reset_index(drop=True)
 
 
-def _centred(measured: Measured, samples: list[Any]) -> tuple[Measured, Ints]:
+def _centred(measured: Named, samples: list[Any]) -> tuple[Named, Ints]:
     """The samples in the order in which they were measured, and their places in that."""
     columns = np.sort(measured.samples.get_indexer(samples))
     values = measured.values
@@ -173,13 +178,13 @@ def _centred(measured: Measured, samples: list[Any]) -> tuple[Measured, Ints]:
     means = values.mean(axis=1)
     if (gapped := np.isnan(means)).any():
         means[gapped] = pd.DataFrame(values[gapped]).mean(axis=1)
-    names, present = measured.samples[columns], ~np.isnan(means)
-    centred = replace(measured, values=values - means[:, None], samples=names, has_values=present)
+    names = measured.samples[columns]
+    centred = replace(measured, values=values - means[:, None], samples=names)
     return centred, names.get_indexer(samples)
 
 
 def _activities(
-    measured: Measured,
+    measured: Named,
     background: Aligned,
     method: str,
     prune: bool,
@@ -200,7 +205,7 @@ def _activities(
     return np.where(fitted[:, None], solution.activities[rows], np.nan), fitted, fitted & determined
 
 
-def _expressed(measured: Measured, regulators: pd.Index, own: Ints) -> Any:
+def _expressed(measured: Named, regulators: pd.Index, own: Ints) -> Any:
     """Whether a regulator's transcript is in the data and not constant, as zeros are.
 
     That is unknown for a complex, and if the regulators are not named as the genes are.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nca_core.activity.alignment import align, dense_rows, pruned
+from nca_core.activity.alignment import align, dense_rows, named, pruned
 from nca_core.activity.classical import solve_aligned
 from nca_core.activity.contrasts import compare
 from nca_core.activity.estimates import labelled
@@ -24,6 +24,7 @@ from nca_core.expression.comparisons import (
     sheet_with_controls,
 )
 from nca_core.expression.screening import require_one_direction, usable_samples
+from nca_core.genes.translation import Annotation
 from nca_core.network.prior import as_prior
 from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.solution import Progress
@@ -43,6 +44,9 @@ def fit(
     control: str | Mapping[str, str] | None = None,
     condition: str | Sequence[str] | None = None,
     adjust: str | Sequence[str] | None = None,
+    species: str | None = None,
+    id_type: str | None = None,
+    annotation: Annotation | None = None,
     ratios: bool = False,
     prune: bool = False,
     layer: str | None = None,
@@ -61,6 +65,10 @@ def fit(
     A - B, or to [[A, B], [C, D]] for (A - B) - (C - D), and `control` adds each group against its
     control. `condition` names the sheet's columns that make the conditions, and `adjust` those to
     adjust for: by default, those named as blocks, such as donor or batch.
+
+    Human and mouse ids are translated to the prior's names. `species` and `id_type` ("symbol",
+    "ensembl" or "entrez") are recognised unless stated. `annotation` gives each id's gene instead:
+    a file, a mapping or a table of two columns.
     """
     settings = resolve_options(method, options)
     family = METHODS[method].family
@@ -68,15 +76,16 @@ def fit(
         raise InputError(f"The method {method!r} keeps every regulator, so it does not prune.")
     plan, warnings = None, []
     if samples is not None:
-        named, columns = named_contrasts(contrasts), _sample_names(expression)
-        sheet = sheet_with_controls(samples, columns, named, control, condition, adjust)
+        pairs, columns = named_contrasts(contrasts), _sample_names(expression)
+        sheet = sheet_with_controls(samples, columns, pairs, control, condition, adjust)
         measured, sheet, warnings = _replicates(expression, layer, sheet, ratios)
-        plan = plan_comparisons(sheet, named)
+        plan = plan_comparisons(sheet, pairs)
     elif contrasts or control is not None or condition or adjust:
         raise InputError("Contrasts, controls and `adjust` need a sample sheet: pass `samples`.")
     else:
         measured = as_measured(expression, layer, "anything" if ratios else "ratios")
     prior = as_prior(network)
+    measured = named(measured, prior, species, id_type, annotation)
     aligned = align(measured, prior, METHODS[method].uses_all_genes)
     if prune:
         aligned = pruned(aligned, subspace=family == "subspace")
@@ -96,6 +105,7 @@ def fit(
         p_values,
         model=Model(method, aligned.modelled, solution.projection()),
         notes=notes,
+        translation=measured.translation,
         _aligned=aligned,
         _solution=solution,
         **(compared.tables() if compared else {"contrasts": None}),

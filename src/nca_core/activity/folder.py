@@ -1,5 +1,6 @@
 """The folder of a fit's results, as the CLI and the workflow write it."""
 
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,10 @@ def write_fit(
             tables["uncertainty"] = result.uncertainty
     if isinstance(result, Fit):
         tables |= _diagnostics(result)
+    if result.translation:
+        tables["translation"] = result.translation.table()
+        if used := result.translation.tables:
+            provenance = json.dumps(json.loads(provenance) | {"gene_tables": used}, indent=2) + "\n"
     tables |= extra or {}
     if not isinstance(result, Fit) and (folder / "model.npz").exists():
         raise InputError(f"{folder} holds a fit, whose results would be lost. Name another folder.")

@@ -39,6 +39,8 @@ def fit_notes(
         )
     for warning in warnings:
         logger.warning("%s", warning)
+    if not (aligned.translation.as_given.all() or aligned.translation.trouble):
+        notes.append(aligned.translation.check().text)
     for reason in np.unique(aligned.why_unfitted[~aligned.fitted]):
         names = aligned.prior.regulators[aligned.why_unfitted == reason]
         notes.append(f"Not fitted, {reason}: {examples(names)}.")

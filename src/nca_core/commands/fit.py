@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from nca_core.commands.genes import add_gene_arguments, gene_arguments
 from nca_core.errors import InputError, naming
 
 
@@ -46,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="the sheet's columns to adjust for; default: those named as blocks, such as donor",
     )
+    add_gene_arguments(parser)
     add("--statistic", metavar="COLUMN", help="the column to take from a table of test results")
     add("--ratios", action="store_true", help="take the values as log ratios, however they look")
     add("--validate", action="store_true", help="test the prior against shuffled ones")
@@ -88,14 +90,16 @@ def run(args: argparse.Namespace) -> None:
     }
     design["contrasts"] = [*(args.contrast or ()), *interactions] or None
     sheet = args.samples and read_table(args.samples, columns=SHEET_COLUMNS)
-    inputs = [path for path in (args.expression, *prior_files, args.samples) if path]
+    inputs = [
+        path for path in (args.expression, *prior_files, args.samples, args.annotation) if path
+    ]
 
     extra = {}
     with (
         naming(*filter(None, (args.expression, args.network, args.samples))),
         progress(f"fitting {args.method}") as step,
     ):
-        common = {"layer": args.layer, "progress": step}
+        common = {"layer": args.layer, "progress": step, **gene_arguments(args)}
         result = fit(expression, network, args.method, samples=sheet, **design, **common, **options)
         if args.validate:
             fitted = (
@@ -108,6 +112,7 @@ def run(args: argparse.Namespace) -> None:
         "layer": args.layer,
         "statistic": args.statistic,
         **design,
+        **gene_arguments(args),
         **vars(resolved),
     }
     write_fit(result, args.output, provenance(settings, inputs), expression, extra, keep=inputs)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from nca_core.activity.alignment import align
+from nca_core.activity.alignment import align, named
 from nca_core.activity.cells import compare_by_type
 from nca_core.activity.contrasts import Compared, compare_conditions
 from nca_core.activity.fit import fit
@@ -24,10 +24,11 @@ from nca_core.expression.comparisons import (
     regrouped,
     require_matches,
 )
+from nca_core.genes.tables import reading
 from nca_core.io.output import write_table
 from nca_core.io.results import read_numbers, read_records, read_samples
 from nca_core.network.check import division_table
-from nca_core.network.prior import as_prior
+from nca_core.pipeline.gene_names import translated_species
 from nca_core.process import progress
 from nca_core.provenance import provenance
 from nca_core.solvers.methods import METHODS
@@ -43,6 +44,7 @@ def fit_dataset(
     contrasts: Contrasts,
     only_dataset: bool,
     seed: int,
+    species: str | None = None,
 ) -> None:
     """Write `outputs`. With `samples` among the inputs, the groups are tested too."""
     folder = Path(outputs["activities"]).parent
@@ -54,8 +56,15 @@ def fit_dataset(
         require_matches([design], contrasts)
     extra: dict[str, pd.DataFrame] = {}
     checks: list[Check] = []
-    with naming(inputs["expression"], inputs["network"]), progress(str(folder)) as step:
+    species = species or translated_species(inputs["dataset_checks"])
+    arguments = arguments | {"species": species}
+    with (
+        naming(inputs["expression"], inputs["network"]),
+        progress(str(folder)) as step,
+        reading(inputs),
+    ):
         result = fit(expression, network, ratios=True, progress=step, **arguments)
+        checks += [result._aligned.translation.check()]
         if design is not None:
             compared = _compare(inputs, design, network, contrasts, arguments, step)
             notes = [note for note in result.notes if not note.startswith(NO_REPLICATES)]
@@ -66,14 +75,17 @@ def fit_dataset(
                 extra["uncertainty"] = tested_uncertainty(result.uncertainty, compared.contrasts)
         if "validation" in outputs:
             validation = (
-                validate_prior(read_numbers(inputs["log_ratios"]), network, seed=seed)
+                validate_prior(
+                    read_numbers(inputs["log_ratios"]), network, seed=seed, species=species
+                )
                 if "log_ratios" in inputs
                 else validate_aligned(result._aligned, seed=seed, progress=step)
             )
             write_table(validation.table(), outputs["validation"])
             checks.append(validation.check())
         if "division" in outputs:
-            aligned = align(as_measured(expression), as_prior(network), all_genes=False)
+            prior = result._aligned.prior
+            aligned = align(named(as_measured(expression), prior, species), prior, all_genes=False)
             write_table(division_table(aligned.modelled, len(aligned.samples)), outputs["division"])
     extra["checks"] = checks_table(checks)
     used = [path for name, path in inputs.items() if name != "checked"]

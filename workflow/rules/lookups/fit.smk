@@ -30,7 +30,7 @@ def fitted_expression(wildcards):
 
 def fit_files(*extra, folder=FIT):
     tables = ("activities", "scores", "strengths", "regulators", "edges", "drivers", "history")
-    files = {name: f"{folder}/{name}.tsv" for name in (*tables, "summary", *extra)}
+    files = {name: f"{folder}/{name}.tsv" for name in (*tables, "summary", "translation", *extra)}
     return files | {"model": f"{folder}/model.npz", "provenance": f"{folder}/provenance.json"}
 
 
@@ -58,6 +58,7 @@ def fit_inputs(method, wildcards):
     dataset, prior = wildcards.pair.split("/")
     filtered = CONFIG.is_filtered(dataset, method)
     files = {"expression": expression_table(dataset, filtered), "network": prior_file(prior)}
+    files |= {"dataset_checks": f"{RESULTS}/{dataset}/checks.tsv", **gene_tables(dataset)}
     if filtered:
         files["log_ratios"] = expression_table(dataset, False)
     if CONFIG.datasets[dataset].has_design:
