@@ -100,7 +100,8 @@ def test_names_with_markup_stay_text(tmp_path, visit):
 @WIDTHS
 def test_any_published_table_can_be_searched_and_sorted(tmp_path, visit, width):
     table = pd.DataFrame({MARKUP[0]: [f"LINC{n}" for n in range(300)], "score": range(300)})
-    table["reason"] = [f"It resembles gene{n}, which has a known link to it." for n in table.index]
+    table["reason"] = [f"It resembles gene{n}, which has a known link. " * 3 for n in table.index]
+    table = table.assign(known=False, references="12345678;a label")
     write_table(table, tmp_path / "candidates.tsv")
     write_table(table[:0], tmp_path / "none.tsv")
     outputs = [
@@ -114,5 +115,7 @@ def test_any_published_table_can_be_searched_and_sorted(tmp_path, visit, width):
     expect(first).to_have_text("LINC299")
     page.get_by_placeholder("Search").fill("gene123")
     expect(first).to_have_text("LINC123")
+    expect(page.locator("#results td.below")).to_contain_text("It resembles gene123")
+    expect(page.locator("#results td a")).to_have_text(["12345678"])
     page.get_by_text("Lost names").click()
     expect(page.locator("#discarded")).to_contain_text("The table has no rows.")

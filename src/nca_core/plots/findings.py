@@ -151,11 +151,14 @@ def _numbered(rows: pd.DataFrame, regulators: pd.DataFrame) -> tuple[pd.DataFram
 
 def _labelled(comparisons: pd.DataFrame) -> pd.DataFrame:
     """A comparison is named by its groups, and by its contrast too where a user named that."""
+    named = comparisons["versus"].astype(bool) & ~comparisons["contrast"].str.endswith("vs_control")
     labels, series = [], []
-    for kind, contrast, group, versus in comparisons[_KEYS].to_numpy():
-        sides = f"{group} vs {versus}" if versus else group
-        is_named = versus and not contrast.endswith("vs_control")
+    for (kind, contrast, group, versus), is_named in zip(
+        comparisons[_KEYS].to_numpy(), named, strict=True
+    ):
+        pair = (f"[{side}]" if " - " in side else side for side in (group, versus))
+        sides = " vs ".join(pair) if versus else group
         prefix = f"{kind}: " if kind else ""
         labels.append(f"{prefix}{contrast} ({sides})" if is_named else prefix + sides)
         series.append(prefix + contrast.removesuffix("_vs_control"))
-    return comparisons.assign(label=labels, series=series)
+    return comparisons.assign(label=labels, series=series, named=named)

@@ -93,7 +93,8 @@ def _table(path: Path) -> dict[str, Any]:
         data = packed_data([_column(*each) for each in shown.where(pd.notna, "").items()])
         if len(data) <= MOST_BYTES:
             sizes = {"shown": shown.shape, "whole": whole.shape, "by_rank": by_rank}
-            return {"kind": "table", "data": data, **sizes}
+            verdicts = whole["verdict"].value_counts().to_dict() if "verdict" in whole else {}
+            return {"kind": "table", "data": data, "verdicts": verdicts, **sizes}
         n_rows = int(0.9 * n_rows * MOST_BYTES / len(data))
 
 

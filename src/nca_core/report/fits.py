@@ -40,7 +40,9 @@ def fit_part(
         "significant": SIGNIFICANT,
         "fewTargets": FEW_TARGETS,
         "leading": names.get_indexer(leading).tolist(),
-        "comparisons": columns_of(comparisons.join(pd.DataFrame(map(asdict, words)).iloc[:, 1:4])),
+        "comparisons": columns_of(
+            comparisons.join(pd.DataFrame(map(asdict, words))[["n_called", "up", "down"]])
+        ),
         "regulators": columns_of(found.regulators.rename_axis("name").reset_index()),
         "ranking": _numbered(ranking.drop(columns=["label", "oriented"]), names),
         "samples": columns_of(found.samples),
@@ -64,7 +66,7 @@ def fit_part(
         "readings": words,
         "n_comparisons": len(found.comparisons),
         "apart": len(words) <= FEW_COMPARISONS,
-        "first": max(range(len(words)), key=lambda at: words[at].n_called or 0),
+        "first": max(range(len(words)), key=lambda at: words[at].interest),
         "is_tested": bool(found.comparisons["replicated"].any()),
         "has_course": bool(data.get("time_course", {}).get("regulator")),
         "depth": depth if is_deep.any() else None,

@@ -101,19 +101,25 @@ function fillPanel(panel, fit) {
     for (const reading of panel.querySelectorAll(".reading")) reading.hidden = Number(reading.dataset.comparison) !== comparison.at;
     grid.clear().rows.add(rowsOf(comparison)).draw();
     drawCharts(comparison);
+    panel.querySelector(".reading:not([hidden])").scrollIntoView({ block: "nearest" });
   };
   select?.addEventListener("change", () => choose(fit.comparisons[select.value]));
   drawCharts(first);
-  return { panel, choose };
+  return choose;
 }
 
 async function fillFit(article) {
   const fit = linked(await dataIn(article));
-  const open = row => showRegulator(fit, row.regulator, row.comparison);
-  const panels = [...article.querySelectorAll(".panel")].map(panel => fillPanel(panel, fit));
-  if (fit.comparisons.length === 1) return;
+  const [choose] = [...article.querySelectorAll(".panel")].map(panel => fillPanel(panel, fit));
+  const parts = { comparisons: comparisonsTable, overview: fillOverview, course: courseTable };
+  for (const [name, fill] of Object.entries(parts)) {
+    const place = article.querySelector(`.${name}`);
+    if (place) fill(place, fit, choose);
+  }
+}
 
-  const overview = article.querySelector(".overview");
+function fillOverview(overview, fit) {
+  const open = row => showRegulator(fit, row.regulator, row.comparison);
   if (fit.shape === "time") {
     overview.className = "pair";
     const allSeries = distinct(fit.comparisons.map(one => one.series));
@@ -123,27 +129,27 @@ async function fillFit(article) {
       courseChart(place, allSeries.length > 1 ? series : "The leading regulators over time", fit, lines, "difference", open);
     }
   } else heatmapChart(overview, fit, open);
+}
 
-  const goTo = comparison => {
-    const { panel, choose } = panels[comparison.at] ?? panels[0];
-    choose(comparison);
-    panel.scrollIntoView();
-  };
-  table(article.querySelector(".comparisons"), fit.comparisons, [
-    { title: "Comparison", value: one => one.label, show: one => button(one.label, () => goTo(one)) },
-    counts(`At FDR < ${fit.significant}`, "n_called", { descending: true }),
-    ...["Up", "Down"].map(title => ({
-      title,
-      value: one => one[title.toLowerCase()].join(", "),
-      show: one => element("span", { className: one.n_called === 0 ? "note" : "" }, one[title.toLowerCase()].join(", ")),
-      className: "prose",
-    })),
-  ], { search: "Find a comparison" });
+function comparisonsTable(place, fit, choose) {
+  const leaders = (title, key) => ({
+    title,
+    value: one => one[key].join(", "),
+    show: one => element("span", { className: one.n_called === 0 ? "note" : "" }, one[key].join(", ")),
+    className: "prose",
+  });
+  table(place, fit.comparisons, [
+    { title: "Comparison", value: one => one.label, show: one => button(one.label, () => choose(one)) },
+    fit.comparisons.some(one => one.n_called !== null) && counts(`At FDR < ${fit.significant}`, "n_called", { descending: true }),
+    leaders("Up", "up"),
+    leaders("Down", "down"),
+  ].filter(Boolean), { search: fit.comparisons.length > 10 && "Find a comparison" });
+}
 
-  if (!fit.course.length) return;
+function courseTable(place, fit) {
   const seriesOf = row => [row.cell_type, row.contrast].filter(Boolean).join(": ");
   const atPeak = row => fit.comparisons.find(one => seriesOf(one) === seriesOf(row) && one.time === row.peak_time);
-  table(article.querySelector(".course"), fit.course, [
+  table(place, fit.course, [
     distinct(fit.course.map(seriesOf)).length > 1 && { title: "Contrast", value: seriesOf },
     regulatorColumn(row => showRegulator(fit, row.regulator, atPeak(row) ?? fit.comparisons[0])),
     numbers("Peak (h)", "peak_time"),

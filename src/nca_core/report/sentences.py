@@ -18,6 +18,7 @@ class Reading:
     """One comparison in words. `up` and `down` are its first regulators in each direction."""
 
     label: str
+    named: bool
     n_called: int | None
     """None where there is no test."""
     up: list[str]
@@ -25,6 +26,11 @@ class Reading:
     found: str
     sure: str
     worry: str
+
+    @property
+    def interest(self) -> tuple[bool, int]:
+        """What to show first: contrasts that the user named, and those with most calls."""
+        return self.named, self.n_called or 0
 
 
 def readings(found: Findings, most: int) -> list[Reading]:
@@ -46,7 +52,7 @@ def readings(found: Findings, most: int) -> list[Reading]:
 def _reading(about: Any, leaders: list[Any], counts: Any, sizes: pd.Series) -> Reading:
     if not leaders:
         found = "The data determines no regulator's activity, so none is ranked."
-        return Reading(about.label, 0, [], [], found, "", "")
+        return Reading(about.label, about.named, 0, [], [], found, "", "")
     is_tested = not np.isnan(leaders[0].fdr)
     named = [row for row in leaders if row.called] or leaders[:NAMED]
     up, down, unknown = ([r for r in named if r.way == way] for way in ("up", "down", "unknown"))
@@ -64,6 +70,7 @@ def _reading(about: Any, leaders: list[Any], counts: Any, sizes: pd.Series) -> R
             found += f" {heading}: {listed([first, *(row.regulator for row in rows[1:])])}."
     return Reading(
         about.label,
+        about.named,
         int(n_called) if is_tested else None,
         [row.regulator for row in up],
         [row.regulator for row in down],
@@ -104,7 +111,7 @@ def _doubts(named: list[Any]) -> Iterable[str]:
 
 
 def summary(fits: dict[str, list[Reading]], n_comparisons: int, n_warnings: int) -> str:
-    """A few lines for a terminal. If not all comparisons fit, those with most calls are given."""
+    """A few lines for a terminal. They give the comparisons of most interest."""
     lines: list[str] = []
     shown = 0
     for place, (title, all_readings) in enumerate(fits.items()):
@@ -112,7 +119,9 @@ def summary(fits: dict[str, list[Reading]], n_comparisons: int, n_warnings: int)
         if free < 2:
             break
         room = max(free // (len(fits) - place) - 1, 1)
-        order = sorted(range(len(all_readings)), key=lambda at: -(all_readings[at].n_called or 0))
+        order = sorted(
+            range(len(all_readings)), key=lambda at: all_readings[at].interest, reverse=True
+        )
         lines += [f"{title}:", *(_line(all_readings[at]) for at in sorted(order[:room]))]
         shown += len(order[:room])
     if shown < n_comparisons:

@@ -25,7 +25,7 @@ function references(text, more) {
 
 const blanksLast = sign => (a, b) => (a === "") - (b === "") || sign * (a - b) || 0;
 
-// A column is { title, value(row), numeric?, show?(row), className?, descending? }.
+// A column is { title, value(row), numeric?, show?(row), className?, descending?, below? }.
 function table(place, rows, columns, { pageLength = 10, search = "Search" } = {}) {
   DataTable.type("blanks-last", { order: { asc: blanksLast(1), desc: blanksLast(-1) } });
   const isLong = rows.length > pageLength;
@@ -38,10 +38,15 @@ function table(place, rows, columns, { pageLength = 10, search = "Search" } = {}
       data: null,
       type: column.numeric ? "blanks-last" : "string-utf8",
       className: `${column.numeric ? "number" : ""} ${column.className ?? ""}`,
+      visible: !column.below,
       searchable: column.searchable ?? true,
       orderSequence: column.descending ? ["desc", "asc"] : ["asc", "desc"],
       render: (_, purpose, row) => cell(column, purpose, row),
     })),
+    createdRow(line, row) {
+      const parts = columns.filter(column => column.below).flatMap(column => [cell(column, "display", row), " "]);
+      if (parts.length) this.api().row(line).child(element("div", {}, ...parts), "below").show();
+    },
     order: [],
     autoWidth: false,
     paging: isLong,
@@ -75,16 +80,21 @@ function cell(column, purpose, row) {
   return column.numeric && value !== "" ? Number(value) : String(value);
 }
 
-// A table of the run, as its file has it.
+// A table of the run. Long text gets a line of its own under each row, and empty columns go.
 function publishedTable(place, columns) {
-  if (!columns.length) return place.append(element("p", {}, "The table has no rows."));
-  const rows = columns[0].cells.map((_, at) => ({ at }));
-  const described = columns.map(({ name, numeric, cells }) => ({
-    title: name,
+  const rows = (columns[0]?.cells ?? []).map((_, at) => ({ at }));
+  if (!rows.length) return place.append(element("p", {}, "The table has no rows."));
+  const filled = columns.filter(({ cells }) => cells.some(Boolean));
+  const length = ({ cells }) => cells.reduce((sum, text) => sum + text.length, 0) / cells.length;
+  const hasLines = filled.length > 4 && filled.some(column => length(column) > 100);
+  const described = filled.map(({ name, numeric, cells }, at) => ({
+    title: name.replaceAll("_", " "),
     numeric,
     value: row => cells[row.at],
     show: name === "references" ? row => references(cells[row.at]) : undefined,
     className: cells.some(text => text.length > 40) ? "prose" : "",
+    below: hasLines && (length(filled[at]) > 100 || name === "references"),
   }));
-  table(place, rows, described, { pageLength: place.closest("#claims") ? 100 : 10 });
+  described.sort((a, b) => (b.title === "verdict") - (a.title === "verdict"));
+  table(place, rows, described, { pageLength: place.closest("#claims") ? 25 : 10 });
 }
