@@ -13,8 +13,8 @@ import pandas as pd
 from textbook import sweep
 from timing import best_time, real_data, report
 
-from nca_core.io.networks import read_network
 from nca_core.io.tables import read_expression
+from nca_core.network.sources import read_network
 from nca_core.solvers import kernel
 from nca_core.solvers.threads import one_blas_thread
 from nca_core.studies.isnca_paper.experiments import run_study

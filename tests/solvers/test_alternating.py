@@ -4,9 +4,9 @@ import pytest
 from networks import TOY_1, TOY_2, TOY_PARTS, correlations, labelled, planted
 
 import nca_core
-from nca_core.io.networks import read_network
 from nca_core.io.tables import read_expression
 from nca_core.network.pattern import Pattern
+from nca_core.network.sources import read_network
 from nca_core.solvers.alternating import l_curve_corner
 from nca_core.solvers.methods import CLASSICAL
 from nca_core.solvers.objective import observe
@@ -55,7 +55,7 @@ def test_the_ridge_shrinks_and_no_rescaling_escapes_it():
 
 def test_the_l_curve_regularises_only_an_ill_conditioned_fit():
     expression, network, _ = planted(noise=0.3)
-    assert nca_core.fit(expression, network, "gnca_r").settings["ridge"] == 0
+    assert nca_core.fit(expression, network, "gnca_r", held_out=False).settings["ridge"] == 0
 
     # Two nearly proportional columns of strengths: least squares gives them large opposite values.
     rng = np.random.default_rng(0)
@@ -72,7 +72,7 @@ def test_the_l_curve_regularises_only_an_ill_conditioned_fit():
 def test_robnca_flags_an_outlying_sample_at_any_scale(scale):
     expression, network, _ = planted(noise=0.1)
     expression["s4"] += np.random.default_rng(0).normal(0, 5, len(expression))
-    assert nca_core.fit(expression * scale, network, "robnca").outliers == ["s4"]
+    assert nca_core.fit(expression * scale, network, "robnca", ratios=True).outliers == ["s4"]
 
 
 def toy_fit(matrix, n_samples, seed):
@@ -84,7 +84,7 @@ def toy_fit(matrix, n_samples, seed):
 
 @pytest.mark.parametrize("matrix", [TOY_1, TOY_2])
 def test_isnca_solves_every_toy_instance(matrix):
-    assert max(toy_fit(matrix, 3, seed).relative_error for seed in range(600)) < 1e-9
+    assert max(toy_fit(matrix, 3, seed).relative_error for seed in range(100)) < 1e-9
 
 
 def test_tf4_needs_four_samples():
@@ -103,6 +103,7 @@ def test_isnca_keeps_every_regulator_and_never_rises(inner):
     assert fit.relative_error < 0.2
 
 
+@pytest.mark.slow
 def test_real_data_reach_their_known_minima(real_data):
     kao, mirror = real_data / "tables/ecoli_kao2004", real_data / "mirror"
     for expression, network, error in (

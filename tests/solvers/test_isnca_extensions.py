@@ -13,7 +13,7 @@ from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.options import IsncaOptions
 from nca_core.solvers.parts import divide_recursively, leaves
 from nca_core.solvers.simultaneous import consensus
-from nca_core.studies.isnca_paper.runs import run_published
+from nca_core.studies.isnca_paper.runs import AS_PUBLISHED, run_published
 from nca_core.studies.isnca_paper.toy import COMPLIANT, EXAMPLE_1
 
 UPDATES = ["sequential", "simultaneous"]
@@ -51,13 +51,14 @@ def assert_recovers(fit, activities):
 def test_the_simultaneous_update_follows_equation_11(inner):
     expression, network, _ = planted(noise=0.2)
     values, edges, parts = expression.to_numpy(), network.to_numpy(), [[0, 1, 2], [3, 4, 5]]
+    stated = {"restarts": 1, **AS_PUBLISHED.get(inner, {})}
     contributions, expected = [np.zeros_like(values)] * 2, []
     for delta in (0.0, 0.5, 1.0, 1.0, 1.0):
         previous, contributions = contributions, []
         for part, other in zip(parts, previous[::-1], strict=True):
             genes = edges[:, part].any(axis=1)
             own = Pattern.from_matrix(edges[genes][:, part])
-            remainder, options = values - delta * other, resolve_options(inner, {"restarts": 1})
+            remainder, options = values - delta * other, resolve_options(inner, stated)
             fit = METHODS[inner].solver.solve(remainder[genes], own, options)
             contributions.append(np.zeros_like(values))
             contributions[-1][genes] = own.matrix(fit.strengths) @ fit.activities
@@ -65,7 +66,7 @@ def test_the_simultaneous_update_follows_equation_11(inner):
 
     def history(full_rounds):
         given = {"parts": parts, "max_iter": 5, "tol": 0, "full_rounds": full_rounds}
-        options = IsncaOptions(inner=inner, update="simultaneous", **given)
+        options = IsncaOptions(inner=inner, update="simultaneous", inner_options=stated, **given)
         return isnca.solve(values, Pattern.from_matrix(edges), options).history
 
     assert history(5) == pytest.approx(expected, rel=1e-4)
@@ -88,6 +89,7 @@ def test_resumed_rounds_keep_pace_with_full_ones(index):
 def test_shared_and_nested_parts_recover_planted_activities(update, inner, parts):
     expression, network, activities = planted()
     options = {"inner": inner, "parts": parts, "update": update, "refine": False, "restarts": 1}
+    options["regularise"] = False
     assert_recovers(nca_core.fit(expression, network, "isnca", **options), activities)
 
 

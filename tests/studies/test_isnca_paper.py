@@ -10,14 +10,14 @@ import nca_core
 from nca_core.config.settings import load_config
 from nca_core.network.criteria import check_criteria
 from nca_core.studies.isnca_paper import claims_gse13009, toy
-from nca_core.studies.isnca_paper.checks import settles
+from nca_core.studies.isnca_paper.criterion import settles
 from nca_core.studies.isnca_paper.enrichment import enrich_removed
 from nca_core.studies.isnca_paper.experiments import run_study
 from nca_core.studies.isnca_paper.pruning import prune_configurations, removal_rates, size_ranges
 from nca_core.studies.isnca_paper.runs import run_published
 from nca_core.studies.isnca_paper.systems import make_systems
-from nca_core.studies.isnca_paper.tables import DEFAULT, GNCA_R, WHOLE, controls, joined
-from nca_core.studies.isnca_paper.verdicts import CHECKS, Evidence, judge
+from nca_core.studies.isnca_paper.tables import GNCA_R, SEQUENTIAL, WHOLE, controls
+from nca_core.studies.isnca_paper.verdicts import CRITERIA, StudyTable, judge
 
 SIZE, SEED = 16, 1
 
@@ -70,7 +70,7 @@ def test_a_toy_instance_does_not_depend_on_their_number():
     few, more = toy.run_toys(SEED, 2, 3), toy.run_toys(SEED, 3, 3)
     for part, whole in zip(few, more, strict=True):
         assert_frame_equal(part, whole[whole["instance"] < 2], check_exact=True)
-    assert all((fits["error"][fits["method"] == DEFAULT] < 1e-5).all() for fits in more[:2])
+    assert all((fits["error"][fits["method"] == SEQUENTIAL] < 1e-5).all() for fits in more[:2])
 
 
 def test_the_first_round_is_the_fit_of_independent_parts(systems):
@@ -123,23 +123,25 @@ def test_what_cannot_be_studied_is_refused_by_name(inputs):
 )
 def test_chunks_do_not_change_a_study(systems, study, settings):
     def run(*chunks):
-        return joined(run_study(study, settings, systems, SIZE, SEED, c, 3) for c in chunks)
+        table = pd.concat(run_study(study, settings, systems, SIZE, SEED, c, 3) for c in chunks)
+        return table.sort_values(["condition", "configuration"], kind="stable", ignore_index=True)
 
     assert_frame_equal(run([0, 1]), run([0], [1]), check_exact=True)
 
 
+@pytest.mark.slow
 def test_the_control_tells_a_true_network_from_a_shuffled_one(systems):
     fits = run_study("fits", {}, systems[:1], SIZE, SEED, range(16), 3)
     medians = controls(fits).groupby("method")[["linked", "shuffled"]].median()
     assert (medians["linked"] < medians["shuffled"]).all()
-    assert verdict_on("Control", Evidence(fits, "fits", "d", "p")) == "reproduced"
+    assert verdict_on("Control", StudyTable(fits, "fits", "d", "p")) == "reproduced"
     swapped = fits.replace({"network": {"prior": "shuffled", "shuffled": "prior"}})
-    assert verdict_on("Control", Evidence(swapped, "fits", "d", "p")) == "not reproduced"
+    assert verdict_on("Control", StudyTable(swapped, "fits", "d", "p")) == "not reproduced"
 
 
 def test_the_verdicts_on_delta_follow_the_curves(systems):
     def on_delta(rows):
-        return verdicts(Evidence(rows, "schedules", "d", "p")).tolist()
+        return verdicts(StudyTable(rows, "schedules", "d", "p")).tolist()
 
     settings = {"first": [1], "later": [0.2, 3], "rounds": 8}
     rows = run_study("schedules", settings, systems[:1], SIZE, SEED, range(2), 3)
@@ -188,7 +190,7 @@ def test_enrichment_is_fishers_exact_test_against_the_measured_genes(inputs, sys
 
 
 def test_without_evidence_no_claim_is_run():
-    assert judge([])["verdict"].tolist() == ["not run"] * len(CHECKS)
+    assert judge([])["verdict"].tolist() == ["not run"] * sum(c.always_listed for c in CRITERIA)
 
 
 def test_figure_2_is_reproduced_by_numbers_like_the_papers():
@@ -197,8 +199,8 @@ def test_figure_2_is_reproduced_by_numbers_like_the_papers():
         return pd.DataFrame(rows + [{"method": WHOLE, "error": e} for e in whole])
 
     low, high = np.linspace(0, 0.044, 100), np.linspace(0.02, 0.06, 100)
-    assert set(verdicts(Evidence(fits(low, high), "figure2", "d"))) == {"reproduced"}
-    swapped = verdicts(Evidence(fits(high, low), "figure2", "d"))
+    assert set(verdicts(StudyTable(fits(low, high), "figure2", "d"))) == {"reproduced"}
+    swapped = verdicts(StudyTable(fits(high, low), "figure2", "d"))
     assert swapped.tolist()[:3] == ["not reproduced"] * 3
 
 
@@ -221,10 +223,12 @@ def test_only_gse13009_is_held_to_the_papers_own_numbers():
     rates = pd.DataFrame(
         {"condition": "EGF", "regulator": list(paper), "percent_removed": list(paper.values())}
     )
-    assert verdicts(Evidence(rates, "table2", "d", "p")).filter(like="GSE13009").empty
-    assert verdict_on("GSE13009", Evidence(rates, "table2", "d", "p", True)) == "reproduced"
+    assert verdicts(StudyTable(rates, "table2", "d", "p")).filter(like="GSE13009").empty
+    assert verdict_on("GSE13009", StudyTable(rates, "table2", "d", "p", True)) == "reproduced"
     for other in (rates.assign(percent_removed=50), rates[:5]):
-        assert verdict_on("GSE13009", Evidence(other, "table2", "d", "p", True)) == "not reproduced"
+        assert (
+            verdict_on("GSE13009", StudyTable(other, "table2", "d", "p", True)) == "not reproduced"
+        )
 
 
 def test_the_config_pairs_datasets_with_priors():

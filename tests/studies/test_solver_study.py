@@ -4,9 +4,9 @@ import pytest
 
 from nca_core.config.settings import load_config
 from nca_core.errors import InputError
-from nca_core.io.networks import read_network
 from nca_core.io.results import read_records
 from nca_core.io.tables import read_expression
+from nca_core.network.sources import read_network
 from nca_core.plots.solver_study import plot_measured, plot_recovery
 from nca_core.plots.style import save_figure
 from nca_core.studies.planted import Design, plant
@@ -25,7 +25,7 @@ def tables(**design):
 
 
 def test_each_factor_has_its_effect():
-    scores, times = run_instances(Design(**SMALL), LEVELS, METHODS, 1, range(3))
+    scores, times = run_instances(SMALL, LEVELS, METHODS, 1, range(3))
     mean = scores.groupby(["method", "factor", "level"]).mean()
     fastnca = mean.loc["fastnca", "strengths"]
     assert 1 - 1e-9 < fastnca["noise", 0] > fastnca["noise", 0.2] > fastnca["wrong_edges", 0.3]
@@ -35,7 +35,7 @@ def test_each_factor_has_its_effect():
 
 
 def test_a_method_that_refuses_the_design_is_left_blank(tmp_path):
-    design = Design(**SMALL | {"samples": 3})
+    design = SMALL | {"samples": 3}
     scores, _ = run_instances(design, LEVELS, ["nca", "fastnca"], 1, range(2))
     summary = summarise(scores, 1)
     assert summary.groupby("method")["instances"].max().to_dict() == {"fastnca": 0, "nca": 2}
@@ -90,6 +90,7 @@ def test_bad_settings_are_named(settings, message):
         load_config({"studies": {"solvers": settings}})
 
 
+@pytest.mark.slow
 def test_workflow_results_do_not_depend_on_chunks_or_cores(run_workflow, tmp_path):
     for name, table in zip(("expression", "network"), tables(), strict=True):
         table.to_csv(tmp_path / f"{name}.tsv", sep="\t", index_label="gene")

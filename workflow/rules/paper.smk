@@ -7,12 +7,12 @@ include: "lookups/paper.smk"
 TOY_CAPTIONS = {
     "simulated_figure2.png": (
         "Figure 2: a compliant network (simulated)",
-        "The paper's ISNCA, GNCA-r on the whole network and our default ISNCA, on noiseless "
+        "The paper's ISNCA, GNCA-r on the whole network and our sequential update, on noiseless "
         "instances with 4 genes, 2 regulators and 3 times.",
     ),
     "simulated_figure3.png": (
         "Figure 3: three inner methods (simulated)",
-        "The paper's ISNCA with each inner method, and our default, on noiseless instances with "
+        "The paper's ISNCA with each inner method, and our sequential update, on noiseless instances with "
         "7 genes, 4 regulators and 3 times.",
     ),
     "simulated_accuracy.png": (
@@ -23,7 +23,7 @@ TOY_CAPTIONS = {
 SYSTEM_CAPTIONS = {
     "figure4.png": (
         "Figure 4: error and convergence",
-        "The paper's ISNCA with GNCA-r and ROBNCA inside, and our default from one start, on "
+        "The paper's ISNCA with GNCA-r and ROBNCA inside, and our sequential update, on "
         "random configurations of the network's two largest compliant parts.",
     ),
     "controls.png": (
@@ -58,78 +58,36 @@ SYSTEM_CAPTIONS = {
 
 if PAPER:
 
+    # Without time courses there is nothing to wait for, so this job judges the claims too.
     rule fit_toy_networks:
         output:
             **{table: figure(f"{PAPER_RESULTS}/{stem}") for table, stem in TOY_TABLES.items()},
+            claims=[] if PAPER_PRIORS else [PAPER_CLAIMS],
         log:
             f"{LOGS}/fit_toy_networks.log",
         threads: 1
         resources:
-            mem_mb=2000,
+            mem_mb=memory(600),
             runtime=30,
         params:
             instances=PAPER.instances,
             full_rounds=PAPER.full_rounds,
             seed=CONFIG.seed,
+            tables=paper_tables(),
             code=code("fit_toy_networks.py"),
         script:
             "../scripts/fit_toy_networks.py"
-
-    rule prune_configurations:
-        input:
-            unpack(system_files),
-        output:
-            members=f"{PAPER_SYSTEM}/configurations.tsv",
-            ranges=f"{PAPER_SYSTEM}/table1.tsv",
-            rates=f"{PAPER_SYSTEM}/table2.tsv",
-        log:
-            f"{LOGS}/prune_configurations/{{dataset}}/{{prior}}.log",
-        threads: 1
-        resources:
-            mem_mb=2000,
-            runtime=10,
-        params:
-            conditions=paper_conditions,
-            regulators=PAPER.regulators,
-            seed=CONFIG.seed,
-            configurations=PAPER.configurations,
-            code=code("prune_configurations.py"),
-        script:
-            "../scripts/prune_configurations.py"
-
-    rule enrich_targets:
-        input:
-            unpack(system_files),
-            rates=rules.prune_configurations.output.rates,
-            gene_sets=PAPER.enrichment.gene_sets or source_file("go_bp"),
-        output:
-            f"{PAPER_SYSTEM}/table4.tsv",
-        log:
-            f"{LOGS}/enrich_targets/{{dataset}}/{{prior}}.log",
-        threads: 1
-        resources:
-            mem_mb=2000,
-            runtime=10,
-        params:
-            conditions=paper_conditions,
-            percent_removed=PAPER.enrichment.percent_removed,
-            min_size=PAPER.enrichment.min_size,
-            code=code("enrich_targets.py"),
-        script:
-            "../scripts/enrich_targets.py"
 
     rule fit_configurations:
         input:
             unpack(system_files),
         output:
-            f"{PAPER_SYSTEM}/chunks/{{study}}_{{chunk}}.tsv",
+            fits=f"{PAPER_SYSTEM}/chunks/fits_{{chunk}}.tsv",
         log:
-            f"{LOGS}/fit_configurations/{{dataset}}/{{prior}}/{{study}}_{{chunk}}.log",
-        wildcard_constraints:
-            study="fits|schedules|sharing",
+            f"{LOGS}/fit_configurations/{{dataset}}/{{prior}}/{{chunk}}.log",
         threads: 1
         resources:
-            mem_mb=2000,
+            mem_mb=memory(500, 4),
             runtime=60,
         params:
             conditions=paper_conditions,
@@ -137,66 +95,94 @@ if PAPER:
             seed=CONFIG.seed,
             indices=replicates_in,
             full_rounds=PAPER.full_rounds,
-            settings=lambda wildcards: PAPER.settings_of(wildcards.study),
+            studies={"fits": {}},
             code=code("fit_configurations.py"),
         script:
             "../scripts/fit_configurations.py"
 
-    rule plot_paper_fits:
-        input:
-            paper_chunks("fits"),
+    use rule fit_configurations as vary_configurations with:
         output:
+            schedules=f"{PAPER_SYSTEM}/chunks/schedules_{{chunk}}.tsv",
+            sharing=f"{PAPER_SYSTEM}/chunks/sharing_{{chunk}}.tsv",
+        log:
+            f"{LOGS}/vary_configurations/{{dataset}}/{{prior}}/{{chunk}}.log",
+        params:
+            studies={"schedules": PAPER.schedules.plain(), "sharing": PAPER.sharing.plain()},
+
+    rule summarise_configurations:
+        input:
+            unpack(system_files),
+            checks=dataset_checks("{dataset}"),
+            fits=paper_chunks("fits"),
+        output:
+            members=f"{PAPER_SYSTEM}/configurations.tsv",
+            ranges=f"{PAPER_SYSTEM}/table1.tsv",
+            rates=f"{PAPER_SYSTEM}/table2.tsv",
             errors=figure(f"{PAPER_SYSTEM}/figure4"),
             controls=figure(f"{PAPER_SYSTEM}/controls"),
         log:
-            f"{LOGS}/plot_paper_fits/{{dataset}}/{{prior}}.log",
+            f"{LOGS}/summarise_configurations/{{dataset}}/{{prior}}.log",
         threads: 1
         resources:
-            mem_mb=2000,
+            mem_mb=memory(600, 4),
             runtime=10,
         params:
-            title=lambda wildcards: dataset_title(wildcards.dataset),
-            code=code("plot_paper_fits.py"),
+            conditions=paper_conditions,
+            regulators=PAPER.regulators,
+            seed=CONFIG.seed,
+            configurations=PAPER.configurations,
+            code=code("summarise_configurations.py"),
         script:
-            "../scripts/plot_paper_fits.py"
+            "../scripts/summarise_configurations.py"
 
-    rule plot_paper_variants:
+    rule summarise_variants:
         input:
+            unpack(system_files),
+            checks=dataset_checks("{dataset}"),
+            rates=rules.summarise_configurations.output.rates,
+            gene_sets=paper_gene_sets,
             schedules=paper_chunks("schedules"),
             sharing=paper_chunks("sharing"),
         output:
+            enrichment=f"{PAPER_SYSTEM}/table4.tsv",
             schedules=figure(f"{PAPER_SYSTEM}/figure5"),
             sharing=figure(f"{PAPER_SYSTEM}/shared_regulators"),
         log:
-            f"{LOGS}/plot_paper_variants/{{dataset}}/{{prior}}.log",
+            f"{LOGS}/summarise_variants/{{dataset}}/{{prior}}.log",
         threads: 1
         resources:
-            mem_mb=2000,
+            mem_mb=memory(600, 10),
             runtime=10,
         params:
-            title=lambda wildcards: dataset_title(wildcards.dataset),
-            code=code("plot_paper_variants.py"),
+            conditions=paper_conditions,
+            percent_removed=PAPER.enrichment.percent_removed,
+            min_size=PAPER.enrichment.min_size,
+            content=content(paper_gene_sets),
+            code=code("summarise_variants.py"),
         script:
-            "../scripts/plot_paper_variants.py"
+            "../scripts/summarise_variants.py"
 
-    rule judge_paper:
-        input:
-            list(paper_evidence()),
-        output:
-            f"{PAPER_RESULTS}/claims.tsv",
-        log:
-            f"{LOGS}/judge_paper.log",
-        threads: 1
-        resources:
-            mem_mb=2000,
-            runtime=10,
-        params:
-            origins=list(paper_evidence().values()),
-            code=code("judge_paper.py"),
-        script:
-            "../scripts/judge_paper.py"
+    if PAPER_PRIORS:
 
-    CLAIMS.append(f"{PAPER_RESULTS}/claims.tsv")
+        rule judge_paper:
+            input:
+                list(paper_tables()),
+                [dataset_checks(dataset) for dataset in PAPER_PRIORS],
+            output:
+                PAPER_CLAIMS,
+            log:
+                f"{LOGS}/judge_paper.log",
+            threads: 1
+            resources:
+                mem_mb=memory(400, 4),
+                runtime=10,
+            params:
+                tables=paper_tables(),
+                code=code("judge_paper.py"),
+            script:
+                "../scripts/judge_paper.py"
+
+    CLAIMS.append(PAPER_CLAIMS)
     for file, (title, caption) in TOY_CAPTIONS.items():
         publish(f"{PAPER_RESULTS}/{file}", "studies", "ISNCA paper", title, caption)
     for dataset, priors in PAPER_PRIORS.items():

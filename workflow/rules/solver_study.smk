@@ -4,9 +4,24 @@ from nca_core.config.solver_study import SolverStudy
 
 SOLVERS = CONFIG.studies.solvers or SolverStudy()
 SOLVER_RESULTS = f"{RESULTS}/studies/solvers"
+# The job that summarises the instances also solves them, if they are only one chunk.
 SOLVER_CHUNKS = chunks(SOLVERS.instances, SOLVERS.chunk_size)
+SOLVER_CHUNKS = SOLVER_CHUNKS if len(SOLVER_CHUNKS) > 1 else []
+INSTANCES = {
+    "design": SOLVERS.design.plain(),
+    "levels": SOLVERS.levels(),
+    "methods": SOLVERS.methods,
+    "seed": CONFIG.seed,
+}
+SOLVER_MB = (
+    700 + SOLVERS.design.genes * (SOLVERS.design.samples + SOLVERS.design.regulators) // 4000
+)
 YEAST = {"expression": source_file("yeast_expression"), "network": source_file("yeast_network")}
 SOLVER_DATA = SOLVERS.plain()["data"] | ({"yeast": YEAST} if SOLVERS.yeast else {})
+
+
+def solver_data(wildcards):
+    return SOLVER_DATA[wildcards.data]
 
 
 rule solve_instances:
@@ -17,13 +32,10 @@ rule solve_instances:
         f"{LOGS}/solve_instances/{{chunk}}.log",
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=SOLVER_MB,
         runtime=60,
     params:
-        design=SOLVERS.design.plain(),
-        levels=SOLVERS.levels(),
-        methods=SOLVERS.methods,
-        seed=CONFIG.seed,
+        study=INSTANCES,
         instances=replicates_in,
         code=code("solve_instances.py"),
     script:
@@ -42,10 +54,11 @@ rule summarise_solvers:
         f"{LOGS}/summarise_solvers.log",
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=SOLVER_MB,
+        runtime=60,
     params:
-        seed=CONFIG.seed,
+        study=INSTANCES,
+        instances=[] if SOLVER_CHUNKS else list(range(SOLVERS.instances)),
         code=code("summarise_solvers.py"),
     script:
         "../scripts/summarise_solvers.py"
@@ -53,7 +66,7 @@ rule summarise_solvers:
 
 rule compare_solvers:
     input:
-        unpack(lambda wildcards: SOLVER_DATA[wildcards.data]),
+        unpack(solver_data),
     output:
         figure=figure(f"{SOLVER_RESULTS}/{{data}}/comparison"),
         times=f"{SOLVER_RESULTS}/{{data}}/times.tsv",
@@ -63,11 +76,12 @@ rule compare_solvers:
         data=one_of(SOLVER_DATA),
     threads: 1
     resources:
-        mem_mb=4000,
+        mem_mb=memory(700, 20),
         runtime=60,
     params:
         methods=SOLVERS.methods,
         seed=CONFIG.seed,
+        content=content(solver_data),
         code=code("compare_solvers.py"),
     script:
         "../scripts/compare_solvers.py"

@@ -1,6 +1,6 @@
-from nca_core.io.networks import read_network
 from nca_core.io.output import write_table
 from nca_core.io.tables import read_expression
+from nca_core.network.sources import read_network
 from nca_core.pipeline.job import job
 from nca_core.plots.solver_study import plot_measured
 from nca_core.plots.style import save_figure

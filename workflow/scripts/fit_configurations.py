@@ -4,8 +4,8 @@ from nca_core.pipeline.paper import read_systems
 from nca_core.studies.isnca_paper.experiments import run_study
 
 with job(snakemake):
-    params, study = snakemake.params, snakemake.wildcards.study
+    params = snakemake.params
     systems, _ = read_systems(snakemake.input, params.conditions)
-    draw = (params.regulators, params.seed, params.indices)
-    rows = run_study(study, params.settings, systems, *draw, params.full_rounds)
-    write_table(rows, snakemake.output[0])
+    draw = (params.regulators, params.seed, params.indices, params.full_rounds)
+    for study, settings in params.studies.items():
+        write_table(run_study(study, settings, systems, *draw), snakemake.output[study])

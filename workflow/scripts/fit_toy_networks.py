@@ -1,4 +1,5 @@
 from nca_core.pipeline.job import job
+from nca_core.pipeline.paper import write_claims
 from nca_core.plots.isnca_paper import plot_accuracy, plot_toy
 from nca_core.plots.style import save_figure
 from nca_core.studies.isnca_paper.toy import run_toys
@@ -9,3 +10,5 @@ with job(snakemake):
     save_figure(plot_toy(first, "Figure 2: the compliant network"), first, output.figure2[0])
     save_figure(plot_toy(second, "Figure 3: the network of Example 1"), second, output.figure3[0])
     save_figure(plot_accuracy(accuracy), accuracy, output.accuracy[0])
+    for path in output.claims:
+        write_claims(params.tables, path)

@@ -42,12 +42,14 @@ def solve_classical(aligned: Aligned, method: str, options: Any, progress: Progr
         _require_compliant(aligned.modelled, len(order), method, "", WAYS_OUT)
     options = options.numbered(_Numbering(aligned, aligned.samples[order]))
     with one_blas_thread():
-        solver = METHODS[method].solver
-        solution: Solution = solver.solve(aligned.values[:, order], pattern, options, progress)
-        solution.activities = np.ascontiguousarray(solution.activities[:, np.argsort(order)])
-        solution.outliers = np.sort(order[solution.outliers])
+        values = aligned.values[:, order]
+        solution: Solution = METHODS[method].solver.solve(values, pattern, options, progress)
         strength_bounds, solution.activity_bounds = options.bounds()
         _standardise(solution, pattern, strength_bounds)
+        # The last step is the model's own, so that applying it to this data changes nothing.
+        activities = solution.projection().activities(pattern, values, options.zeros())
+        solution.activities = np.ascontiguousarray(activities[:, np.argsort(order)])
+        solution.outliers = np.sort(order[solution.outliers])
         solution.determined = determined(aligned, solution, METHODS[method])
     return solution
 

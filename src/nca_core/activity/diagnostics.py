@@ -6,14 +6,14 @@ import pandas as pd
 from nca_core.activity.alignment import Aligned
 from nca_core.activity.explanations import look_alike_groups
 from nca_core.arrays import Bools
+from nca_core.errors import examples
 from nca_core.network.check import confounding_notes
 from nca_core.network.criteria import check_criteria
-from nca_core.solvers.identifiability import Verdict, identify
+from nca_core.solvers.identifiability import Verdict, identify, separable
 from nca_core.solvers.methods import Method
 from nca_core.solvers.solution import Solution
 
 FEW_TARGETS = 5
-LOW_AGREEMENT = 0.9
 INFLATED = 3
 
 
@@ -27,13 +27,16 @@ def regulator_table(aligned: Aligned, solution: Solution, method: Method) -> pd.
     subnetwork = np.ones(pattern.n_regulators, np.int64)
     for number, part in reversed(list(enumerate(solution.parts or [], 1))):
         subnetwork[part] = number
+    if solution.held_by_prior:
+        alike = "not determined: its targets and signs are a combination of other regulators'"
+        why_not = np.where(separable(pattern), why_not, alike).tolist()
     remarks = [
         why_not,
         np.where(signed, "", "not oriented: no edge has a known sign"),
         np.where(signed & ~oriented, "not oriented: its strengths do not follow its signs", ""),
         np.where(pattern.n_targets < FEW_TARGETS, f"few targets (under {FEW_TARGETS})", ""),
         np.where(inflated(aligned, solution, method), "inflated: others cancel most of it", ""),
-        np.where(agreement < LOW_AGREEMENT, "the starts disagree on it", ""),
+        np.where(np.broadcast_to(solution.steady, len(signed)), "", "the starts disagree on it"),
     ]
     table = pd.DataFrame(
         {
@@ -68,7 +71,29 @@ def regulator_table(aligned: Aligned, solution: Solution, method: Method) -> pd.
 
 def determined(aligned: Aligned, solution: Solution, method: Method) -> Bools:
     """The regulators whose activities in a classical fit are a result, and not an accident."""
-    return _identifiability(aligned, solution, method)[0] & ~inflated(aligned, solution, method)
+    if solution.held_by_prior:
+        unique = separable(aligned.modelled.pattern)
+    else:
+        unique = _identifiability(aligned, solution, method)[0]
+    return unique & solution.steady & ~inflated(aligned, solution, method)
+
+
+def doubts(aligned: Aligned, solution: Solution, method: Method) -> list[str]:
+    """Warnings about the regulators that are not determined."""
+    names, warnings = aligned.modelled.regulators, []
+    if not np.all(solution.determined):
+        lost = names[~solution.determined]
+        warnings.append(
+            f"The data does not determine {len(lost)} of the {len(names)} fitted regulators, so "
+            f"they get no score or rank, and their activities are no result: {examples(lost)}. "
+            "The table of regulators gives each reason."
+        )
+    if len(swollen := names[inflated(aligned, solution, method)]):
+        warnings.append(
+            f"The activities of {examples(swollen)} are inflated and largely cancel each other. "
+            "The methods anchored and isnca, with their default options, prevent that."
+        )
+    return warnings
 
 
 def inflated(aligned: Aligned, solution: Solution, method: Method) -> Bools:
@@ -86,7 +111,7 @@ def _identifiability(
 ) -> tuple[np.ndarray, list[str]]:
     """A classical fit counts only as many samples as its activities have independent ones."""
     pattern, n_samples = aligned.modelled.pattern, len(aligned.samples)
-    held = not method.free_strengths
+    held = solution.held_by_prior or not method.free_strengths
     samples = f"{n_samples} sample{'s' if n_samples > 1 else ''}"
     if not held and (rank := _activity_rank(solution)) < min(solution.activities.shape):
         n_samples, samples = rank, f"activities of rank {rank}"

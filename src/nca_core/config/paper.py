@@ -1,7 +1,6 @@
 """The `studies.isnca_paper` section."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
@@ -70,7 +69,3 @@ class IsncaPaper(Section):
                     "`priors`, or set `datasets: []` for the synthetic studies alone."
                 )
         return pairs
-
-    def settings_of(self, study: str) -> dict[str, Any]:
-        """The settings that only this one of the fitted studies depends on."""
-        return {} if study == "fits" else getattr(self, study).plain()

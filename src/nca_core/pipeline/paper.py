@@ -1,11 +1,13 @@
-"""The files of a dataset and a prior, read as the systems of the ISNCA paper."""
+"""The ISNCA paper's studies from files: its systems, its chunks of fits and its claims."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
+from nca_core.io.output import write_table
 from nca_core.io.results import read_numbers, read_records
+from nca_core.plots.findings import is_simulated, marked
 from nca_core.studies.isnca_paper.systems import System, make_systems
 
 
@@ -20,3 +22,27 @@ def read_systems(files: Any, conditions: Sequence[str]) -> tuple[list[System], p
         conditions,
     )
     return systems, log_ratios.index[log_ratios.notna().any(axis=1)]
+
+
+def read_chunks(paths: Iterable[str]) -> pd.DataFrame:
+    """The chunks of a study as one table, in an order that their size does not affect."""
+    table = pd.concat(map(read_records, paths))
+    return table.sort_values(["condition", "configuration"], kind="stable", ignore_index=True)
+
+
+def dataset_label(name: str, checks: str) -> str:
+    """The dataset's name, which says so if its content is simulated."""
+    return marked(name, is_simulated(checks))
+
+
+def write_claims(tables: Mapping[str, Mapping[str, Any]], path: str) -> None:
+    """`tables` maps each file to the fields of its StudyTable, and its dataset's `checks`."""
+    from nca_core.studies.isnca_paper.verdicts import StudyTable, judge
+
+    read = []
+    for file, origin in tables.items():
+        fields = dict(origin)
+        if checks := fields.pop("checks", None):
+            fields["data"] = dataset_label(fields["data"], checks)
+        read.append(StudyTable(read_records(file), **fields))
+    write_table(judge(read), path)

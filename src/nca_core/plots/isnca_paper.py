@@ -11,17 +11,17 @@ from matplotlib.patches import Patch
 
 from nca_core.plots.style import COLOURS, GREY, label_log_axis, new_figure
 from nca_core.studies.isnca_paper.tables import (
-    DEFAULT,
     DELTA,
     FASTNCA,
     GNCA_R,
     ROBNCA,
+    SEQUENTIAL,
     WHOLE,
     curves,
     system_name,
 )
 
-COLOUR_OF = dict(zip((ROBNCA, GNCA_R, DEFAULT, FASTNCA, WHOLE), COLOURS, strict=False))
+COLOUR_OF = dict(zip((ROBNCA, GNCA_R, SEQUENTIAL, FASTNCA, WHOLE), COLOURS, strict=False))
 ARMS = {
     "linked": ("linked parts", COLOURS[5]),
     "shuffled": ("linked parts, shuffled genes", COLOURS[3]),
@@ -44,9 +44,7 @@ def plot_toy(fits: pd.DataFrame, name: str) -> Figure:
     colours = [COLOUR_OF[method] for method in mean.index]
     bars = means.bar(range(len(mean)), mean, yerr=errors.sem(), color=colours)
     means.bar_label(bars, fmt="%.2g", padding=2)
-    means.set_xticks(
-        range(len(mean)), [m.replace(" (", "\n(").replace("t I", "t\nI") for m in mean.index]
-    )
+    means.set_xticks(range(len(mean)), [m.replace(" ", "\n") for m in mean.index])
     means.set(ylabel=ABSOLUTE, ymargin=0.12, title="Mean and standard error")
     for method, own in errors:
         spread.ecdf(own.clip(lower=EXACT), label=method, **LINE_OF[method])

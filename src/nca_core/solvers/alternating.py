@@ -9,6 +9,7 @@ from nca_core.network.pattern import Pattern
 from nca_core.solvers.kernel import gram_and_cross, residual_squares
 from nca_core.solvers.objective import Observed, make_loss, observe
 from nca_core.solvers.options import GncaOptions, MethodOptions, RobncaOptions
+from nca_core.solvers.penalties import choose_ridge, is_noiseless
 from nca_core.solvers.search import Search, start_from
 from nca_core.solvers.solution import Progress, Solution
 
@@ -40,9 +41,15 @@ def _gnca_r(options: GncaOptions, expression: Floats, search: Search) -> Solutio
     loss = make_loss(search.pattern, expression.shape[1], fixed_zeros=options.fixed_zeros)
     ridge = float(options.ridge or 0.0)
     solution = search.best(data, loss._replace(ridge=ridge))
-    if options.ridge is None and (ridge := l_curve_corner(data, search.pattern, solution)):
-        solution = search.resume(data, loss._replace(ridge=ridge), solution)
+    if options.ridge is None and not solution.held_by_prior:
+        ridge = l_curve_corner(data, search.pattern, solution)
+        if options.held_out and not is_noiseless(data, search.pattern, solution):
+            ridge = max(ridge, choose_ridge(data, search.pattern, loss, search.progress))
+            solution = search.best(data, loss._replace(ridge=ridge))
+        elif ridge:
+            solution = search.resume(data, loss._replace(ridge=ridge), solution)
     solution.settings["ridge"] = ridge
+    solution.ridge = solution.ridge + ridge
     return solution
 
 
@@ -93,7 +100,7 @@ def _robnca(options: RobncaOptions, expression: Floats, search: Search) -> Solut
     tamed = observe(expression * (typical / np.maximum(lengths, typical)), pattern)
     first = search.best(tamed, loss)
     start = start_from(data, loss, first.strengths)
-    start.agreement = first.agreement
+    start.agreement, start.steady = first.agreement, first.steady
 
     if options.penalty is None:
         threshold = max(_outlying_norm(data, start), 1e-6 * typical)

@@ -10,10 +10,7 @@ import numpy as np
 
 from nca_core.arrays import Bools, Ints
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.second_order import reduced_hessian
-
-MOST_UNKNOWNS = 2500
-"""The most activities for which the exact test runs; its cost is cubic in their number."""
+from nca_core.solvers.second_order import MOST_UNKNOWNS, reduced_hessian
 
 
 class Verdict(IntEnum):
@@ -40,6 +37,16 @@ def identify(pattern: Pattern, n_samples: int, confounded: Bools) -> Ints:
     elif open_question.any():
         verdicts[_moved(pattern, n_samples, unsettled)] = Verdict.UNDETERMINED
     return verdicts
+
+
+def separable(pattern: Pattern) -> Bools:
+    """The regulators that are determined if the strengths are the prior's signs.
+
+    The signs of any other are a combination of other regulators' signs.
+    """
+    signs = pattern.matrix(np.where(pattern.sign == 0, 1.0, pattern.sign))
+    spectrum, basis = np.linalg.eigh((signs.T @ signs).toarray())
+    return (basis[:, spectrum < 1e-12 * spectrum[-1]] ** 2).sum(axis=1) < 1e-10
 
 
 def _pinned(pattern: Pattern, n_samples: int) -> Bools:

@@ -15,44 +15,69 @@ from nca_core.arrays import Floats, Ints
 from nca_core.network.criteria import divide
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
+from nca_core.solvers.alternating import minimise
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.objective import Loss, Observed, make_loss, observe
 from nca_core.solvers.options import IsncaOptions, is_divided
 from nca_core.solvers.parts import Division, Part, divide_recursively, leaves, make_part
+from nca_core.solvers.penalties import (
+    Regularisation,
+    choose_regularisation,
+    is_noiseless,
+    may_be_noiseless,
+)
 from nca_core.solvers.search import SECOND_ORDER_UNKNOWNS, Search, descend, revisit
 from nca_core.solvers.simultaneous import Linked
 from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.subspace import RANK_TOLERANCE
 
 ROUNDS_BEFORE_REFINEMENT = 10
-SMALL_FIT_TOLERANCE = 1e-5
+FINE_TOLERANCE = 1e-5
+"""The share of `tol` for a small fit, which a slow stretch must not end before its second-order
+steps, and for a regularised one, whose objective is mostly misfit that no step can lower."""
 SUBSPACE_STARTS = 5
 
 
 def solve(
     expression: Floats, pattern: Pattern, options: IsncaOptions, progress: Progress = None
 ) -> Solution:
-    inner, n_samples = METHODS[options.inner], expression.shape[1]
+    inner, inner_options = METHODS[options.inner], options.inner_settings()
     division = _division(expression, pattern, options)
-    inner_options = options.inner_settings()
     if options.update == "simultaneous":
-        linked = Linked(expression, pattern, division, options, inner_options)
-        solution = linked.solve(progress)
-    elif inner.family == "alternating":
-        parts = _visits(expression, pattern, division, options.nested_rounds)
-        search = InTurn(pattern, options, progress, parts, inner_options)
-        solution = inner.solver.minimise(inner_options, expression, search)
+        solution = Linked(expression, pattern, division, options, inner_options).solve(progress)
     else:
         parts = _visits(expression, pattern, division, options.nested_rounds)
         search = InTurn(pattern, options, progress, parts, inner_options)
-        loss = make_loss(pattern, n_samples)
-        if inner.keeps_signs:
-            low = np.where(pattern.sign < 0, -np.inf, 0.0)
-            high = np.where(pattern.sign < 0, 0.0, np.inf)
-            loss = loss._replace(bounded=True, strength_low=low, strength_high=high)
-        solution = search.best(observe(expression, pattern), loss)
+        solve_in_turn = _alternate if inner.family == "alternating" else _project
+        solution = solve_in_turn(expression, search)
     solution.parts = leaves(division)
     return solution
+
+
+def _alternate(expression: Floats, search: "InTurn") -> Solution:
+    """With an alternating inner method. Only noiseless data is left without regularisation."""
+    data, pattern, options = observe(expression, search.pattern), search.pattern, search.options
+    if not options.regularise or may_be_noiseless(data, pattern):
+        plain = minimise(search.inner_options, expression, search)
+        if not options.regularise or is_noiseless(data, pattern, plain):
+            return plain
+    chosen = choose_regularisation(data, pattern, search.progress)
+    solution = minimise(search.inner_options, expression, replace(search, regularisation=chosen))
+    squares = pattern.regulator_sums(solution.strengths**2)
+    solution.ridge = solution.ridge + chosen.shrink / squares.clip(1e-100)
+    solution.settings |= vars(chosen)
+    return solution
+
+
+def _project(expression: Floats, search: "InTurn") -> Solution:
+    """With a subspace inner method."""
+    pattern = search.pattern
+    loss = make_loss(pattern, expression.shape[1])
+    if METHODS[search.options.inner].keeps_signs:
+        low = np.where(pattern.sign < 0, -np.inf, 0.0)
+        high = np.where(pattern.sign < 0, 0.0, np.inf)
+        loss = loss._replace(bounded=True, strength_low=low, strength_high=high)
+    return search.best(observe(expression, pattern), loss)
 
 
 def _division(expression: Floats, pattern: Pattern, options: IsncaOptions) -> Division:
@@ -97,6 +122,16 @@ class InTurn(Search):
     options: IsncaOptions
     parts: list[Part]
     inner_options: Any
+    regularisation: Regularisation | None = None
+
+    def best(self, data: Observed, loss: Loss) -> Solution:
+        return super().best(data, self._regularised(data, loss))
+
+    def resume(self, data: Observed, loss: Loss, start: Solution) -> Solution:
+        return super().resume(data, self._regularised(data, loss), start)
+
+    def _regularised(self, data: Observed, loss: Loss) -> Loss:
+        return self.regularisation.on(loss, data, self.pattern) if self.regularisation else loss
 
     def descend(self, data: Observed, loss: Loss, start: Solution) -> Solution:
         max_iter, tol, refine = self.options.max_iter, self.options.tol, self.options.refine
@@ -117,12 +152,13 @@ class InTurn(Search):
             if self.progress:
                 self.progress()
         if refine and len(history) < max_iter:
-            if current.activities.size <= SECOND_ORDER_UNKNOWNS:
-                # A slow stretch must not end a small fit before its second-order steps.
-                tol *= SMALL_FIT_TOLERANCE
+            if loss.regularised or current.activities.size <= SECOND_ORDER_UNKNOWNS:
+                tol *= FINE_TOLERANCE
             current = descend(data, loss, current, max_iter - len(history), tol, self.progress)
             history, converged = [*history, *current.history], current.converged
-        return replace(current, history=np.array(history), converged=converged)
+        return replace(
+            current, history=np.array(history), converged=converged, held_by_prior=loss.regularised
+        )
 
     def _starts(self, data: Observed, loss: Loss) -> Iterator[Solution]:
         """A subspace method needs no start, so its first is empty. The convex ones are costly."""

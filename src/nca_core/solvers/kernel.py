@@ -16,17 +16,21 @@ The private functions take activities that are `padded`, as the values are.
 
 import numpy as np
 
-from nca_core.arrays import Floats, Ints
+from nca_core.arrays import Bools, Floats, Ints
 from nca_core.compiled import compiled
 from nca_core.solvers.lanes import LANES, load, spread, store, total
-from nca_core.solvers.linear import TINY, descend_in_box, solve_each, solve_shared
-from nca_core.solvers.objective import Edges, Loss, Observed, padded, whole_lanes
+from nca_core.solvers.linear import TINY, descend_in_box, relax_shared, solve_each, solve_shared
+from nca_core.solvers.objective import Edges, Indices, Loss, Observed, padded, whole_lanes
 
 EXACT = 1e-22
 """An objective below this share of |E|^2 is an exact fit."""
 LEAST_DAMPING = 1e-12
 PASSES, FINAL_PASSES = 50, 2000
 """The most passes of a descent within bounds: in a sweep, and for a step that stands alone."""
+CROWDED = 24
+"""Genes with more regulators are too few of a size to fill the lanes, and are solved singly."""
+MOST_ELIMINATED, RELAXATIONS = 32, 2
+"""With more regulators a sample than this, elimination costs many times those few passes."""
 State = tuple[Floats, Floats, Floats, int]
 """Strengths, activities, the activities before, and the run of sweeps that descended."""
 
@@ -102,6 +106,14 @@ def _update_strengths(
                 e = slots[top, lane]
                 strengths[e] = (right[e] + pull[e] * anchor[e]) / (diagonal[regulator[e]] + pull[e])
             continue
+        if size > CROWDED and not loss.bounded:
+            for lane in range(LANES):
+                own = slice(np.int64(slots[top, lane]), np.int64(slots[top, lane] + size))
+                if lane == 0 or slots[top, lane] != slots[top, lane - 1]:
+                    gap = missing[gene[slots[top, lane]]]
+                    given = (regulator[own], right[own], pull[own], anchor[own], gap)
+                    _solve_gene(gram, diagonal, weighted, activities, *given, strengths[own])
+            continue
         if len(systems) != size + 1:
             systems = np.ones((np.int64(size) + 1, np.int64(size) + 1, LANES))
         for i in range(size):
@@ -131,6 +143,33 @@ def _update_strengths(
         for i in range(size):
             for lane in range(LANES):
                 strengths[slots[top + i, lane]] = systems[size, i, lane]
+
+
+@compiled
+def _solve_gene(
+    gram: Floats,
+    diagonal: Floats,
+    weighted: Floats,
+    activities: Floats,
+    regulators: Indices,
+    right: Floats,
+    pull: Floats,
+    anchor: Floats,
+    missing: Bools,
+    strengths: Floats,
+) -> None:
+    size, first = len(regulators), whole_lanes(len(regulators))
+    system = np.zeros((size, first + LANES))
+    for i, r in enumerate(regulators):
+        for j in range(i + 1, size):
+            system[i, j] = gram[r, regulators[j]]
+        system[i, i], system[i, first] = diagonal[r] + pull[i], right[i] + pull[i] * anchor[i]
+        for k in range(len(missing)):
+            for j in range(i, size if missing[k] else i):
+                system[i, j] -= weighted[r, k] * activities[regulators[j], k]
+    solve_shared(system, first)
+    for i in range(size):
+        strengths[i] = system[i, first]
 
 
 @compiled
@@ -174,15 +213,14 @@ def _update_activities(
 ) -> Floats:
     """Samples without gaps or constraints share one system, and the others have their own.
 
-    A regularised sweep needs no such precision for a gap. It fills it with the fitted value, which
-    also descends. Returns each sample's squared residual where that comes for free, or else NaN.
+    Returns each sample's squared residual where that comes for free, or else NaN.
     """
     (n_regulators, width), n_samples = activities.shape, len(data.sample_totals)
     system, first = _normal_equations(data, strengths), whole_lanes(n_regulators)
-    fills = loss.regularised and not final
-    if fills:
+    rough = loss.rough and not final
+    if rough:
         _fill_gaps(data, strengths, activities, system[:, first:])
-    special = data.sample_has_gaps & (not fills) | loss.bounded
+    special = data.sample_has_gaps & (not rough) | loss.bounded
     added, reach = np.empty(n_regulators), np.empty_like(activities)
     for r in range(n_regulators):
         held = damping * system[r, r] + TINY
@@ -198,7 +236,10 @@ def _update_activities(
     if len(samples):
         _solve_samples(data, loss, strengths, system, samples, apart, final)
     squares = np.zeros(width)
-    if len(samples) < n_samples:
+    relaxed = rough and n_regulators > MOST_ELIMINATED * width
+    if relaxed:
+        relax_shared(system, first, activities, RELAXATIONS)
+    elif len(samples) < n_samples:
         solve_shared(system, first)
     for r in range(n_regulators):
         for k in range(0, width, LANES):
@@ -208,7 +249,8 @@ def _update_activities(
             store(activities, (r, k), best)
     for k in range(n_samples):
         squares[k] += data.sample_totals[k]
-        if special[k] or data.sample_has_gaps[k] or squares[k] < 1e-4 * data.sample_totals[k]:
+        inexact = relaxed or special[k] or data.sample_has_gaps[k]
+        if inexact or squares[k] < 1e-4 * data.sample_totals[k]:
             squares[k] = np.nan
     for k in samples:
         for r in range(n_regulators):
@@ -241,7 +283,7 @@ def _solve_samples(
 ) -> None:
     """The activities of samples whose gaps and constraints change the shared system."""
     regulator, start, size = data.edges.regulator, data.edges.gene_start, len(shared)
-    masked = data.missing[:0] if loss.regularised and not final else data.missing
+    masked = data.missing[:0] if loss.rough and not final else data.missing
     passes = FINAL_PASSES if final else PASSES
     low, high = np.full(size, loss.activity_low), np.full(size, loss.activity_high)
     systems = np.ones((size + 1, size + 1, LANES))
@@ -380,31 +422,3 @@ def alternate(
         streak = 0 if stalled or converged else streak + 1
     activities, before = activities[:, :n_samples].copy(), before[:, :n_samples].copy()
     return (strengths, activities, before, streak), history[:done], converged
-
-
-@compiled
-def cholesky(matrix: Floats, size: int) -> None:
-    """Overwrite the lower triangle of matrix[:size, :size] with its Cholesky factor."""
-    for i in range(size):
-        for j in range(i + 1):
-            total = matrix[i, j]
-            for k in range(j):
-                total -= matrix[i, k] * matrix[j, k]
-            if j < i:
-                matrix[i, j] = total / matrix[j, j]
-            else:
-                matrix[i, i] = np.sqrt(max(total, 1e-15 * matrix[i, i], TINY))
-
-
-@compiled
-def solve_factored(factor: Floats, vector: Floats, size: int) -> None:
-    """Overwrite vector[:size] with the solution of (factor factor^T) x = vector."""
-    for i in range(size):
-        total = vector[i]
-        for k in range(i):
-            total -= factor[i, k] * vector[k]
-        vector[i] = total / factor[i, i]
-    for i in range(size - 1, -1, -1):
-        vector[i] /= factor[i, i]
-        for k in range(i):
-            vector[k] -= factor[i, k] * vector[i]

@@ -89,3 +89,22 @@ def solve_shared(system: Floats, first: int) -> None:
             store(system, (i, at), (one + two + three) * scale)
         if forward:
             inverse[i] = 1 / max(system[i, i], LEAST_PIVOT * diagonal, TINY)
+
+
+@compiled
+def relax_shared(system: Floats, first: int, x: Floats, passes: int) -> None:
+    """As `solve_shared`, but only some Gauss-Seidel passes towards the solutions, from x."""
+    for k in range(0, x.shape[1], LANES):
+        now, earlier = x[:, k : k + LANES].copy(), np.empty((len(x), LANES))
+        for _ in range(passes):
+            earlier[:] = 0.0
+            for i in range(len(x)):
+                rest = load(system, (i, first + k)) - load(earlier, (i, 0))
+                for j in range(i + 1, len(x)):
+                    rest = rest - spread(system[i, j]) * load(now, (j, 0))
+                best = rest * spread(1 / system[i, i])
+                store(now, (i, 0), best)
+                for j in range(i + 1, len(x)):
+                    store(earlier, (j, 0), load(earlier, (j, 0)) + spread(system[i, j]) * best)
+        for i in range(len(x)):
+            store(system, (i, first + k), load(now, (i, 0)))

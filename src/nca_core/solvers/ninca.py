@@ -39,7 +39,12 @@ def solve(
     strengths = np.empty(pattern.n_edges)
     for edges, rows in target_rows(basis, pattern):
         strengths[edges] = unit_sum_column(narrow(rows))
-    return complete(expression, pattern, strengths, total_least_squares)
+    solution = complete(expression, pattern, strengths)
+    matrix = pattern.matrix(solution.strengths).toarray()
+    solution.instruments = joint_subspace(matrix, expression)
+    solution.activities = solution.projection().activities(pattern, expression)
+    solution.history = np.array([np.sum((expression - matrix @ solution.activities) ** 2)])
+    return solution
 
 
 def unit_sum_column(rows: Floats) -> Floats:
@@ -52,13 +57,13 @@ def unit_sum_column(rows: Floats) -> Floats:
     return 1 + rows @ np.linalg.solve(np.eye(rows.shape[1]) - rows.T @ rows, rows.sum(axis=0))
 
 
-def total_least_squares(strengths: Floats, expression: Floats) -> Floats:
-    """The P that solves (A + dA) P = E + dE with the least |dA D|^2 + |dE|^2, for weights D."""
-    n_regulators, weights = strengths.shape[1], error_weights(strengths, expression)
-    joint = np.hstack([strengths * weights, expression])
-    reduced = leading_subspace(joint, n_regulators)[0].T @ joint
-    scaled = np.linalg.lstsq(reduced[:, :n_regulators], reduced[:, n_regulators:])[0]
-    return weights[:, None] * scaled
+def joint_subspace(strengths: Floats, expression: Floats) -> Floats:
+    """The leading left singular vectors U of [A D, E], for weights D.
+
+    The P that solves U^T A P = U^T E solves (A + dA) P = E + dE with the least |dA D|^2 + |dE|^2.
+    """
+    joint = np.hstack([strengths * error_weights(strengths, expression), expression])
+    return leading_subspace(joint, strengths.shape[1])[0]
 
 
 def error_weights(strengths: Floats, expression: Floats) -> Floats:

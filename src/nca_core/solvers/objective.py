@@ -71,8 +71,16 @@ class Loss(NamedTuple):
     bounded: bool
     regularised: bool = False
     """Whether `shrink` and `pull` are other than zero."""
+    rough: bool = False
+    """Whether a sweep's activity step need only descend. It then takes a gap for its fitted value,
+    and does not solve a large system exactly."""
     ridge: float = 0.0
     threshold: float = np.inf
+
+    @property
+    def is_plain(self) -> bool:
+        """Least squares, with no bound or penalty."""
+        return not (self.bounded or self.regularised or self.ridge or self.threshold < np.inf)
 
     def of(self, regulators: NDArray[np.integer], edges: NDArray[np.integer]) -> "Loss":
         """The same loss for a sub-network."""

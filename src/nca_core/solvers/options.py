@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import (
@@ -67,14 +66,6 @@ class Numbering(Protocol):
     def parts(self, options: "IsncaOptions") -> Any: ...
 
 
-@dataclass(frozen=True)
-class Options:
-    seed: int = 0
-    max_iter: int = 2000
-    tol: float = 1e-7
-    restarts: int | None = None
-
-
 class MethodOptions(Section):
     """What every method accepts. The non-iterative methods have no use for any of it."""
 
@@ -88,6 +79,10 @@ class MethodOptions(Section):
     def bounds(self) -> tuple[Interval, Interval]:
         """Those of the strengths, and of the activities."""
         return OPEN, OPEN
+
+    def zeros(self) -> list[tuple[Any, Any]]:
+        """The regulators and samples whose activity is fixed at zero."""
+        return []
 
     def numbered(self, numbering: Numbering) -> Self:
         """The same options, with numbers for the names of regulators and samples."""
@@ -112,8 +107,13 @@ class NcaOptions(MethodOptions):
 class GncaOptions(MethodOptions):
     ridge: NonNegativeFloat | None = None
     """The weight of the penalty. None takes the corner of the L-curve."""
+    held_out: StrictBool = True
+    """Raise that to what held-out values ask. The L-curve alone often picks zero."""
     fixed_zeros: list[tuple[Any, Any]] = []
     """(regulator, sample) pairs whose activity is zero: names for `fit`, numbers for a solver."""
+
+    def zeros(self) -> list[tuple[Any, Any]]:
+        return self.fixed_zeros
 
     def numbered(self, numbering: Numbering) -> Self:
         return self.model_copy(update={"fixed_zeros": numbering.zeros(self.fixed_zeros)})
@@ -137,6 +137,8 @@ FULL_ROUNDS = 3
 class IsncaOptions(MethodOptions):
     max_iter: PositiveInt = 500
     tol: NonNegativeFloat = 1e-4
+    regularise: StrictBool = True
+    """Hold the sequential update of an alternating method to the prior, as held-out values ask."""
     inner: str = "nca"
     inner_options: dict[str, Any] = {}
     parts: Annotated[list[Any], BeforeValidator(_division)] | None = None
@@ -169,6 +171,9 @@ class IsncaOptions(MethodOptions):
 
     def bounds(self) -> tuple[Interval, Interval]:
         return self.inner_settings().bounds()
+
+    def zeros(self) -> list[tuple[Any, Any]]:
+        return self.inner_settings().zeros()
 
     def numbered(self, numbering: Numbering) -> Self:
         inner = vars(self.inner_settings().numbered(numbering))

@@ -3,7 +3,8 @@
 They ignore that both were fitted to the same data, so they rank but do not test.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,43 +13,60 @@ from scipy import sparse
 from nca_core.arrays import Bools, Floats
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
-from nca_core.solvers.objective import Observed, make_loss, observe
+from nca_core.solvers.objective import make_loss, observe
+from nca_core.solvers.options import OPEN
 from nca_core.solvers.solution import Estimated
 
 
 @dataclass(frozen=True)
 class LeastSquares:
-    """The projection of the classical methods."""
+    """The projection of the classical methods. `Solution` describes its fields."""
 
     strengths: Floats
-    ridge: float
+    ridge: Floats | float
     activity_bounds: tuple[float, float]
     determined: Bools | np.bool_ = np.True_
+    instruments: Floats = field(default_factory=np.empty((0, 0)).copy)
 
     def project(self, pattern: Pattern, expression: Any) -> Estimated:
         values = expression.toarray().astype(float) if sparse.issparse(expression) else expression
+        return self.scored(pattern, values, self.activities(pattern, values))
+
+    def activities(
+        self, pattern: Pattern, values: Floats, fixed_zeros: Sequence[Sequence[int]] = ()
+    ) -> Floats:
+        if self.instruments.size:
+            return self._instrumented(pattern, values)
         low, high = map(float, self.activity_bounds)
-        loss = make_loss(pattern, values.shape[1], activity_bounds=(low, high))
-        loss = loss._replace(ridge=float(self.ridge))
-        activities = kernel.best_activities(observe(values, pattern), loss, self.strengths)
-        return scored(values, pattern, self.strengths, activities, self.determined)
+        loss = make_loss(pattern, values.shape[1], OPEN, (low, high), fixed_zeros)
+        loss = loss._replace(shrink=self.ridge * pattern.regulator_sums(self.strengths**2))
+        return kernel.best_activities(observe(values, pattern), loss, self.strengths)
 
+    def _instrumented(self, pattern: Pattern, values: Floats) -> Floats:
+        """Solve U^T (e - A p) = 0 for the instruments U, with each gap at its least-squares fit."""
+        matrix, gaps = pattern.matrix(self.strengths), np.isnan(values)
+        if gaps.any():
+            plain = replace(self, instruments=np.empty((0, 0))).activities(pattern, values)
+            values = np.where(gaps, matrix @ plain, values)
+        return np.linalg.lstsq(self.instruments.T @ matrix, self.instruments.T @ values)[0]
 
-def scored(
-    values: Floats,
-    pattern: Pattern,
-    strengths: Floats,
-    activities: Floats,
-    determined: Bools | np.bool_,
-) -> Estimated:
-    """Activities and scores, both missing where a sample has no value for any of the targets."""
-    data = observe(values, pattern)
-    scores = activity_scores(data, strengths, activities)
-    scores[~determined] = np.nan
-    if data.sample_has_gaps.any():
-        unseen = pattern.matrix(np.ones(pattern.n_edges)).T @ ~data.missing == 0
-        activities, scores = np.where(unseen, np.nan, activities), np.where(unseen, np.nan, scores)
-    return Estimated(activities, scores)
+    def scored(self, pattern: Pattern, values: Floats, activities: Floats) -> Estimated:
+        """A score is an activity over its standard error in the regression of its sample on A.
+
+        Both are missing where a sample has no value for any of the regulator's targets.
+        """
+        data = observe(values, pattern)
+        gram, _ = kernel.gram_and_cross(data, self.strengths)
+        variances = _inverse_diagonal(gram + np.diag(self.ridge * gram.diagonal()))
+        freedom = np.maximum((~data.missing).sum(axis=0) - len(gram), 1)
+        noise = kernel.residual_squares(data, self.strengths, activities) / freedom
+        noise = np.maximum(noise, kernel.EXACT * data.total / values.size + kernel.TINY)
+        scores = activities / np.sqrt(np.outer(variances, noise))
+        scores[~self.determined] = np.nan
+        if data.sample_has_gaps.any():
+            unseen = pattern.matrix(np.ones(pattern.n_edges)).T @ ~data.missing == 0
+            activities, scores = (np.where(unseen, np.nan, m) for m in (activities, scores))
+        return Estimated(activities, scores)
 
 
 def _inverse_diagonal(grams: Floats) -> Floats:
@@ -56,15 +74,6 @@ def _inverse_diagonal(grams: Floats) -> Floats:
     identity = np.eye(grams.shape[-1])
     steadied = grams * (1 + 1e-10 * identity) + 1e-100 * identity
     return np.diagonal(np.linalg.inv(steadied), axis1=-2, axis2=-1)
-
-
-def activity_scores(data: Observed, strengths: Floats, activities: Floats) -> Floats:
-    """Each activity over its standard error in the regression of its sample on A."""
-    gram, _ = kernel.gram_and_cross(data, strengths)
-    freedom = np.maximum((~data.missing).sum(axis=0) - len(gram), 1)
-    noise = kernel.residual_squares(data, strengths, activities) / freedom
-    noise = np.maximum(noise, kernel.EXACT * data.total / data.filled.size + kernel.TINY)
-    return activities / np.sqrt(np.outer(_inverse_diagonal(gram), noise))
 
 
 def strength_errors(

@@ -43,6 +43,9 @@ class Compliant:
         self.search = _Recording(pattern, options, None)
         self.current: Solution
 
+    def restart(self, start: Solution) -> None:
+        self.current = start
+
     def fit(self, data: Observed, afresh: bool) -> Solution:
         """Run the method in full, or resume its last fit with the weights that it chose then."""
         if self.method.family == "subspace":
@@ -97,6 +100,11 @@ class Divided:
                 self.current = part.merged(self.current, own)
         return self.current
 
+    def restart(self, start: Solution) -> None:
+        self.current = start
+        for part, member in zip(self.parts, self.members, strict=True):
+            member.restart(part.share(start))
+
     def _nothing(self) -> Solution:
         activities = np.zeros((self.pattern.n_regulators, len(self.data.sample_totals)))
         return Solution(np.zeros(self.pattern.n_edges), activities, np.empty(0))
@@ -125,8 +133,12 @@ class Linked(Divided):
         history: list[float] = []
         converged, lowest = False, np.inf
         while len(history) < options.max_iter and not converged:
-            current = self.current = self._round(len(history))
-            error = float(residual_squares(data, current.strengths, current.activities).sum())
+            current = self._round(len(history))
+            error = self._error(current)
+            if self.shared and len(history) > 1 and not error <= history[-1]:
+                current = self._round_in_turn(len(history))
+                error = self._error(current)
+            self.current = current
             if error <= lowest or not history:
                 best, lowest = current, error
             converged = bool(history) and abs(error**0.5 - history[-1] ** 0.5) < options.tol
@@ -148,15 +160,29 @@ class Linked(Divided):
 
     def _round(self, done: int) -> Solution:
         options, new = self.options, self._nothing()
-        delta = options.delta[min(done, len(options.delta)) - 1]
         for part, member in zip(self.parts, self.members, strict=True):
-            remainder = part.remainder(self.data, self.current, delta)
+            remainder = part.remainder(self.data, self.current, self._delta(done))
             own = member.fit(remainder, afresh=done < options.full_rounds)
             new.strengths[part.edges] = own.strengths
             new.activities[part.regulators] = own.activities
         for r in self.averaged:
             new.strengths[self.pattern.edges_of(r)], new.activities[r] = consensus(*self.copies(r))
         return new
+
+    def _round_in_turn(self, done: int) -> Solution:
+        """In place of a round that raised the error, as averaging shared regulators can."""
+        current = self.current
+        for part, member in zip(self.parts, self.members, strict=True):
+            member.restart(part.share(current))
+            remainder = part.remainder(self.data, current, self._delta(done))
+            current = part.merged(current, member.fit(remainder, afresh=False))
+        return current
+
+    def _delta(self, done: int) -> float:
+        return self.options.delta[min(done, len(self.options.delta)) - 1]
+
+    def _error(self, fit: Solution) -> float:
+        return float(residual_squares(self.data, fit.strengths, fit.activities).sum())
 
     def _places(self, regulator: int) -> list[tuple[Divided | Compliant, Ints, int]]:
         """Each member that fits this regulator, with its edges and its row there."""

@@ -54,22 +54,30 @@ class Solution:
     """Weights that the solver chose from the data."""
     agreement: Floats | None = None
     """For each regulator, the median similarity of its activities in the other starts to these."""
+    steady: Bools | np.bool_ = np.True_
+    """For each regulator, whether the starts that fit about as well gave it these activities."""
     parts: list[Ints] | None = None
     """The division that ISNCA used."""
     determined: Bools | np.bool_ = np.True_
     """For each regulator, whether the data determines its activities. If not, it has no score."""
+    held_by_prior: bool = False
+    """Whether a penalty pulled the strengths to the prior's."""
     activity_bounds: tuple[float, float] = (-np.inf, np.inf)
+    ridge: Floats | float = 0.0
+    """The penalty on a regulator's squared activities, as a share of its squared strengths."""
+    instruments: Floats = field(default_factory=np.empty((0, 0)).copy)
+    """Genes x regulators, if the residuals are orthogonal to these and not to the strengths."""
 
-    def projection(self) -> Projection:
+    def projection(self) -> Any:
+        """A `Projection`."""
         from nca_core.solvers.regression import LeastSquares
 
-        ridge = self.settings.get("ridge", 0.0)
-        return LeastSquares(self.strengths, ridge, self.activity_bounds, self.determined)
+        return LeastSquares(
+            self.strengths, self.ridge, self.activity_bounds, self.determined, self.instruments
+        )
 
     def estimates(self, expression: Any, pattern: Pattern) -> Estimated:
-        from nca_core.solvers.regression import scored
-
-        return scored(expression, pattern, self.strengths, self.activities, self.determined)
+        return self.projection().scored(pattern, expression, self.activities)
 
     def strength_errors(self, expression: Any, pattern: Pattern) -> Floats:
         from nca_core.solvers.regression import strength_errors

@@ -8,7 +8,7 @@ each column a of A should vanish under a basis C of U's orthogonal complement. C
 where W holds the rows of U at that regulator's targets, the only places where a is not zero.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg.lapack import dsyevr
@@ -113,18 +113,13 @@ def least_squares(strengths: Floats, expression: Floats) -> Floats:
     return np.asarray(activities, float)
 
 
-def complete(
-    expression: Floats,
-    pattern: Pattern,
-    strengths: Floats,
-    regress: Callable[[Floats, Floats], Floats] = least_squares,
-) -> Solution:
+def complete(expression: Floats, pattern: Pattern, strengths: Floats) -> Solution:
     """Scale each regulator's strengths to unit length, and add the activities."""
     lengths = np.sqrt(pattern.regulator_sums(strengths**2))
     strengths = strengths / np.where(lengths > 0, lengths, 1.0)[pattern.regulator]
     matrix = np.zeros((pattern.n_genes, pattern.n_regulators))
     matrix[pattern.gene, pattern.regulator] = strengths
-    activities = regress(matrix, expression)
+    activities = least_squares(matrix, expression)
     residual = matrix @ activities
     residual -= expression
     return Solution(strengths, activities, np.array([np.vdot(residual, residual)]))

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +42,7 @@ def warm_up(methods: Iterable[str]) -> None:
 
 
 def run_instances(
-    design: Design,
+    design: Mapping[str, Any],
     levels: Mapping[str, Sequence[float]],
     methods: Sequence[str],
     seed: int,
@@ -51,11 +50,12 @@ def run_instances(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Scores and times, a row for each instance, setting and method.
 
-    A setting is the design with one factor at one of its levels. An instance has the same truth in
-    every setting. The scores depend only on the seed and on the instance's number.
+    `design` has the fields of a Design. A setting is the design with one factor at one of its
+    levels. An instance has the same truth in every setting. The scores depend only on the seed and
+    on the instance's number.
     """
     changes: list[tuple[str, Any]] = [(name, at) for name in levels for at in levels[name]]
-    settings = {(name, at): replace(design, **{name: at}) for name, at in changes}
+    settings = {(name, at): Design(**{**design, name: at}) for name, at in changes}
     rows = []
     warm_up(methods)
     with one_blas_thread():

@@ -2,6 +2,7 @@
 
 PAPER = CONFIG.studies.isnca_paper
 PAPER_RESULTS = f"{RESULTS}/studies/isnca_paper"
+PAPER_CLAIMS = f"{PAPER_RESULTS}/claims.tsv"
 PAPER_SYSTEM = f"{PAPER_RESULTS}/{{dataset}}/{{prior}}"
 
 with refusing_bad_config():
@@ -36,7 +37,15 @@ def paper_chunks(study):
     return [f"{PAPER_SYSTEM}/chunks/{study}_{chunk}.tsv" for chunk in batches]
 
 
-def paper_evidence():
+def dataset_checks(dataset):
+    return f"{RESULTS}/{dataset}/checks.tsv"
+
+
+def paper_gene_sets(wildcards):
+    return PAPER.enrichment.gene_sets or source_file("go_bp")
+
+
+def paper_tables():
     """Each table that the claims are judged on, with where it came from."""
     tables = {
         f"{PAPER_RESULTS}/{stem}.tsv": {"table": table, "data": "simulated toy network"}
@@ -44,14 +53,15 @@ def paper_evidence():
     }
     for dataset, priors in PAPER_PRIORS.items():
         for prior in priors:
-            tfacts = CONFIG.priors[prior].source == "tfacts"
+            source = CONFIG.priors[prior].source
             origin = {
-                "data": dataset_title(dataset),
+                "data": dataset,
+                "checks": dataset_checks(dataset),
                 "prior": prior,
-                "original": tfacts and CONFIG.datasets[dataset].geo == "GSE13009",
+                "original": source == "tfacts" and CONFIG.datasets[dataset].geo == "GSE13009",
             }
             for table, stem in (EVERY_PRIOR | (FIRST_PRIOR if prior == priors[0] else {})).items():
                 tables[f"{PAPER_RESULTS}/{dataset}/{prior}/{stem}.tsv"] = {"table": table} | origin
-            if tfacts:
-                tables[prior_file(prior)] = {"table": "tfacts", "data": prior}
+            if source in ("tfacts", "htridb"):
+                tables[prior_file(prior)] = {"table": source, "data": prior}
     return tables

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from nca_core.names import match_key
-from nca_core.studies.isnca_paper.checks import NEAR, POINTS, Check, Outcome
+from nca_core.studies.isnca_paper.criterion import NEAR, POINTS, Criterion, Outcome
 
 RANGES = {
     "EGF": {
@@ -34,6 +34,7 @@ TERMS = [
     *("GO:0030334", "GO:0038061"),
 ]
 CATALOGUE = {"edges": 7000, "targets": 2700, "regulators": 330}
+HTRIDB_EDGES = 51_871
 
 Ranges = dict[str, tuple[int, int]]
 
@@ -78,16 +79,30 @@ def _same_catalogue(edges: pd.DataFrame) -> Outcome:
     return ", ".join(f"{number} {count}" for count, number in ours.items()), near
 
 
-CHECKS = [
-    Check(
+def _whole_htridb(edges: pd.DataFrame) -> Outcome:
+    share = len(edges) / HTRIDB_EDGES
+    return f"{len(edges)} edges, {share:.0%} of the published number", abs(share - 1) <= 0.1
+
+
+CRITERIA = [
+    Criterion(
         "tfacts",
         "Methods: the size of TFactS",
         ", ".join(f"about {number} {count}" for count, number in CATALOGUE.items()),
         "each within a tenth of the paper's",
         _same_catalogue,
     ),
+    Criterion(
+        "htridb",
+        "Methods: HTRIdb is the published database. The file that can still be obtained is about "
+        "a third of it, which limits every claim judged with it",
+        f"{HTRIDB_EDGES} interactions (Bovolenta et al. 2012)",
+        "within a tenth of that",
+        _whole_htridb,
+        always_listed=False,
+    ),
     *(
-        Check(
+        Criterion(
             f"{condition} table1",
             f"Table 1: the sizes of GSE13009's {condition} networks {when}",
             _in_words(RANGES[condition][fitted]),
@@ -97,7 +112,7 @@ CHECKS = [
         for condition in RANGES
         for fitted, when in (("isnca", "as ISNCA fits them"), ("pruned", "after pruning"))
     ),
-    Check(
+    Criterion(
         "HRG table1",
         "Discussion: the most that pruning removes from GSE13009's HRG networks",
         "34% of edges, 39% of regulators",
@@ -105,7 +120,7 @@ CHECKS = [
         _most_removed,
     ),
     *(
-        Check(
+        Criterion(
             f"{condition} table2",
             f"Table {number}: how often pruning removes these from GSE13009's {condition} networks",
             ", ".join(f"{name} {percent}%" for name, percent in paper.items()),
@@ -114,7 +129,7 @@ CHECKS = [
         )
         for number, (condition, paper) in enumerate(PERCENT_REMOVED.items(), 2)
     ),
-    Check(
+    Criterion(
         "EGF table4",
         "Table 4: these GO terms are enriched in GSE13009's EGF networks",
         ", ".join(TERMS),

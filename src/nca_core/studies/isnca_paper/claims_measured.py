@@ -3,11 +3,11 @@
 import pandas as pd
 from scipy import stats
 
-from nca_core.studies.isnca_paper.checks import (
+from nca_core.studies.isnca_paper.criterion import (
     NEAR,
     POINTS,
     SETTLES,
-    Check,
+    Criterion,
     Outcome,
     greater,
     of,
@@ -107,93 +107,93 @@ def _more_consistent(sharing: pd.DataFrame) -> Outcome:
     return f"{value}; {failed} and are left out", higher
 
 
-CHECKS = [
-    Check(
+CRITERIA = [
+    Criterion(
         "table1",
         "Table 1: no configuration is compliant, so ISNCA fits a larger network than NCA",
         "every configuration",
         "pruning removes edges from every configuration",
         _keeps_more,
     ),
-    Check(
+    Criterion(
         "table2",
         "Tables 2 and 3: pruning removes some regulators from most configurations",
         f"15 (EGF) and 11 (HRG) listed above {OFTEN}%",
         f"a regulator is removed from over {OFTEN}% of the configurations that hold it",
         _often_removed,
     ),
-    Check(
+    Criterion(
         "table4",
         "Table 4: the targets of those regulators are enriched in biological processes",
         "14 terms listed",
         "a gene set has FDR < 0.05 against the measured genes",
         _enriched,
     ),
-    Check(
+    Criterion(
         "fits",
         "Figure 4: every reconstruction succeeds",
         "200 of 200",
         "no fit diverges, with GNCA-r or ROBNCA inside",
         lambda fits: _all(~_published(fits)["diverged"]),
     ),
-    Check(
+    Criterion(
         "fits",
         "Discussion: ISNCA converges on every configuration",
         "all of over 400",
         "every fit meets the paper's stopping rule, 1e-5, within its 100 rounds",
         lambda fits: _all(_published(fits)["converged"]),
     ),
-    Check(
+    Criterion(
         "fits",
         "Figure 4: the mean error settles within a few rounds",
         "GNCA-r: 3 to 5 rounds; ROBNCA: 10 to 15",
         f"{SETTLES} 5 (GNCA-r) or 15 (ROBNCA)",
         lambda fits: settles(_published(fits), {GNCA_R: 5, ROBNCA: 15}),
     ),
-    Check(
+    Criterion(
         "fits",
         "Figure 4: the error is lower with ROBNCA inside than with GNCA-r",
         "a lower mean error",
         "a lower mean, and p < 0.05 by t-test",
         _robnca_is_better,
     ),
-    Check(
+    Criterion(
         "fits",
         "Discussion: linked parts fit better than independent parts",
         "p < 1e-10",
         "a lower mean error with GNCA-r inside, and p < 1e-10 by t-test",
         _linked_fits_better,
     ),
-    Check("fits", "Discussion: linking lowers the error by a quarter", "25%", NEAR, _reduction),
-    Check(
+    Criterion("fits", "Discussion: linking lowers the error by a quarter", "25%", NEAR, _reduction),
+    Criterion(
         "fits",
         "Control: the prior's network fits better than one with shuffled genes",
         "not tested in the paper",
         "lower errors with GNCA-r inside, at p < 0.01 by a one-sided Wilcoxon signed-rank test",
         _beats_shuffled,
     ),
-    Check(
+    Criterion(
         "schedules",
         "Figure 5a: after the first update, delta = 1 is best",
         "1",
         "it has the lowest relative error, averaged from round 2 on",
         lambda schedules: _best_delta(schedules, "later"),
     ),
-    Check(
+    Criterion(
         "schedules",
         "Figure 5a: only a delta above 1 diverges",
         "1.2 diverges",
         "most fits with a delta above 1 end on a relative error above 1, and no other does",
         _diverges_above_one,
     ),
-    Check(
+    Criterion(
         "schedules",
         "Figure 5b: in the first update, delta = 0.5 is best",
         "0.5",
         "it has the lowest relative error, averaged from round 2 on",
         lambda schedules: _best_delta(schedules, "first"),
     ),
-    Check(
+    Criterion(
         "sharing",
         "Discussion: linked parts agree better on shared regulators than independent parts",
         "a higher correlation",

@@ -3,10 +3,10 @@
 import pandas as pd
 from scipy import stats
 
-from nca_core.studies.isnca_paper.checks import (
+from nca_core.studies.isnca_paper.criterion import (
     NEAR,
     SETTLES,
-    Check,
+    Criterion,
     Outcome,
     greater,
     of,
@@ -53,71 +53,71 @@ def _linked_is_more_accurate(accuracy: pd.DataFrame) -> Outcome:
     return "; ".join(words), holds
 
 
-CHECKS = [
-    Check(
+CRITERIA = [
+    Criterion(
         "figure2",
         "Figure 2b: on a compliant network, ISNCA's error is lower than GNCA-r's",
         "p < 1e-12",
         "a lower mean and median, and p < 1e-12 by Kruskal-Wallis",
         _beats_whole,
     ),
-    Check(
+    Criterion(
         "figure2",
         "Figure 2c: ISNCA's error is mostly below 0.04",
         "91%",
         NEAR,
         lambda fits: percent_near(of(fits, GNCA_R)["error"] < 0.04, 91),
     ),
-    Check(
+    Criterion(
         "figure2",
         "Figure 2c: GNCA-r's error is below 0.04 only half the time",
         "50%",
         NEAR,
         lambda fits: percent_near(of(fits, WHOLE)["error"] < 0.04, 50),
     ),
-    Check(
+    Criterion(
         "figure2",
         "Figure 2d: ISNCA settles within a few rounds",
         "3 to 5 rounds",
         f"{SETTLES} 5",
         lambda fits: settles(fits, {GNCA_R: 5}),
     ),
-    Check(
+    Criterion(
         "figure3",
         "Figure 3b: ISNCA settles with each of the three inner methods",
         "10 to 15 rounds",
         f"{SETTLES} 15",
         lambda fits: settles(fits, dict.fromkeys(PUBLISHED.values(), 15)),
     ),
-    Check(
+    Criterion(
         "figure3",
         "Figure 3c: the error is lower with GNCA-r or FastNCA inside than with ROBNCA",
         "p < 1e-4",
         "ROBNCA has the highest mean, and p < 1e-4 by one-way ANOVA",
         _robnca_is_worst,
     ),
-    Check(
+    Criterion(
         "figure3",
         "Figure 3c: FastNCA is the most accurate inner method",
         "the lowest mean error",
         "the lowest mean error of the three",
         _fastnca_is_best,
     ),
-    Check(
+    Criterion(
         "figure3",
         "Figure 3d: with FastNCA inside, the error is mostly below 0.001",
         "68%",
         NEAR,
         lambda fits: percent_near(of(fits, FASTNCA)["error"] < 0.001, 68),
     ),
-    Check(
+    Criterion(
         "figure3",
         "Figure 3d: with ROBNCA inside, the error is mostly above 0.1",
         "69%",
         NEAR,
         lambda fits: percent_near(of(fits, ROBNCA)["error"] > 0.1, 69),
     ),
-    Check(
+    Criterion(
         "accuracy",
         "Discussion: linked parts recover all four profiles better than independent parts",
         "p < 1e-4 for each",

@@ -12,7 +12,7 @@ from nca_core.network.criteria import check_criteria
 from nca_core.solvers.threads import one_blas_thread
 from nca_core.studies.isnca_paper.runs import Row, correlation, run_method, run_published
 from nca_core.studies.isnca_paper.systems import Configuration, System
-from nca_core.studies.isnca_paper.tables import DEFAULT, DELTA, PUBLISHED
+from nca_core.studies.isnca_paper.tables import DELTA, PUBLISHED, SEQUENTIAL
 
 
 def compare_fits(configuration: Configuration) -> Iterator[Row]:
@@ -22,7 +22,7 @@ def compare_fits(configuration: Configuration) -> Iterator[Row]:
     for network, own in (("prior", case), ("shuffled", shuffled)):
         for inner in ("gnca_r", "robnca"):
             yield {"network": network, "method": PUBLISHED[inner], **run_published(own, inner)[0]}
-        yield {"network": network, "method": DEFAULT, **run_method(own, "isnca", restarts=1)}
+        yield {"network": network, "method": SEQUENTIAL, **run_method(own, "isnca", restarts=1)}
 
 
 def vary_delta(

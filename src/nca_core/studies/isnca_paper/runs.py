@@ -19,6 +19,8 @@ EPSILON, MOST_ROUNDS = 1e-5, 100
 """The paper's stopping rule, on the absolute error."""
 INNER_SWEEPS = 100
 """The most sweeps of one descent of the inner method, in the rounds that run it in full."""
+AS_PUBLISHED = {"gnca_r": {"held_out": False}, "isnca": {"regularise": False}}
+"""The options that leave out what our defaults add to each method."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,9 @@ def run_published(
     options = IsncaOptions(
         inner=inner, delta=delta, max_iter=rounds, tol=EPSILON, full_rounds=case.full_rounds
     )
-    inner_options = resolve_options(inner, {"max_iter": INNER_SWEEPS})
+    inner_options = resolve_options(
+        inner, {"max_iter": INNER_SWEEPS, **AS_PUBLISHED.get(inner, {})}
+    )
     linked = Linked(case.values, case.pattern, [*case.parts], options, inner_options)
     solution = linked.solve()
     errors = np.sqrt(solution.history) / case.scale
@@ -54,8 +58,8 @@ def run_published(
 
 
 def run_method(case: Case, method: str, **given: Any) -> Row:
-    """A method with its own defaults, on the whole network."""
-    solver, options = METHODS[method].solver, resolve_options(method, given)
+    """A method without penalties of our own, on the whole network."""
+    solver, options = METHODS[method].solver, resolve_options(method, AS_PUBLISHED[method] | given)
     solution = solver.solve(case.values, case.pattern, options)
     fitted = case.pattern.matrix(solution.strengths) @ solution.activities
     return {

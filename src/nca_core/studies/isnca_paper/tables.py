@@ -1,7 +1,5 @@
 """The studies' tables: the names of the fits in them, their error curves and their order."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 
 from nca_core.expression.sheet import ONLY_CONDITION
@@ -10,7 +8,7 @@ GNCA_R, FASTNCA, ROBNCA = "ISNCA (GNCA-r)", "ISNCA (FastNCA)", "ISNCA (ROBNCA)"
 PUBLISHED = {"gnca_r": GNCA_R, "fastnca": FASTNCA, "robnca": ROBNCA}
 """The paper's algorithm, by its inner method."""
 WHOLE = "GNCA-r alone"
-DEFAULT = "our default ISNCA"
+SEQUENTIAL = "sequential ISNCA"
 DELTA = (0.5, 1.0)
 """The paper's attenuation in the first update, and in all later ones."""
 
@@ -24,12 +22,6 @@ def curves(fits: pd.DataFrame) -> pd.DataFrame:
 def system_name(dataset: str, condition: str, prior: str) -> str:
     named = dataset if condition == ONLY_CONDITION else f"{dataset}, {condition}"
     return f"{named} with {prior}"
-
-
-def joined(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """The chunks of a study as one table, in an order that their size does not affect."""
-    table = pd.concat(chunks)
-    return table.sort_values(["condition", "configuration"], kind="stable", ignore_index=True)
 
 
 def controls(fits: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from nca_core.arrays import replicate_rng
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.threads import one_blas_thread
 from nca_core.studies.isnca_paper.runs import Case, Row, correlation, run_method, run_published
-from nca_core.studies.isnca_paper.tables import DEFAULT, GNCA_R, PUBLISHED, WHOLE
+from nca_core.studies.isnca_paper.tables import GNCA_R, PUBLISHED, SEQUENTIAL, WHOLE
 
 ACTIVITIES = np.array([[0.2, 0.6, 1.0], [0.3, 1.0, 0.1], [1.0, 0.4, 0.2], [-0.5, -0.8, 0.6]])
 """A rise, a pulse, a decay and a late switch. The paper holds P fixed but does not give it."""
@@ -58,7 +58,7 @@ def _against_whole(case: Case) -> list[Row]:
     return [
         {"method": GNCA_R, **run_published(case, "gnca_r")[0]},
         {"method": WHOLE, **run_method(case, "gnca_r", restarts=1)},
-        {"method": DEFAULT, **run_method(case, "isnca")},
+        {"method": SEQUENTIAL, **run_method(case, "isnca")},
     ]
 
 
@@ -75,4 +75,4 @@ def _by_inner_method(case: Case) -> tuple[list[Row], list[Row]]:
         }
         for r, planted in enumerate(ACTIVITIES)
     ]
-    return [*fits, {"method": DEFAULT, **run_method(case, "isnca")}], profiles
+    return [*fits, {"method": SEQUENTIAL, **run_method(case, "isnca")}], profiles

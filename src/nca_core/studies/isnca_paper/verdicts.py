@@ -11,12 +11,12 @@ from nca_core.studies.isnca_paper import claims_gse13009, claims_measured, claim
 from nca_core.studies.isnca_paper.tables import system_name
 
 PAPER = "ISNCA (Jayavelu et al. 2015)"
-CHECKS = [*claims_simulated.CHECKS, *claims_measured.CHECKS, *claims_gse13009.CHECKS]
+CRITERIA = [*claims_simulated.CRITERIA, *claims_measured.CRITERIA, *claims_gse13009.CRITERIA]
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """A study's table, under the name that its checks give it.
+class StudyTable:
+    """A study's table, under the name that its criteria give it.
 
     With a `prior`, it has a row for each condition. `original` marks GSE13009 with TFactS.
     """
@@ -28,10 +28,10 @@ class Evidence:
     original: bool = False
 
 
-def judge(evidence: Iterable[Evidence]) -> pd.DataFrame:
+def judge(tables: Iterable[StudyTable]) -> pd.DataFrame:
     """A row for each claim and system. A claim that nothing tests has one row, as not run."""
     available = defaultdict(list)
-    for item in evidence:
+    for item in tables:
         if not item.prior:
             available[item.table].append((item.data, item.rows))
             continue
@@ -41,10 +41,10 @@ def judge(evidence: Iterable[Evidence]) -> pd.DataFrame:
             if item.original:
                 available[f"{str(condition).upper()} {item.table}"].append(system)
     claims = []
-    for check in CHECKS:
+    for check in CRITERIA:
         outcomes = [(data, *check.judge(rows)) for data, rows in available[check.table]]
         claims += [
             Claim(PAPER, check.claim, check.paper_value, value, data, check.criterion, holds)
-            for data, value, holds in outcomes or [("", "", None)]
+            for data, value, holds in outcomes or [("", "", None)] * check.always_listed
         ]
     return claims_table(claims)

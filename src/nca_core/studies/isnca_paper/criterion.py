@@ -20,7 +20,7 @@ SETTLES = f"the mean error stays within {SETTLED:.0%} of its range from its last
 
 
 @dataclass(frozen=True)
-class Check:
+class Criterion:
     """`judge` takes one system's rows of the table that `table` names."""
 
     table: str
@@ -28,6 +28,7 @@ class Check:
     paper_value: str
     criterion: str
     judge: Callable[[pd.DataFrame], Outcome]
+    always_listed: bool = True
 
 
 def of(fits: pd.DataFrame, method: str) -> pd.DataFrame:
