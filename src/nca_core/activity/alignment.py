@@ -8,7 +8,6 @@ import pandas as pd
 from scipy import sparse
 
 from nca_core.activity.measured import Measured
-from nca_core.activity.measured import _average_repeats as average_repeats
 from nca_core.arrays import Bools, Ints
 from nca_core.errors import InputError, examples
 from nca_core.genes.options import GeneIds
@@ -66,7 +65,9 @@ def named(
     """
     stated = GeneIds.validated({"species": species, "id_type": id_type}, "The ids are misdescribed")
     names, n_targets = prior.regulators.tolist(), len(prior.targets)
-    numbered = any(names == [str(first + at) for at in range(len(names))] for first in (0, 1))
+    numbered = names[0] in ("0", "1") and names == [
+        str(int(names[0]) + at) for at in range(len(names))
+    ]
     translation = translate(
         measured.genes,
         prior.targets,
@@ -80,8 +81,8 @@ def named(
     values, genes, has_values = measured.values, translation.names, measured.has_values
     rows = translation.place
     if genes.has_duplicates:
-        values, genes = average_repeats(values, genes)
-        merged = genes.get_indexer(translation.names)
+        merged, genes = pd.factorize(genes)
+        values = _averaged(values, merged)
         rows, has_values = np.append(merged, -1)[rows], np.bincount(merged, has_values) > 0
     rows = np.where(has_values[rows], rows, -1)
     translation = replace(translation, place=np.where(rows < 0, -1, translation.place))
@@ -95,6 +96,19 @@ def named(
     if translation.trouble:
         doubts.append(translation.check().text)
     return replace(result, warnings=measured.warnings + doubts)
+
+
+def _averaged(values: Any, merged: Ints) -> Any:
+    """The mean of the rows with each number. Few numbers repeat, so the rest are only copied."""
+    counts = np.bincount(merged)
+    if not isinstance(values, np.ndarray):
+        shares = (1 / counts[merged]).astype(np.result_type(values.dtype, np.float32))
+        return sparse.csc_array((shares, (merged, np.arange(len(merged))))) @ values
+    rows, repeated = np.empty(len(counts), np.int64), counts[merged] > 1
+    rows[merged] = np.arange(len(merged))
+    means = values[rows]
+    means[counts > 1] = pd.DataFrame(values[repeated]).groupby(merged[repeated]).mean()
+    return means
 
 
 def find_genes(measured: Measured, names: pd.Index) -> Ints:
@@ -176,9 +190,11 @@ def check_overlap(measured: Measured, prior: Prior, rows: Ints) -> list[str]:
     """Refuse expression and a network that do not belong together, and warn if they barely do."""
     genes, targets, regulators = measured.genes, prior.targets, prior.regulators
     found = int((rows >= 0).sum())
+    few = found < LEAST_OVERLAP * min(len(genes), len(targets))
+    if found >= LOW_OVERLAP * min(len(genes), len(targets)) and len(regulators) <= 2 * len(targets):
+        return []
     overlap = f"{found} of the network's {len(targets)} targets are among the {len(genes)} genes"
     ids = f"Targets: {examples(targets, 3)}. Genes: {examples(genes, 3)}."
-    few = found < LEAST_OVERLAP * min(len(genes), len(targets))
     if few or len(regulators) > 2 * len(targets):
         sources = int((find_genes(measured, regulators) >= 0).sum())
         if sources > 2 * found and len(regulators) > len(targets):

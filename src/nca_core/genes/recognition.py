@@ -8,10 +8,12 @@ from itertools import islice
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from nca_core.genes.options import GeneIds, IdType
 
-_VERSION = re.compile(r"^(ENS[A-Z]*G\d{11})(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?$", re.MULTILINE)
+_VERSION = r"^(ENS[A-Z]*G\d{11})(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?$"
 # Families and well-known genes that yeast, bacteria and plants have no names like.
 _MAMMALIAN = re.compile(
     r"\n(?:(?:IL|CD|CXC[LR]|CC[LR]|ZNF|ZFP|KRT|TMEM|CCDC|STAT|IRF|WNT|SMAD|KLF|SOX|FGF|BMP|TGFB)\d"
@@ -25,12 +27,13 @@ _RENAMED = """
     IL8:CXCL8 CTGF:CCN2 CYR61:CCN1 CDC2:CDK1 MLL:KMT2A FRAP1:MTOR PARK2:PRKN MGEA5:OGA AOF2:KDM1A
     JMJD3:KDM6B JMJD1A:KDM3A JARID1B:KDM5B CTSL1:CTSL LIN28:LIN28A PKM2:PKM EVI1:MECOM CXCR7:ACKR3
     ADFP:PLIN2 SEPP1:SELENOP IL8RB:CXCR2 GPER:GPER1 SETD8:KMT5A IGJ:JCHAIN SFRS1:SRSF1 SFRS2:SRSF2
-    CSDA:YBX3 EIF2C1:AGO1 C12ORF5:TIGAR MKL1:MRTFA GNB2L1:RACK1 MYCL1:MYCL ATP5A1:ATP5F1A
+    CSDA:YBX3 EIF2C1:AGO1 MKL1:MRTFA GNB2L1:RACK1 MYCL1:MYCL ATP5A1:ATP5F1A
     MRE11A:MRE11 WISP1:CCN4 PVRL2:NECTIN2 BHLHB2:BHLHE40 ERO1L:ERO1A WHSC1:NSD2 ELA2:ELANE
     SEPT7:SEPTIN7 SEPT9:SEPTIN9 MARCH7:MARCHF7 H2AFX:H2AX H2AFZ:H2AZ1 HIST1H1C:H1-2 H3F3A:H3-3A
     TMEM173:STING1 DDX58:RIGI ARNTL:BMAL1 G6PC:G6PC1 GBA:GBA1 PHB:PHB1 IARS:IARS1 CARS:CARS1
 """
 RENAMED = [tuple(pair.split(":")) for pair in _RENAMED.split()]
+_WATCHED = pd.Index([form for pair in RENAMED for n in pair for form in (n, n.capitalize())])
 
 
 class Kind(NamedTuple):
@@ -62,7 +65,7 @@ def recognise(ids: pd.Index, stated: GeneIds | None = None) -> Kind:
         id_type = "symbol"
         if _occurs(_MAMMALIAN, upper, 1 if len(names) < 200 else 2):
             if sum(map(str.isupper, names)) > half:
-                mouse = _occurs(_MOUSE_ONLY, upper, 2) and not re.search("\nTP53\n|\nHLA-", upper)
+                mouse = not re.search("\nTP53\n|\nHLA-", upper) and _occurs(_MOUSE_ONLY, upper, 2)
                 species = "mouse" if mouse else "human"
             elif len(re.findall("\n[a-z]", text)) < half and not _RAT_ONLY.search(text):
                 species = "mouse"
@@ -75,10 +78,10 @@ def _occurs(pattern: re.Pattern[str], text: str, times: int) -> bool:
 
 def unversioned(ids: pd.Index) -> pd.Index:
     """ENSG00000141510.17 as ENSG00000141510."""
-    text = "\n".join(ids.tolist())
-    if text.count("\n") != len(ids) - 1 or not re.search(r"ENS[A-Z]*G\d{11}[._]", text):
+    if not re.search(r"ENS[A-Z]*G\d{11}[._]", "\n".join(ids.tolist())):
         return ids
-    return pd.Index(_VERSION.sub(lambda found: found[1], text).split("\n"), dtype=object)
+    plain = pc.replace_substring_regex(pa.array(ids.to_numpy(), pa.string()), _VERSION, r"\1")
+    return pd.Index(plain.to_numpy(zero_copy_only=False), dtype=object)
 
 
 def may_differ_in_age(ids: pd.Index, targets: pd.Index, matched: int) -> bool:
@@ -87,10 +90,9 @@ def may_differ_in_age(ids: pd.Index, targets: pd.Index, matched: int) -> bool:
     They do if they disagree on a gene that is known to have been renamed. If they agree on several,
     they are of one age, unless both have about as many names left over, as renaming leaves them.
     """
-    watched = {name for pair in RENAMED for name in pair}
     ours, theirs = (
-        watched.intersection("\n".join(names.tolist()).upper().split("\n"))
-        for names in (ids, targets)
+        {name.upper() for name in _WATCHED[names.get_indexer(_WATCHED) >= 0]}
+        for names in (ids, targets.unique())
     )
     if any({old, new} <= ours ^ theirs and (old in ours) != (new in ours) for old, new in RENAMED):
         return True

@@ -5,21 +5,24 @@ younger, so it also gives newer symbols and more Ensembl ids.
 """
 
 import io
+import os
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nca_core.arrays import Ints
 from nca_core.errors import InputError
-from nca_core.io.catalogue import GENE_TABLES, catalogue, derived, fetch
+from nca_core.io.catalogue import GENE_TABLES, Unavailable, catalogue, derived, fetch
 from nca_core.provenance import checksum
 
 _TAXA = {"human": "9606", "mouse": "10090"}
@@ -41,7 +44,21 @@ _ENSEMBL = {
 # In priors these are complexes, although NCBI lists them as synonyms of one subunit.
 _COMPLEXES = ["AP1", "NFKB"]
 
+_SECONDS_UNTIL_RETRY = 60
+
+_failures: dict[tuple[str | None, ...], tuple[float, str]] = {}
 _own_files = ContextVar[Mapping[str, Path]]("own_files", default=MappingProxyType({}))
+
+
+class Found(NamedTuple):
+    """For each id, its gene's number and that of the human gene which it serves as.
+
+    Both are -1 if the id is unknown or ambiguous. `former` is 1 for a synonym.
+    """
+
+    gene: Ints
+    human: Ints
+    former: Ints
 
 
 @contextmanager
@@ -65,21 +82,22 @@ def checksums(species: str) -> dict[str, str]:
     }
 
 
-def look_up(ids: pd.Index, species: str) -> pd.DataFrame:
-    """For each id, in any letter case: its gene's `symbol`, and the `human` gene that it serves as.
-
-    Both are None if the id is unknown or ambiguous. `former` marks synonyms.
-    """
+def look_up(ids: pd.Index, species: str) -> Found:
+    """The genes of ids in any letter case."""
     table = _table(species)
     keys = pc.utf8_upper(pa.array(ids.to_numpy(), pa.string())).dictionary_encode()
     # Hashing the ids and passing the table over them takes half the time of the reverse.
-    hits = pc.index_in(table["key"], keys.dictionary).fill_null(-1).to_numpy()
-    rows = np.full(len(keys.dictionary) + 1, -1)
-    rows[hits] = np.arange(len(hits))
+    hits = pc.index_in(table["key"], keys.dictionary)
+    rows = np.full(len(keys.dictionary), -1)
+    rows[hits.drop_null().to_numpy()] = pc.indices_nonzero(hits.is_valid()).to_numpy()
     rows = rows[keys.indices.to_numpy()]
-    found = table.take(pa.array(rows, mask=rows < 0))
-    columns = {name: found[name].to_numpy() for name in ("symbol", "human")}
-    return pd.DataFrame(columns | {"former": found["former"].fill_null(False).to_numpy()})
+    columns = (table[name].to_numpy()[rows] for name in Found._fields)
+    return Found(*(np.where(rows < 0, -1, column) for column in columns))
+
+
+def symbols(genes: Ints, species: str) -> np.ndarray:
+    """The newest symbol of each gene, or None for -1."""
+    return _table(species)["symbol"].take(pa.array(genes, mask=genes < 0)).to_numpy()
 
 
 def _table(species: str) -> pa.Table:
@@ -91,12 +109,30 @@ def _table_of(species: str, *digests: str) -> pa.Table:
     def build() -> pa.Table:
         ensembl = _read("orthologues", _ENSEMBL, ",")
         names = _names(species, ensembl)
-        human = names["symbol"]
+        codes, distinct = pd.factorize(names["symbol"])
+        names = names.assign(gene=codes, human=codes)
         if species == "mouse":
-            human = human.map(_orthologues(names, ensembl))
-        return pa.Table.from_pandas(names.assign(human=human), preserve_index=False)
+            names["human"] = names["gene"].map(_orthologues(names, ensembl)).fillna(-1)
+        numbers = {name: names[name].to_numpy(np.int32) for name in Found._fields}
+        # Row g holds the symbol of gene g, whatever its key.
+        listed = pd.Series(distinct).reindex(range(len(names)))
+        texts = {"key": names["key"], "symbol": listed}
+        return pa.table({name: pa.array(text) for name, text in texts.items()} | numbers)
 
     return derived(f"{species}-genes", [checksum(__file__), *digests], build)
+
+
+def _fetched(source: str) -> Path:
+    """A script of many fits on a computer that is offline must not wait in each."""
+    places = (source, *map(os.environ.get, ("NCA_MIRROR", "NCA_CACHE", "NCA_SOURCES_URL")))
+    when, why = _failures.get(places, (-np.inf, ""))
+    if time.monotonic() < when + _SECONDS_UNTIL_RETRY:
+        raise Unavailable(why)
+    try:
+        return fetch(source, attempts=2, timeout=10)
+    except Unavailable as error:
+        _failures[places] = time.monotonic(), str(error)
+        raise
 
 
 def _read(source: str, columns: Mapping[str, str], separator: str) -> pd.DataFrame:
@@ -104,7 +140,7 @@ def _read(source: str, columns: Mapping[str, str], separator: str) -> pd.DataFra
 
     from nca_core.io.unpack import read_bytes
 
-    path = _own_files.get().get(source) or fetch(source)
+    path = _own_files.get().get(source) or _fetched(source)
     texts = dict.fromkeys(columns, pa.string())
     try:
         table = csv.read_csv(
@@ -156,20 +192,20 @@ def _names(species: str, ensembl: pd.DataFrame) -> pd.DataFrame:
 
 
 def _orthologues(mouse: pd.DataFrame, ensembl: pd.DataFrame) -> pd.Series:
-    """The one human gene that each mouse symbol serves as.
+    """The one human gene that each mouse gene serves as.
 
     A gene of the same name comes first, then Ensembl's confident orthologues, then its others.
     Only the best pairs of each gene count, and a mouse gene that still has several has none.
     """
     human = _table("human").to_pandas(deduplicate_objects=False)
-    in_human = human[~human["former"]].set_index("key")["symbol"]
-    symbols = mouse[~mouse["former"] & ~mouse["key"].str.fullmatch(r"(LOC)?\d+")]
+    in_human = human[human["former"] == 0].set_index("key")["gene"]
+    current = mouse[~mouse["former"] & ~mouse["key"].str.fullmatch(r"(LOC)?\d+")]
     listed = {
-        "mouse": ensembl["mouse_id"].map(mouse.set_index("key")["symbol"]),
+        "mouse": ensembl["mouse_id"].map(mouse.set_index("key")["gene"]),
         "human": ensembl["human_id"].map(in_human),
         "rank": np.where(ensembl["confident"] == "1", 1, 2),
     }
-    alike = {"mouse": symbols["symbol"], "human": symbols["key"].map(in_human), "rank": 0}
+    alike = {"mouse": current["gene"], "human": current["key"].map(in_human), "rank": 0}
     pairs = pd.concat([pd.DataFrame(alike), pd.DataFrame(listed)], ignore_index=True).dropna()
     for side in ("mouse", "human"):
         pairs = pairs[pairs["rank"] == pairs.groupby(side)["rank"].transform("min")]

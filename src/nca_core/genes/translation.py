@@ -13,9 +13,9 @@ from nca_core.checks import Check
 from nca_core.errors import InputError, examples
 from nca_core.genes.options import GeneIds
 from nca_core.genes.recognition import Kind, may_differ_in_age, recognise, unversioned
-from nca_core.genes.tables import checksums, look_up
+from nca_core.genes.tables import checksums, look_up, symbols
 from nca_core.io.catalogue import GENE_TABLES, Unavailable
-from nca_core.names import find_names, id_texts
+from nca_core.names import find_names, id_texts, name_order
 
 logger = logging.getLogger(__name__)
 
@@ -51,14 +51,15 @@ class Translation:
         """What was translated and lost, as shares of the prior's edges."""
         total, lost = self.n_edges.sum(), ~self.found & (self.n_edges > 0)
         share = self.n_edges[self.found].sum() / total
-        text = f"The data have the targets of {share:.1%} of the prior's {total:,} edges"
+        text = f"The data have the targets of {_percent(share)} of the prior's {total:,} edges"
         if translated := self.n_edges[self.found & ~self.as_given].sum():
             ours, theirs = map(str, self.kinds)
             route = f"{ours} to {theirs}" if ours != theirs else "other names"
-            text += f" ({translated / total:.1%} translated from {route})"
+            text += f" ({_percent(translated / total)} by translation from {route})"
         if lost.any():
             worst = np.flatnonzero(lost)[np.argsort(-self.n_edges[lost], kind="stable")]
-            text += f"; the {1 - share:.1%} that are lost go to {examples(self.targets[worst], 3)}"
+            absent = examples(self.targets[worst].tolist(), 3)
+            text += f"; {_percent(1 - share)} are lost, for want of {absent}"
         ok = share >= LEAST_FOUND and not self.trouble
         return Check("genes", bool(ok), f"{text}. {self.trouble}".strip())
 
@@ -78,6 +79,12 @@ class Translation:
             ],
         }
         return pd.DataFrame(table).sort_values("edges", ascending=False, kind="stable")
+
+
+def _percent(share: float) -> str:
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "under 0.1%" if share < 0.5 else "over 99.9%"
+    return f"{share:.1%}"
 
 
 def translate(
@@ -134,7 +141,7 @@ def translate(
         first[own] = np.arange(len(own))
         names, place = names[own], np.where(place < 0, -1, first[place])
         kinds = (recognise(unversioned(ids)) if not tables else kinds[0]), kinds[1]
-    named = pd.Index(names, dtype=object)
+    named = ids if (names == ids.to_numpy()).all() else pd.Index(names, dtype=object)
     return Translation(ids, named, targets, n_edges, place, as_given, kinds, tables, trouble)
 
 
@@ -190,8 +197,8 @@ def _kinds(labels: pd.Index, targets: pd.Index, stated: GeneIds) -> tuple[Kind, 
     """A short list of symbols may not show its species. The other side's ids then vouch for it."""
     ours, theirs = recognise(labels, stated), recognise(targets)
 
-    def by_case(symbols: pd.Index) -> Kind:
-        return Kind("symbol", "human" if np.mean(symbols.str.isupper()) > 0.5 else "mouse")
+    def by_case(names: pd.Index) -> Kind:
+        return Kind("symbol", "human" if np.mean(names.str.isupper()) > 0.5 else "mouse")
 
     if theirs == ("symbol", None) and ours.species in GENE_TABLES:
         theirs = by_case(targets) if stated.species or ours.id_type != "symbol" else theirs
@@ -226,7 +233,7 @@ def with_species(ids: pd.Index, kind: Kind) -> Kind:
     # Ids of nine digits include those that were given out after the tables were made.
     older = pd.Index(numbers[numbers < 10**8].astype(str), dtype=object)
     for species in GENE_TABLES:
-        if len(older) and look_up(older, species)["symbol"].notna().mean() > 0.87:
+        if len(older) and np.mean(look_up(older, species).gene >= 0) > 0.87:
             return Kind("entrez", species)
     return kind
 
@@ -244,28 +251,35 @@ def _match_by_tables(
     A gene takes its best rows: one that matched as text, or else those under current ids, or else
     those under synonyms. Other rows keep their ids.
     """
-    column = "symbol" if kinds[0].species == kinds[1].species else "human"
-    open_ = np.flatnonzero(place < 0)
-    ours = look_up(labels, str(kinds[0].species))
-    theirs = look_up(keys[open_], str(kinds[1].species))
-    codes, symbols = pd.factorize(np.concatenate([ours[column], theirs[column]]))
-    gene, sought = codes[: len(labels)], codes[len(labels) :]
-
-    rank = 1 + ours["former"].to_numpy(int)
+    open_, (species, other) = np.flatnonzero(place < 0), (str(kind.species) for kind in kinds)
+    if species == other:
+        both = look_up(labels.append(keys[open_]), species)
+        (gene, sought), (former, outdated) = (np.split(a, [len(labels)]) for a in both[::2])
+    else:
+        _, gene, former = look_up(labels, species)
+        _, sought, outdated = look_up(keys[open_], other)
+        species = "human"
+    # The last place of each array below takes the -1 of an unknown gene.
+    size = max(gene.max(), sought.max(initial=0)) + 2
+    rank = 1 + former
     rank[place[place >= 0]] = 0
-    best = np.full(len(symbols) + 1, 3)
+    best = np.full(size, 3)
     np.minimum.at(best, gene, rank)
     chosen = np.flatnonzero((gene >= 0) & (rank == best[gene]))
-    chosen = chosen[np.argsort(labels.to_numpy()[chosen].astype(str), kind="stable")]
-    row = np.full(len(symbols) + 1, -1)
-    row[gene[chosen]] = chosen
+    asked = chosen[np.isin(gene[chosen], sought)]
+    asked = asked[name_order(labels[asked])]
+    row = np.full(size, -1)
+    row[gene[asked]] = asked
     place[open_] = row[sought]
 
+    if kinds[0] != kinds[1]:
+        # The other genes get symbols too, so that a model serves data with any kind of id.
+        others = chosen[(rank[chosen] > 0) & (row[gene[chosen]] < 0)]
+        new = pd.Index(symbols(gene[others], species), dtype=object)
+        free = ~(new.isin(wanted) | (labels.get_indexer(new) >= 0))
+        names[others[free]] = new[free]
     # Of the prior's names for one gene, the first current one is written last, and so stays.
-    order = np.argsort(theirs["former"].to_numpy(), kind="stable")[::-1]
-    spelling = np.append(symbols, None)
-    taken = pd.Index(symbols).isin(labels[rank == 0]) | pd.Index(symbols).isin(wanted[place >= 0])
-    spelling[:-1][taken] = None
+    order, spelling = np.argsort(outdated, kind="stable")[::-1], np.empty(size, object)
     spelling[sought[order]] = wanted.to_numpy()[open_][order]
-    chosen = chosen[(rank[chosen] > 0) & pd.notna(spelling[gene[chosen]])]
-    names[chosen] = spelling[gene[chosen]]
+    asked = asked[rank[asked] > 0]
+    names[asked] = spelling[gene[asked]]

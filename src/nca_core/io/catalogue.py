@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nca_core.errors import InputError, unknown
 from nca_core.provenance import checksum
@@ -58,11 +58,14 @@ def cache_folder() -> Path:
 
 
 def fetch(
-    name: str, mirror: str | Path | None = None, check: Callable[[Path], object] | None = None
+    name: str,
+    mirror: str | Path | None = None,
+    check: Callable[[Path], object] | None = None,
+    **patience: Any,
 ) -> Path:
     """The path of a source's file: in the cache, in the mirror, or downloaded to the cache.
 
-    `check` raises InputError if a download has the wrong content.
+    `check` raises InputError if a download has the wrong content. `patience` is as in `Patience`.
     """
     files = [known for known, row in catalogue().items() if row["file"]]
     if name not in files:
@@ -76,12 +79,12 @@ def fetch(
         return cached
 
     from nca_core.io import download
+    from nca_core.io.transfer import Patience
     from nca_core.io.unpack import read_bytes
 
     try:
-        download.Downloader(str(mirror) if mirror else None).source(
-            row, cached, check or read_bytes
-        )
+        downloader = download.Downloader(str(mirror) if mirror else None, Patience(**patience))
+        downloader.source(row, cached, check or read_bytes)
     except download.Unavailable as error:
         raise Unavailable(str(error)) from None
     except OSError as error:

@@ -6,12 +6,13 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from nca_core.digest import library_digest
 from nca_core.errors import InputError, naming, unknown
-from nca_core.genes.tables import look_up, reading
+from nca_core.genes.tables import look_up, reading, symbols
 from nca_core.io.catalogue import catalogue, derived, fetch, network_names, parts_of
 from nca_core.io.networks import read_edges
 from nca_core.network.evidence import LAYERS, integrate, reference_confidence
@@ -118,15 +119,14 @@ def layers(files: Files | None = None) -> dict[str, pd.DataFrame]:
     ends = ["source", "target"]
     with reading(files):
         curated = pd.Index(pd.unique(tables["collectri"][ends].to_numpy().ravel()))
-        known = look_up(curated, "human").assign(name=curated).query("~former").dropna()
-        spelling = dict(zip(known["symbol"], known["name"], strict=True))
-        spelling |= dict(zip(curated, curated, strict=True))
+        gene, _, former = look_up(curated, "human")
+        spelling = dict(zip(gene[former == 0], curated[former == 0], strict=True))
         for table in (table for name, table in tables.items() if name != "collectri"):
             for end in ends:
                 codes, names = pd.factorize(table[end])
-                symbols = look_up(names, "human")["symbol"].mask(names.isin(curated))
-                newest = symbols.map(spelling).fillna(symbols).fillna(pd.Series(names))
-                table[end] = newest.to_numpy()[codes]
+                gene = np.where(names.isin(curated), -1, look_up(names, "human").gene)
+                newest = pd.Series(gene).map(spelling).fillna(pd.Series(symbols(gene, "human")))
+                table[end] = np.where(gene < 0, names, newest)[codes]
     return tables
 
 

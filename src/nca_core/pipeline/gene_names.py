@@ -5,6 +5,7 @@ Ids become the symbols of the data's own species. Each fit then takes those to i
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from nca_core.config.datasets import Dataset
@@ -12,7 +13,7 @@ from nca_core.errors import InputError, examples
 from nca_core.expression import probes
 from nca_core.expression.steps import Steps
 from nca_core.genes.recognition import Kind, recognise, unversioned
-from nca_core.genes.tables import look_up, reading
+from nca_core.genes.tables import look_up, reading, symbols
 from nca_core.genes.translation import renamed, suits_better, with_species
 from nca_core.io.catalogue import GENE_TABLES, Unavailable
 from nca_core.io.results import read_records, read_texts
@@ -78,16 +79,16 @@ def _symbols(genes: pd.Index, kind: Kind, files: Files, steps: Steps) -> pd.Inde
         kind = with_species(genes, kind)
         if kind.species not in GENE_TABLES:
             return genes
-        symbols = look_up(genes, kind.species)["symbol"]
+        found = look_up(genes, kind.species).gene
     except Unavailable as error:
         raise InputError(
             f"{files['expression']} has ids such as {examples(genes, 2)}, so the gene tables are "
             "needed. If jobs run offline, set the dataset's `species:` to human or mouse, and the "
             f"tables are fetched where Snakemake runs. {error}"
         ) from None
-    known = symbols.notna()
+    known = found >= 0
     steps.check(
         f"{kind.species} gene ids",
         f"The rows have {kind}, and {known.sum():,} of {len(genes):,} were given a symbol.",
     )
-    return pd.Index(symbols.where(known, genes.to_numpy()))
+    return pd.Index(np.where(known, symbols(found, kind.species), genes))
