@@ -54,18 +54,21 @@ class AnchoredModel:
                 whole[:, samples] = part
         return result
 
-    def linear_map(self, pattern: Pattern) -> Any:
-        """Regulators x genes, as an operator: times complete samples, it gives their activities."""
-        from scipy.sparse.linalg import LinearOperator
+    def matrix_form(self, pattern: Pattern) -> tuple[Any, Floats]:
+        """W (genes x regulators) and b, so that a complete sample y has activities y W - b sum(y).
 
+        Without trust, W is as sparse as the prior.
+        """
         regression = _Regression(self, pattern)
-
-        def times(expression: Any) -> Floats:
-            columns = blocks(expression.reshape(pattern.n_genes, -1))
-            return np.hstack([regression.regress(values, seen)[0] for _, values, seen in columns])
-
-        shape = (pattern.n_regulators, pattern.n_genes)
-        return LinearOperator(shape, matvec=times, matmat=times, dtype=float)
+        if self.trust:
+            alone = blocks(sparse.eye_array(pattern.n_genes))
+            weights = [regression.regress(values, seen)[0].T for _, values, seen in alone]
+            return np.vstack(weights), np.zeros(pattern.n_regulators)
+        sums, squares = (total[:, 0] for total in regression._totals)
+        count = pattern.n_genes + regression.offset_penalty
+        information = squares - sums**2 / count
+        scale = 1 / np.where(information > 0, information, np.inf)
+        return pattern.matrix(self.strengths * scale[pattern.regulator]), sums * scale / count
 
 
 def blocks(expression: Any) -> Iterator[tuple[slice, Floats, Bools]]:
