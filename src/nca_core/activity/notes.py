@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from nca_core.activity.alignment import Aligned
-from nca_core.activity.diagnostics import inflated
+from nca_core.activity.diagnostics import doubts
 from nca_core.errors import examples
 from nca_core.solvers.methods import Method
 from nca_core.solvers.solution import Solution
@@ -32,11 +32,7 @@ def fit_notes(
         warnings.append(f"The simultaneous update diverged. This is round {best}, its best.")
     elif may_stop and not solution.converged:
         warnings.append(f"Not converged at the limit of {len(solution.history)} iterations.")
-    if len(swollen := aligned.modelled.regulators[inflated(aligned, solution, method)]):
-        warnings.append(
-            f"The activities of {examples(swollen)} are inflated and largely cancel each other. "
-            "The methods anchored and gnca_r (also as the inner method of isnca) prevent that."
-        )
+    warnings += doubts(aligned, solution, method)
     for warning in warnings:
         logger.warning("%s", warning)
     if not (aligned.translation.as_given.all() or aligned.translation.trouble):
