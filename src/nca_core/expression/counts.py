@@ -193,9 +193,9 @@ def cell_levels(rows: sparse.csr_array, depth: float) -> sparse.csr_array:
 
     The log of normalised counts is lower in shallow cells, which miss more genes. Instead, ask
     whether a gene would be seen in a random D of the cell's d molecules. With count x, the chance
-    is 1 - (1 - D/d)^x, whose mean over cells, 1 - exp(-D * share), is free of d. The level is twice
-    the sum of these chances for D = depth, depth/4, depth/16 and so on, so that it rises by 2 when
-    the gene's share rises fourfold. A zero stays zero.
+    is 1 - (1 - D/d)^x, and its mean over cells, 1 - exp(-D * share), is free of d. The level is
+    twice the sum of these chances for D = depth, depth/4, depth/16 and so on, so that it rises by 2
+    when the gene's share rises fourfold. A zero stays zero.
     """
     from nca_core.expression.cell_loops import seen_in_subsamples
 

@@ -106,7 +106,7 @@ def sum_cells(
     if shallow := is_shallow(depths, depth).sum():
         text = f"{shallow} cells have under {depth / 4:.0f} molecules, and get no activities."
         steps.check("cells", text, ok=False)
-    metadata = _shared_labels(obs[labelled], samples)
+    metadata = _shared_labels(obs[labelled], samples).drop(columns="cell_type", errors="ignore")
     return Pseudobulk(values, sums, metadata, depth, sample if split else None)
 
 
