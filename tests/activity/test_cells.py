@@ -160,6 +160,15 @@ def test_a_donor_with_both_conditions_is_split_and_paired():
     pd.testing.assert_frame_equal(found, expected)
 
 
+def test_a_batch_that_is_the_condition_is_named_and_not_adjusted_for(caplog):
+    data = simulated()
+    data.obs["batch"] = data.obs["state"].map({"rest": 0, "stim": 1})
+    assert calls(nca_core.fit_cells(data, NETWORK, **COLUMNS).contrasts) == {("A", "TF1")}
+    assert "a 'batch' of its own" in caplog.text
+    with pytest.raises(InputError, match="confounded"):
+        nca_core.fit_cells(data, NETWORK, **COLUMNS, adjust="batch")
+
+
 def test_cells_are_never_replicates():
     result = nca_core.fit_cells(simulated(), NETWORK, **COLUMNS | {"sample": None})
     assert result.contrasts[["p_value", "fdr"]].isna().all(axis=None)

@@ -103,11 +103,13 @@ def fit_cells(
     levels, compared = pseudobulk.sum_levels(summed.values, settings.normalise), None
     if factors:
         named_pairs, samples = named_contrasts(contrasts), summed.metadata.index
-        table = summed.metadata.drop(columns="title").rename_axis("sample name").reset_index()
+        labels = summed.metadata
+        if adjust is None:
+            labels = pseudobulk.with_usual_blocks(summed, factors, steps)
+        table = labels.drop(columns="title").rename_axis("sample name").reset_index()
         if control is None and named_pairs:
             control = terms_of(next(iter(named_pairs.values())))[1]
         sheet = sheet_with_controls(table, samples, {}, control, factors, adjust)
-        sheet = sheet if adjust is not None else pseudobulk.with_pairs(sheet, summed)
         result = pseudobulk.ratios_by_type(summed, sheet, settings, steps)
         ratios, replicates = result.log_ratios, named(result.replicates)
         compared = compare_by_type(

@@ -10,7 +10,7 @@ from scipy import sparse
 from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
 from nca_core.expression.counts import Counts, common_depth, depths_of, find_counts, is_shallow
-from nca_core.expression.covariates import ADJUST
+from nca_core.expression.covariates import ADJUST, is_block
 from nca_core.expression.design import group_means
 from nca_core.expression.options import Normalisation, Preprocessing
 from nca_core.expression.preprocess import Preprocessed, Ratios, preprocess
@@ -167,12 +167,24 @@ def _shared_labels(obs: pd.DataFrame, samples: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(shared, pd.Index(names, object), dtype=object)
 
 
-def with_pairs(design: pd.DataFrame, pseudobulk: Pseudobulk) -> pd.DataFrame:
-    """Samples that were split from one donor are paired, whatever that column is called."""
-    if not pseudobulk.paired or f"{ADJUST}{pseudobulk.paired}" in design:
-        return design
-    donors = design["sample"].map(pseudobulk.metadata[pseudobulk.paired])
-    return design.assign(**{f"{ADJUST}pair": donors})
+def with_usual_blocks(pseudobulk: Pseudobulk, factors: Sequence[str], steps: Steps) -> pd.DataFrame:
+    """The samples' labels, for a design that does not say what to adjust for.
+
+    Samples that were split from one donor are paired, whatever that column is called. Joining
+    files leaves a column `batch`, which is no block if it is only another name for the condition.
+    """
+    labels, paired = pseudobulk.metadata, pseudobulk.paired
+    if paired and not is_block(paired):
+        labels = labels.assign(pair=labels[paired])
+    for name in [name for name in labels if is_block(name) and factors and name not in factors]:
+        kinds = {
+            len(labels[list(c)].drop_duplicates()) for c in ([name], factors, [name, *factors])
+        }
+        if len(kinds) == 1 and 1 < kinds.pop() < len(labels):
+            text = f"Each condition has a {name!r} of its own, so its effect may be in the results."
+            steps.check("blocks", text, ok=False)
+            labels = labels.drop(columns=name)
+    return labels
 
 
 def ratios_by_type(

@@ -38,7 +38,8 @@ def prepare_cells(
     options, steps = settings.cells, Steps(0)
     with open_cells(files["expression"]) as cells, naming(files["expression"]):
         counts = pseudobulk.require_counts(cells, options.layer)
-        columns = (options.sample, options.type, design_columns(settings, cells.obs))
+        factors = design_columns(settings, cells.obs)
+        columns = (options.sample, options.type, factors)
         summed = pseudobulk.sum_cells(counts, cells.obs, *columns, options.min_cells, steps)
         average = average_cell(counts, summed.depth)
     source = Source(summed.values, summed.metadata, annotation_of(settings, files, summed.values))
@@ -49,9 +50,11 @@ def prepare_cells(
     with naming(files["expression"]):
         levels = pseudobulk.sum_levels(summed.values, settings.normalise)
     if settings.has_design:
-        samples = Source(pd.DataFrame(columns=summed.metadata.index), summed.metadata)
-        sheet = read_sheet(settings, samples, folder)
-        sheet = sheet if settings.adjust is not None else pseudobulk.with_pairs(sheet, summed)
+        labels = summed.metadata
+        if settings.adjust is None:
+            labels = pseudobulk.with_usual_blocks(summed, factors, steps)
+        sheet = read_sheet(settings, Source(pd.DataFrame(columns=labels.index), labels), folder)
+        assert sheet is not None
         if sheet["time"].isna().all():  # A gene need not respond in several types.
             once = settings.filter.model_copy(update={"min_times": 1})
             settings = settings.model_copy(update={"filter": once})
