@@ -1,5 +1,6 @@
 """AnnData in memory or in an .h5ad file, read a few cells at a time."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -174,7 +175,8 @@ def write_h5ad(
     import anndata
     import h5py
 
-    with anndata.settings.override(allow_write_nullable_strings=True):
+    with anndata.settings.override(allow_write_nullable_strings=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Observation names are not unique")
         anndata.AnnData(obs=obs.copy(), var=var, obsm=dict(obsm)).write_h5ad(path)
     with h5py.File(path, "a") as file:
         values, at = file.create_dataset("X", (len(obs), len(var)), np.float32), 0
