@@ -58,7 +58,9 @@ def simulated_fit(
     write_table(
         checks_table([Check("scale", True, "Counts."), *checks]), folder / "data/checks.tsv"
     )
-    write_table(pd.DataFrame({"step": ["scale"], "detail": "counts"}), folder / "data/steps.tsv")
+    write_table(
+        pd.DataFrame({"step": ["scale"], "rows": 9, "detail": "counts"}), folder / "data/steps.tsv"
+    )
     files["samples"] = str(folder / "data/samples.tsv")
     return FitFiles("data", "data, prior prior, method", str(place), files, [])
 

@@ -9,7 +9,9 @@ import pytest
 from fit_folders import run_record, simulated_fit
 
 from nca_core.checks import Check
+from nca_core.io.catalogue import catalogue
 from nca_core.io.output import write_table
+from nca_core.io.results import read_records
 from nca_core.plots.findings import read_findings
 from nca_core.report import entries, fits
 from nca_core.report.methods import METHODS as DESCRIBED
@@ -18,21 +20,10 @@ from nca_core.report.page import render_report
 from nca_core.report.sentences import readings
 from nca_core.solvers.methods import METHODS
 
-CATALOGUE = [
-    {
-        "name": name,
-        "file": f"{name}.csv",
-        "content": name,
-        "citation": f"{name} 2020",
-        "terms": terms,
-    }
-    for name, terms in {"collectri": "free", "ids": "non-commercial", "idle": "secret"}.items()
-]
 
-
-def report(folder, *fits, inputs=(), **more):
-    record = run_record(inputs, datasets=["data"] if fits else [])
-    return render_report(folder, record, fits=fits, catalogue=CATALOGUE, **more)
+def report(folder, *fits, inputs=(), prior="collectri", **more):
+    record = run_record(inputs, datasets=["data"] if fits else [], prior=prior)
+    return render_report(folder, record, fits=fits, catalogue=catalogue().values(), **more)
 
 
 def unpacked(text):
@@ -54,6 +45,17 @@ def test_sentences_say_what_changed_how_surely_and_what_to_doubt(tmp_path):
     assert reading.sure.startswith("This compares 3 samples with 3.")
     assert "TF2 may only echo TF0" in reading.worry
     assert "Not expressed in these samples: TF1." in reading.worry
+
+
+def test_every_call_is_named_or_counted_even_far_down_the_ranking(tmp_path):
+    files = simulated_fit(tmp_path).tables
+    table = read_records(files["contrasts"])
+    last = table.index[(table["difference"] > 0) & table["score"].notna()][-6:]
+    table.loc[last, "fdr"] = 0.01
+    write_table(table, files["contrasts"])
+    [reading] = readings(read_findings(files), 10)
+    assert reading.up == ["TF0", "TF2", *table["regulator"][last[:3]]]
+    assert reading.found.startswith("10 of 29") and " and 3 more. Down" in reading.found
 
 
 def test_without_replicates_nothing_is_said_to_have_changed(tmp_path):
@@ -80,19 +82,17 @@ def test_simulated_data_is_called_so_whatever_its_name(tmp_path):
     assert "(simulated)" in summary.splitlines()[0]
 
 
-def test_the_methods_cite_what_was_used_and_nothing_else(tmp_path):
-    page, _ = report(tmp_path, simulated_fit(tmp_path), inputs=["resources/ids.csv"])
+@pytest.mark.parametrize("prior", ["collectri", "integrated"])
+def test_the_methods_cite_what_was_used_and_nothing_else(tmp_path, prior):
+    fit = simulated_fit(tmp_path, checks=[Check("mouse gene ids", True, "Translated.")])
+    inputs = ["resources/doid.obo", "mine/HTRIdb.csv"]
+    page, _ = report(tmp_path, fit, inputs=inputs, prior=prior)
     methods = re.search('<section id="methods">(.*?)</section>', page, re.DOTALL)[1]
-    for words in (
-        "nca-core 1.2",
-        "Scale: counts",
-        "collectri 2020",
-        "Liao et al. 2003",
-        "non-commercial",
-        "FDR",
-    ):
+    for words in ("nca-core 1.2", "read as counts", "Mueller-Dott", "Liao et al. 2003", "FDR"):
         assert words in methods
-    assert "idle" not in methods and "ISNCA" not in methods
+    assert "Disease Ontology" in methods and "Mouse Entrez" in methods
+    assert ("non-commercial" in methods) == ("DoRothEA" in methods) == (prior == "integrated")
+    assert "HTRIdb" not in methods and "ISNCA" not in methods
     assert DESCRIBED.keys() == METHODS.keys()
 
 

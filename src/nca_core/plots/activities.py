@@ -20,7 +20,6 @@ from nca_core.plots.style import (
     thinned,
 )
 
-ACTIVITY = "activity (log ratio)"
 MOST_LABELS = 80
 HEATMAP_ROWS = 30
 PROFILES = 9
@@ -38,13 +37,13 @@ def fit_figures(
         table = comparison_table(found, leading)
         yield "contrasts", draw_scores(table, title), table
     table = activity_table(found, leading)
-    yield "heatmap", draw_heatmap(table, title), table
+    yield "heatmap", draw_heatmap(table, found.unit, title), table
     if found.shape == "time":
         table = comparison_table(found, first)
         yield "profiles", draw_courses(table, title), table
     else:
         table = activity_table(found, first)
-        yield "profiles", draw_replicates(table, title), table
+        yield "profiles", draw_replicates(table, found.unit, title), table
     table = target_table(found, leading[0])
     yield "targets", draw_targets(table, title), table
     yield "convergence", draw_convergence(history, title), history
@@ -77,7 +76,7 @@ def target_table(found: Findings, regulator: str) -> pd.DataFrame:
     return rows.assign(label=found.regulators.at[regulator, "label"])
 
 
-def draw_heatmap(table: pd.DataFrame, title: str) -> Figure:
+def draw_heatmap(table: pd.DataFrame, unit: str, title: str) -> Figure:
     labels, samples = table["label"].unique(), table["sample"].unique()
     figure, [[axes]] = new_panels(
         title,
@@ -88,7 +87,7 @@ def draw_heatmap(table: pd.DataFrame, title: str) -> Figure:
         bottom=room_for(samples),
         note=key(table),
     )
-    heatmap(axes, table["activity"].to_numpy(float).reshape(len(labels), -1), ACTIVITY)
+    heatmap(axes, table["activity"].to_numpy(float).reshape(len(labels), -1), unit)
     label_places(axes, "x", thinned(samples, MOST_LABELS))
     label_places(axes, "y", labels)
     groups = table["group"].to_numpy()[: len(samples)]
@@ -98,7 +97,7 @@ def draw_heatmap(table: pd.DataFrame, title: str) -> Figure:
     return figure
 
 
-def draw_replicates(table: pd.DataFrame, title: str) -> Figure:
+def draw_replicates(table: pd.DataFrame, unit: str, title: str) -> Figure:
     """A line for each regulator, with a point for each sample in the colour of its group."""
     place, labels = pd.factorize(table["label"])
     group, groups = pd.factorize(table["group"])
@@ -117,7 +116,7 @@ def draw_replicates(table: pd.DataFrame, title: str) -> Figure:
         axes.plot(table["activity"][group == number], y[group == number], "o", ms=4, alpha=0.8)
     figure.legend(axes.lines, map(shortened, groups), loc="center right")
     axes.axvline(0, color=GREY, linewidth=0.6)
-    axes.set(xlabel=f"{ACTIVITY} of each sample", ylim=(len(labels) - 0.5, -0.5))
+    axes.set(xlabel=unit, ylim=(len(labels) - 0.5, -0.5))
     label_places(axes, "y", labels)
     return figure
 

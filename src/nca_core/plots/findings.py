@@ -32,6 +32,7 @@ class Findings:
     activities: pd.DataFrame
     """Regulators x the rows of `samples`, which are the replicates where there are any."""
     samples: pd.DataFrame
+    unit: str
     drivers: pd.DataFrame
 
     @property
@@ -82,6 +83,7 @@ def read_findings(files: Files) -> Findings:
         activities = read_numbers(files["activities"])
         samples = read_records(files["columns"]).rename(columns={"column": "sample"})
         samples["group"] = samples["sample"]
+    is_adjusted = samples.columns.str.startswith("adjust: ").any()
     samples = samples.reindex(columns=["sample", "cell_type", "condition", "time", "group"])
     samples = samples[samples["sample"].isin(activities.columns)].fillna({"cell_type": ""})
     pairs = samples[["cell_type", "group"]].to_numpy()
@@ -97,6 +99,7 @@ def read_findings(files: Files) -> Findings:
         regulators,
         activities[samples["sample"]],
         samples.reset_index(drop=True),
+        "activity, blocks removed" if is_adjusted else "activity (log ratio)",
         read_records(files["drivers"]),
     )
 

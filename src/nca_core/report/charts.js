@@ -224,7 +224,7 @@ function replicateChart(place, fit, regulator, comparison) {
   const byName = groups.length > 40 ? { showticklabels: false, showgrid: false, zeroline: false, ...titled("groups") } : namedAxis(groups);
   chart(place, "Activity in each sample", fit.title, traces, {
     xaxis: isTimed ? timeAxis(times) : { ...byName, range: [-0.5, groups.length - 0.5] },
-    yaxis: titled("activity (log ratio)"),
+    yaxis: titled(fit.unit),
     ...(series.size > 1 && legendBelow),
   });
 }

@@ -37,6 +37,7 @@ def fit_part(
     data: dict[str, Any] = {
         "title": title,
         "shape": found.shape,
+        "unit": found.unit,
         "significant": SIGNIFICANT,
         "fewTargets": FEW_TARGETS,
         "leading": names.get_indexer(leading).tolist(),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from nca_core.io.catalogue import GENE_TABLES
 from nca_core.report.sentences import listed
 
 _REVIEW = "as reviewed in PMC4996402"
@@ -27,40 +28,60 @@ TEST = (
     "Benjamini and Hochberg within each comparison, weighted by the prior's support for each "
     "regulator."
 )
+STEPS = {
+    "scale": "Values were read as {detail}.",
+    "dye swaps": "Dye swaps were corrected ({detail}).",
+    "bad sample": "{detail}",
+    "low expression": "Genes were {detail}, which left {rows}.",
+    "library size": "Counts were scaled by the median of ratios (Anders and Huber 2010).",
+    "loess": "Arrays were normalised by cyclic loess (Ballman et al. 2004).",
+    "quantile": "Samples were quantile-normalised (Bolstad et al. 2003).",
+    "log ratios": "Log2 ratios were taken for {rows} genes ({detail}).",
+}
+"""The steps of steps.tsv that a paper would mention."""
+Rows = list[dict[str, str]]
 
 
 def used_sources(
-    record: Mapping[str, Any], catalogue: Iterable[Mapping[str, str]]
+    record: Mapping[str, Any], catalogue: Iterable[Mapping[str, str]], checks: Iterable[str]
 ) -> list[Mapping[str, str]]:
-    """The rows of sources.tsv that the config names, or whose files the run read."""
-    settings = record["settings"]
-    named = {prior["source"] for prior in settings["priors"].values()}
-    named |= {name for name, path in settings["sources"].items() if path in record["inputs"]}
-    files = {Path(path).name for path in record["inputs"]}
-    return [row for row in catalogue if row["name"] in named or row["file"] in files]
+    """The rows of sources.tsv behind a run. `checks` are the names of its datasets' checks."""
+    settings, inputs, rows = record["settings"], record["inputs"], list(catalogue)
+    used = {prior["source"] for prior in settings["priors"].values()}
+    used |= {name for name, path in settings["sources"].items() if path in inputs}
+    digests = {facts["sha256"] for facts in inputs.values()}
+    for row in rows:
+        if f"resources/{row['file']}" in inputs or row["sha256"] in digests:
+            used.add(row["name"])
+    for check in checks:
+        used.update(GENE_TABLES.get(check.removesuffix(" gene ids"), ()))
+    used |= {part for row in rows if row["name"] in used for part in row["parts"].split()}
+    return [row for row in rows if row["name"] in used]
+
+
+def preparation(name: str, steps: Rows, checks: Rows) -> str:
+    """How a dataset was prepared, from the rows of its steps.tsv and checks.tsv."""
+    text = [f"The dataset {name} had {row['detail']}." for row in steps if row["step"] == "read"]
+    text += [
+        STEPS[row["step"]].format(detail=row["detail"], rows=f"{int(row['rows']):,}")
+        for row in steps
+        if row["step"] in STEPS and not row["detail"].startswith("skipped")
+    ]
+    return " ".join(text + [c["text"] for c in checks if c["check"] in ("blocks", "simulated")])
 
 
 def methods_paragraph(
     record: Mapping[str, Any],
     sources: Iterable[Mapping[str, str]],
-    steps: Mapping[str, list[dict[str, str]]],
+    prepared: list[str],
     is_tested: bool,
 ) -> str:
-    """`steps` has the rows of each fitted dataset's steps.tsv."""
+    """`prepared` has the `preparation` of each fitted dataset."""
     settings, cited = record["settings"], {row["name"]: row for row in sources}
     text = [f"The analysis used nca-core {record['versions']['nca-core']}."]
-    for name, rows in steps.items():
-        done = "; ".join(f"{row['step']}: {row['detail']}" for row in rows)
-        text.append(
-            f"The dataset {name} was prepared in these steps. {done[:1].upper()}{done[1:]}."
-        )
-    if steps:
-        priors = [
-            f"{cited[prior['source']]['content']} ({cited[prior['source']]['citation']})"
-            if prior["source"] in cited
-            else Path(prior.get("table") or "a simulated network").name
-            for prior in settings["priors"].values()
-        ]
+    text += prepared
+    if prepared:
+        priors = [_prior(name, prior, cited) for name, prior in settings["priors"].items()]
         methods = dict.fromkeys(METHODS[entry["method"]] for entry in settings["methods"].values())
         text.append(f"Regulators' targets were taken from {listed(priors)}.")
         text.append(f"Activities were estimated by {', and by '.join(methods)}.")
@@ -72,3 +93,11 @@ def methods_paragraph(
             "Biswas et al. 2017."
         )
     return " ".join(text)
+
+
+def _prior(name: str, prior: Mapping[str, Any], cited: Mapping[str, Mapping[str, str]]) -> str:
+    if prior["source"] in cited:
+        return f"the prior {prior['source']} ({cited[prior['source']]['citation']})"
+    if prior["merge"]:
+        return f"{name}, a merger of {listed(list(prior['merge']))}"
+    return Path(prior["table"]).name if prior["table"] else "a simulated network"

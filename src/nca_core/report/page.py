@@ -15,7 +15,7 @@ from nca_core.io.results import read_texts
 from nca_core.plots.findings import is_simulated, marked
 from nca_core.report.entries import entry, library_file, packed
 from nca_core.report.fits import fit_part
-from nca_core.report.methods import methods_paragraph, used_sources
+from nca_core.report.methods import methods_paragraph, preparation, used_sources
 from nca_core.report.outputs import FitFiles, Output, ReportSection
 from nca_core.report.sentences import plural, summary
 
@@ -62,8 +62,13 @@ def render_report(
     for output in outputs:
         group = marked(output.group, Path(output.path).relative_to(folder).parts[0] in simulated)
         groups[output.section].setdefault(group, []).append(entry(output, folder))
-    sources = used_sources(record, catalogue)
-    steps = {fit.dataset: _rows(folder / fit.dataset / "steps.tsv") for fit in fits}
+    sources = used_sources(
+        record, catalogue, [c["check"] for each in checks.values() for c in each]
+    )
+    prepared = [
+        preparation(name, _rows(folder / name / "steps.tsv"), checks[name])
+        for name in dict.fromkeys(fit.dataset for fit in fits)
+    ]
     is_tested = any(part["is_tested"] for part in parts)
     kinds = {e["kind"] for section in groups.values() for each in section.values() for e in each}
     page = _template().render(
@@ -75,7 +80,7 @@ def render_report(
         others=others,
         n_warnings=n_warnings,
         sections=[(key, *words, groups[key]) for key, words in SECTIONS.items() if groups[key]],
-        methods=methods_paragraph(record, sources, steps, is_tested),
+        methods=methods_paragraph(record, sources, prepared, is_tested),
         sources=sources,
         config=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
         **_assets(with_charts=bool(parts) or "pca" in kinds),

@@ -38,40 +38,48 @@ def readings(found: Findings, most: int) -> list[Reading]:
     ranked = found.ranking[found.ranking["rank"].notna() & (found.ranking["comparison"] < most)]
     way = np.where(ranked["oriented"], np.where(ranked["difference"] > 0, "up", "down"), "unknown")
     ranked = ranked.assign(way=way)
-    counts = ranked.groupby("comparison")["called"].agg(["size", "sum"]).to_dict("index")
+    totals = ranked.groupby("comparison").size().to_dict()
     leaders: dict[int, list[Any]] = {}
-    for row in ranked.groupby(["comparison", "way"]).head(NAMED).itertuples():
+    calls = ranked[ranked["called"]].groupby(["comparison", "way"]).size().to_dict()
+    has_calls = ranked.groupby("comparison")["called"].transform("any")
+    first = ranked[ranked["called"] | ~has_calls].groupby(["comparison", "way"]).head(NAMED)
+    for row in first.itertuples():
         leaders.setdefault(row.comparison, []).append(row)
     sizes = found.samples.groupby(["cell_type", "group"]).size()
     return [
-        _reading(about, leaders.get(about.Index, []), counts.get(about.Index), sizes)
+        _reading(about, leaders.get(about.Index, []), totals.get(about.Index, 0), calls, sizes)
         for about in found.comparisons[:most].itertuples()
     ]
 
 
-def _reading(about: Any, leaders: list[Any], counts: Any, sizes: pd.Series) -> Reading:
+def _reading(
+    about: Any, leaders: list[Any], total: int, calls: dict[Any, int], sizes: pd.Series
+) -> Reading:
     if not leaders:
         found = "The data determines no regulator's activity, so none is ranked."
         return Reading(about.label, about.named, 0, [], [], found, "", "")
     is_tested = not np.isnan(leaders[0].fdr)
     named = [row for row in leaders if row.called] or leaders[:NAMED]
     up, down, unknown = ([r for r in named if r.way == way] for way in ("up", "down", "unknown"))
-    total, n_called = plural(counts["size"], "regulator"), counts["sum"]
+    everyone = plural(total, "regulator")
+    n_called = sum(calls.get((about.Index, way), 0) for way in ("up", "down", "unknown"))
     if n_called:
         verb = "changed" if about.replicated else "stood out"
-        found = f"{n_called:,} of {total} {verb} at FDR < {SIGNIFICANT}."
+        found = f"{n_called:,} of {everyone} {verb} at FDR < {SIGNIFICANT}."
     elif is_tested:
-        found = f"None of {total} passes FDR < {SIGNIFICANT}. The nearest may well be chance."
+        found = f"None of {everyone} passes FDR < {SIGNIFICANT}. The nearest may well be chance."
     else:
-        found = f"Of {total}, these have the largest scores."
+        found = f"Of {everyone}, these have the largest scores."
     for heading, rows in {"Up": up, "Down": down, "Direction unknown": unknown}.items():
         if rows:
             first = rows[0].regulator + f" (FDR {rows[0].fdr:.2g})" * is_tested
-            found += f" {heading}: {listed([first, *(row.regulator for row in rows[1:])])}."
+            rest = calls.get((about.Index, rows[0].way), 0) - len(rows)
+            names = [first, *(row.regulator for row in rows[1:]), *[f"{rest:,} more"] * (rest > 0)]
+            found += f" {heading}: {listed(names)}."
     return Reading(
         about.label,
         about.named,
-        int(n_called) if is_tested else None,
+        n_called if is_tested else None,
         [row.regulator for row in up],
         [row.regulator for row in down],
         found,
