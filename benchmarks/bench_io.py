@@ -16,7 +16,7 @@ import sys, time
 import numpy as np, pandas as pd
 from nca_core import InputError
 from nca_core.io.geo import read_series_matrix
-from nca_core.io.networks import read_network
+from nca_core.network.sources import read_network
 from nca_core.io.output import write_table
 from nca_core.io.tables import read_expression
 path = sys.argv[1]

@@ -11,9 +11,9 @@ from input_files import PLATFORM, SERIES, workbook
 from nca_core import InputError
 from nca_core.io.gene_sets import read_gene_sets
 from nca_core.io.geo import read_series_matrix
-from nca_core.io.networks import read_network
 from nca_core.io.platform import read_platform
 from nca_core.io.tables import read_expression, read_table
+from nca_core.network.sources import read_network
 
 CASES = int(os.environ.get("NCA_FUZZ_CASES", 400))
 MATRICES = [
