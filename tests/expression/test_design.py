@@ -129,3 +129,18 @@ def test_a_published_sheet_is_read_by_the_columns_that_are_named():
     assert_frame_equal(parse_sheet(parsed), parsed)
     with pytest.raises(InputError, match="Did you mean 'agent'"):
         parse_sheet(table, condition="agnet")
+
+
+def test_samples_match_columns_as_r_and_read_counters_write_them():
+    parsed = parse_sheet(sheet("a: a: b: b:").assign(sample=["1-a", "r 2", "IL+", "IL-"]))
+    columns = ["X1.a", "out/r_2.Aligned.sortedByCoord.out.bam", "IL+", "IL-"]
+    assert match_samples(parsed, columns[::-1])["sample"].tolist() == columns
+    with pytest.raises(InputError, match="lacks these samples of the sheet: r 2"):
+        match_samples(parsed, [*columns, "r.2"])
+
+
+def test_a_published_sheet_may_list_samples_that_were_not_measured(caplog):
+    table = sheet("a:1 a:2 b:3 c:soon")
+    parsed = parse_sheet(table, condition="condition", time="none", samples=["s0", "s1", "s2"])
+    assert parsed["group"].tolist() == ["a", "a", "b"]
+    assert "s3" in caplog.text

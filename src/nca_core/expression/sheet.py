@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pandas as pd
 
 from nca_core.errors import InputError, examples
@@ -63,9 +64,9 @@ def parse_sheet(
     """A user's sheet as the columns sample, condition, time (hours, or NaN), group and the others.
 
     A group is a condition at one time, and its samples are replicates. `condition`, `time` and
-    `adjust` name columns; several conditions are joined by `_`. The sample names are in the column
-    that holds most of `samples`, else in one such as `sample`, or in the index. Rows are sorted by
-    condition, time and sample.
+    `adjust` name columns; several conditions are joined by `_`, and the time "none" is no column.
+    The sample names are in the column that holds most of `samples`, else in one such as `sample`,
+    or in the index. Rows are sorted by condition, time and sample.
     """
     cells = _as_text(table)
     named = [condition] if isinstance(condition, str) else list(condition or ())
@@ -76,8 +77,13 @@ def parse_sheet(
     factors = factors or list(
         filter(None, [_find(cells, ("condition",)) or _find(free, _CONDITION_HEADERS)])
     )
-    time = find_column(time, cells, "time") if time else _time_header(free, published=bool(named))
-    sample = _sample_header(cells, samples)
+    if time is None:
+        time = _time_header(free, published=bool(named))
+    else:
+        time = None if time == "none" else find_column(time, cells, "time")
+    sample = _sample_header(cells, samples := list(samples))
+    if named:
+        cells = _measured_rows(cells, sample, samples)
     if sample == time or not (factors or time) or (sample in factors and not named):
         raise InputError(
             "A sample sheet needs a column `sample`, and `condition`, `time` or both. "
@@ -122,15 +128,13 @@ def column_holding(table: pd.DataFrame, labels: Iterable[object]) -> str | None:
 def match_samples(sheet: pd.DataFrame, columns: Iterable[object]) -> pd.DataFrame:
     """Spell the sheet's samples as the table's columns do. Every one of them must be there."""
     columns = list(columns)
-    spelling = {label_key(column): column for column in columns}
-    exact = set(columns)
-    found = [name if name in exact else spelling.get(label_key(name)) for name in sheet["sample"]]
+    found = _columns_of(sheet["sample"], columns)
     if absent := [name for name, hit in zip(sheet["sample"], found, strict=True) if hit is None]:
         raise InputError(
             f"The expression table lacks these samples of the sheet: {examples(absent)}. "
             f"Its columns are: {examples(columns)}."
         )
-    if unlisted := sorted(exact - set(found), key=str):
+    if unlisted := sorted(set(columns) - set(found), key=str):
         logger.warning("Left out, as the sample sheet does not list them: %s.", examples(unlisted))
     return sheet.assign(sample=found)
 
@@ -178,13 +182,49 @@ def _as_text(table: pd.DataFrame) -> pd.DataFrame:
     return cells
 
 
+def _columns_of(names: Iterable[str], columns: list[object]) -> list[object]:
+    """Each name's column or None, by the strictest spelling under which there is just one."""
+    names = list(names)
+    found: list[object] = [None] * len(names)
+    for key in (str, label_key, _as_programs_write):
+        taken = set(found)
+        free = [column for column in columns if column not in taken]
+        keys = [key(name) if hit is None else None for name, hit in zip(names, found, strict=True)]
+        counts = Counter(map(key, free)) + Counter(keys)
+        spelling = {key(column): column for column in free if counts[key(column)] == 2}
+        found = [spelling.get(own, hit) for own, hit in zip(keys, found, strict=True)]
+    return found
+
+
+def _as_programs_write(name: object) -> str:
+    """R turns 1-a into X1.a, and read counters name a column by its alignment file."""
+    stem = re.sub(
+        r"^(.*/)?(.*?)([._]?(aligned|sorted)[\w.]*)?\.(bam|cel)(\.gz)?$", r"\2", label_key(name)
+    )
+    return re.sub(r"[^\w+]|_", ".", re.sub(r"^x(?=\d)", "", stem))
+
+
 def _sample_header(cells: pd.DataFrame, samples: Iterable[object]) -> str:
     """The column that holds most of the samples. Among equals, its name decides."""
-    usual, keys = _find(cells, _SAMPLE_HEADERS) or cells.columns[0], set(map(label_key, samples))
-    if not keys:
-        return usual
-    found = {name: len(keys.intersection(map(label_key, cells[name].unique()))) for name in cells}
+    usual, keys = (
+        _find(cells, _SAMPLE_HEADERS) or cells.columns[0],
+        set(map(_as_programs_write, samples)),
+    )
+    found = {
+        name: len(keys and keys.intersection(map(_as_programs_write, cells[name].unique())))
+        for name in cells
+    }
     return max(found, key=lambda name: (found[name], name == usual))
+
+
+def _measured_rows(cells: pd.DataFrame, header: str, samples: list[object]) -> pd.DataFrame:
+    """A published sheet may list more samples. It is no misspelling if every column is listed."""
+    found = np.array([hit is not None for hit in _columns_of(cells[header], samples)])
+    if not samples or found.sum() < len(samples) or found.all():
+        return cells
+    absent = examples(cells[header][~found])
+    logger.warning("Left out, as the expression table does not have them: %s.", absent)
+    return cells[found].reset_index(drop=True)
 
 
 def _time_header(cells: pd.DataFrame, published: bool) -> str | None:
@@ -204,7 +244,7 @@ def _makes_a_course(column: pd.Series) -> bool:
     other_times = re.search(
         r"surviv|follow|relapse|death|\b[dopr]f?s\b", str(column.name).lower().replace("_", " ")
     )
-    return not other_times and 1 < column.nunique() <= len(column) / 2 + 1
+    return not other_times and column.nunique() > 1
 
 
 def _hours(column: pd.Series, time_unit: str | None) -> list[float]:
@@ -246,7 +286,7 @@ def _check_no_hidden_condition(others: pd.DataFrame, groups: list[str]) -> None:
     """Refuse to average samples that another column sets apart, unless `condition` says so."""
     for header, column in others.items():
         if is_block(header) or re.search(
-            "rep|run|lane|date|note|comment|adjust", label_key(header)
+            "rep|batch|donor|patient|subject|run|lane|date|note|comment|adjust", label_key(header)
         ):
             continue
         if column.nunique() < len(column) and column.groupby(groups).nunique().max() > 1:
