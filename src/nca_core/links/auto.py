@@ -37,6 +37,9 @@ FEW_LINKS = 50
 # A ridge costs its rank for each pair. The rank falls as the pairs grow, down to the least.
 RANK_TIMES_PAIRS = 2e9
 LEAST_RANK = 128
+# Each predictor takes a pass over all pairs. Toward this many, it must earn what Akaike's criterion
+# asks of a parameter.
+MANY_PAIRS = 1e7
 MAX_ENTITIES = 100_000
 
 
@@ -128,7 +131,8 @@ class _RowRanking:
             wanted -= min(quota, np.count_nonzero(fold.hidden.sum(axis=1)))
             if wanted <= 0:
                 break
-        blend = within_rows(list(predictors), trials, self.settings)
+        price = min(1.0, np.prod(self.graph.shape) / MANY_PAIRS)
+        blend = within_rows(list(predictors), trials, self.settings, price)
         return across_rows(blend, trials)
 
     @cached_property
@@ -149,7 +153,7 @@ class _RowRanking:
         recent = _faded(graph)
         links, lately = ((scale * each.support).astype(np.float32) for each in (graph, recent))
         reported = recent.reported * (self.graph.reported.sum() / graph.reported.sum())
-        spreader = self._spreader(links, self.rows.known, self.columns.known)
+        spreader = self._spreader(links, self.rows.known.with_common_mean(), self.columns.known)
         return (
             spreader.from_similar_rows(graph.links.sum(axis=0))
             | spreader.from_similar_columns()

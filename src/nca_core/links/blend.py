@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import lsq_linear
+from scipy.optimize import lsq_linear, nnls
 from scipy.special import expit
 
 from nca_core.arrays import Bools, Floats, Ints
@@ -76,7 +76,7 @@ def squash(values: NDArray[np.floating], size: float, weight: float = 1.0) -> No
     for start in range(0, len(flat), _CELLS_IN_CACHE):
         part = flat[start : start + _CELLS_IN_CACHE]
         part *= 1 / size
-        np.clip(part, -30, 1e15, out=part)
+        np.maximum(part, -30, out=part)
         root = part * part
         root += 1
         part += np.sqrt(root, out=root)
@@ -84,15 +84,18 @@ def squash(values: NDArray[np.floating], size: float, weight: float = 1.0) -> No
         part *= weight
 
 
-def within_rows(names: list[str], trials: list[Trial], settings: LinkOptions) -> Blend:
+def within_rows(
+    names: list[str], trials: list[Trial], settings: LinkOptions, price: float = 0
+) -> Blend:
     """Weights that rank the columns of a row. A row counts once, or less if its links are weak.
 
-    The trials' values are left squashed.
+    A predictor is dropped if it adds less than `price` to the log likelihood. The trials' values
+    are left squashed.
     """
     sizes = _squashed(names, trials)
     asked = [
         Trial(
-            each.values[:, rows],
+            each.values.compress(rows, axis=1),
             each.hidden[rows] / np.maximum(sums[rows, None], 1),
             np.sign(each.counts[rows]),
         )
@@ -100,7 +103,8 @@ def within_rows(names: list[str], trials: list[Trial], settings: LinkOptions) ->
         if (rows := (sums := each.hidden.sum(axis=1)) > 0).any()
     ]
     start = np.full(len(names), 1 / len(names))
-    weights, progress = _newton(_softmax, asked, start, np.ones(len(names), bool), settings)
+    weights, root, progress = _newton(_softmax, asked, start, np.ones(len(names), bool), settings)
+    weights = _pruned(weights, root, price)
     progress = replace(progress, weights=dict(zip(names, weights.tolist(), strict=True)))
     return Blend(dict(zip(names, sizes.tolist(), strict=True)), progress)
 
@@ -133,6 +137,20 @@ def across_rows(blend: Blend, trials: list[Trial]) -> Blend:
         blend.progress, weights=dict(zip(blend.sizes, weights.tolist(), strict=True))
     )
     return Blend(blend.sizes, progress, intercept)
+
+
+def _pruned(weights: Floats, root: Floats, price: float) -> Floats:
+    """Drop predictors one by one and refit the rest, in the loss's quadratic approximation."""
+    target, loss = root @ weights, 0.0
+    while len(used := np.flatnonzero(weights)) > 1:
+        subsets = [used[used != each] for each in used]
+        fits = [nnls(root[:, kept], target, maxiter=100 * len(used)) for kept in subsets]
+        best = int(np.argmin([residual for _, residual in fits]))
+        if fits[best][1] ** 2 / 2 - loss >= price:
+            break
+        weights, loss = np.zeros(len(weights)), fits[best][1] ** 2 / 2
+        weights[subsets[best]] = fits[best][0]
+    return weights
 
 
 def _squashed(names: list[str], trials: list[Trial]) -> Floats:
@@ -210,8 +228,11 @@ def _newton(
     start: Floats,
     bounded: Bools,
     settings: LinkOptions,
-) -> tuple[Floats, Progress]:
-    """The `bounded` weights stay at or above 0, and have a unit Gaussian prior around `start`."""
+) -> tuple[Floats, Floats, Progress]:
+    """The best weights, and the Cholesky factor of the Hessian near them.
+
+    The `bounded` weights stay at or above 0, and have a unit Gaussian prior around `start`.
+    """
     precision = np.where(bounded, 1.0, 0.01)
     n_hidden = sum(float(np.vdot(each.counts, each.hidden)) for each in trials)
 
@@ -241,4 +262,4 @@ def _newton(
                 break
         history.append(value / n_hidden)
         converged = settings.tol > 0 and before - value <= settings.tol * before
-    return weights, Progress(np.array(history), converged)
+    return weights, root, Progress(np.array(history), converged)

@@ -18,7 +18,7 @@ def best_pairs(
     Equal scores share the best of their ranks. The overall list never has a known link.
     """
     n_rows, n_columns = graph.shape
-    of_rows, of_columns, of_all = [], _Leaders(each, n_columns), _Leaders(overall, 1)
+    of_rows, of_columns, of_all = {}, _Leaders(each, n_columns), _Leaders(overall, 1)
     # In a random order, few pairs pass the bar that the leaders so far have set.
     parts = list(batches(np.arange(n_rows), n_columns))
     for at in np.random.default_rng(0).permutation(len(parts)):
@@ -32,9 +32,13 @@ def best_pairs(
         of_columns.offer(batch, scores)
         best = np.argpartition(scores, -min(each, n_columns), axis=1)[:, -each:]
         values = np.take_along_axis(scores, best, axis=1)
-        of_rows.append((batch.repeat(best.shape[1]), best.ravel(), values.ravel()))
-    pairs = _joined(of_rows)
-    return _table(*_ranked(pairs, pairs[0], each)), of_columns.table(), of_all.table()
+        rows = batch.repeat(best.shape[1])
+        of_rows[at] = _table(*_ranked((rows, best.ravel(), values.ravel()), rows, each))
+    return (
+        pd.concat([of_rows[at] for at in sorted(of_rows)], ignore_index=True),
+        of_columns.table(),
+        of_all.table(),
+    )
 
 
 class _Leaders:

@@ -62,8 +62,11 @@ class Spreader:
 
             def values(positions: Ints) -> Matrix:
                 found = dense(usual(positions))
-                left = degrees[spare] - (0 if own is None else own[positions][:, spare].toarray())
-                found[:, spare] = np.where(left == 0, dense(instead(positions)), found[:, spare])
+                expected = dense(instead(positions))
+                if own is not None:
+                    unlinked = degrees[spare] == own[positions][:, spare].toarray()
+                    expected = np.where(unlinked, expected, found[:, spare])
+                found[:, spare] = expected
                 return found
 
             return values if len(spare) else usual
@@ -132,6 +135,9 @@ class Spreader:
             total = np.hstack([own, weights @ summed_columns + own @ core]) @ right.T
             return add_to(total, found)
 
+        if near.shape[0] == 1:
+            common = values(np.zeros(1, np.int64))
+            return lambda positions: common.copy()
         return values
 
     def _times(self, basis: Floats, of_rows: bool) -> Floats:

@@ -1,7 +1,7 @@
 """Ways to lend an entity the links of the entities that are like it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,7 +22,10 @@ MAX_DISTRICTS = 400
 
 @dataclass(frozen=True, eq=False)
 class Smoother:
-    """An entities x lenders matrix of weights, kept as sparse + left @ right.T."""
+    """An entities x lenders matrix of weights, kept as sparse + left @ right.T.
+
+    A single row holds for all entities.
+    """
 
     sparse: csr_array
     left: Floats
@@ -50,6 +53,12 @@ class Borrowers:
     @property
     def every(self) -> dict[str, Smoother]:
         return self.overall | self.by_view
+
+    def with_common_mean(self) -> "Borrowers":
+        """With one mean for all, for where an entity's own links need not be left out of it."""
+        n = self.own.sparse.shape[1]
+        mean = Smoother(csr_array((1, n)), np.full((1, 1), 1 / n), np.ones((n, 1)))
+        return replace(self, overall=self.overall | {"mean": mean})
 
     @property
     def stand_in(self) -> Smoother:
