@@ -105,12 +105,13 @@ class _RowRanking:
         return lambda positions: blend.of(predictors, positions, self.graph.shape[1], np.float32)
 
     def for_new_rows(self, rows: Side) -> ScoreRows:
-        """The log of the column's chance to be a link of the row."""
+        """The log of the column's share of the row's links x how many the row should have."""
         predictors = self._new_row_predictors(self.rows.unseen(rows), None)
+        blend, slope = self._new_row_blend
 
         def score_rows(positions: Ints) -> Floats:
-            scores = self._new_row_blend.of(predictors, positions, self.graph.shape[1], float)
-            return scores - logsumexp(scores, axis=1, keepdims=True)
+            scores = blend.of(predictors, positions, self.graph.shape[1], float)
+            return scores - (1 - slope) * logsumexp(scores, axis=1, keepdims=True)
 
         return score_rows
 
@@ -136,13 +137,21 @@ class _RowRanking:
         return across_rows(blend, trials)
 
     @cached_property
-    def _new_row_blend(self) -> Blend:
-        return self._left_out_blend(self._new_row_predictors(self.rows.known, self.graph.links))
+    def _new_row_blend(self) -> tuple[Blend, float]:
+        """The weights, and the power with which a row's links grow with its total evidence."""
+        predictors = self._new_row_predictors(self.rows.known, self.graph.links)
+        blend, trials, rows = self._left_out_blend(predictors)
+        weights = np.array(list(blend.progress.weights.values()), np.float32)
+        scores = (np.tensordot(weights, each.values, 1) for each in trials)
+        totals = np.concatenate([logsumexp(each, axis=1) for each in scores])
+        totals -= totals.mean()
+        slope = totals @ np.log(self.graph.support.sum(axis=1)[rows]) / (totals @ totals + 1e-3)
+        return blend, float(np.clip(slope, 0, 1))
 
     @cached_property
     def _new_pair_blend(self) -> Blend:
         spreader = self._spreader(self.graph.support, self.rows.known, self.columns.known)
-        return self._left_out_blend(spreader.from_features())
+        return self._left_out_blend(spreader.from_features())[0]
 
     def _spreader(self, links: csr_array, rows: Borrowers, columns: Borrowers) -> Spreader:
         return Spreader(links[self.rows.positions][:, self.columns.positions], rows, columns)
@@ -199,18 +208,16 @@ class _RowRanking:
             values = stacked(predictors, batch, links.shape[1])
             yield Trial(values, hidden.astype(np.float32), counts.astype(np.float32), fold.exposure)
 
-    def _left_out_blend(self, predictors: Predictors) -> Blend:
+    def _left_out_blend(self, predictors: Predictors) -> tuple[Blend, list[Trial], Ints]:
+        """Also the trials and their rows, among which one that only screens report is rare."""
         support, trials = self.graph.support, []
         chances = _inclusion(np.minimum(support.sum(axis=1), 1), self._validation_rows())
         chosen = np.flatnonzero(np.random.default_rng(self.seed).random(len(chances)) < chances)
         for batch in batches(chosen, support.shape[1]):
-            hidden = support[batch].toarray() / np.minimum(support[batch].sum(axis=1), 1)[:, None]
-            hidden *= np.minimum(support[batch].sum(axis=1) / chances[batch], 1)[:, None]
+            hidden = (support[batch].toarray() / chances[batch, None]).astype(np.float32)
             values = stacked(predictors, batch, support.shape[1])
-            trials.append(
-                Trial(values, hidden.astype(np.float32), np.ones(hidden.shape, np.float32))
-            )
-        return within_rows(list(predictors), trials, self.settings)
+            trials.append(Trial(values, hidden, np.ones_like(hidden)))
+        return within_rows(list(predictors), trials, self.settings), trials, chosen
 
     def _validation_rows(self) -> int:
         return int(np.clip(VALIDATION_CELLS // self.graph.shape[1], 50, VALIDATION_ROWS))

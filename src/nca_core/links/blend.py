@@ -1,8 +1,8 @@
 """Weights for the predictors, learnt from links that the predictors have not seen.
 
-A pair's score is sum_k w_k asinh(e_k / c_k), where c_k is the typical size of predictor k. Under
-`within_rows`, a row's hidden link falls on a column with the softmax of these scores. Under
-`across_rows`, a pair is a hidden link with their logistic. Both likelihoods are concave, and
+A pair's score is sum_k w_k asinh(e_k / c_k), where c_k is the typical size of predictor k. In
+`within_rows`, a row's hidden link falls on a column with the softmax of these scores. In
+`across_rows`, a logistic regression then makes rows comparable. Both likelihoods are concave, and
 Newton's method finds the maximum over w >= 0, so that more evidence never lowers a score.
 """
 
@@ -21,9 +21,9 @@ from nca_core.links.options import LinkOptions
 from nca_core.links.predictors import OF_ROWS, Predictors, add_to, dense
 
 Singles = NDArray[np.float32]
-# Rows with hidden links have many links, so predictors that grow with those are read on a finer
-# scale than their mean there: nearly as logarithms.
-ROW_SCALE, LINK_SCALE = 0.1, 0.3
+# Rows with hidden links have many links, so a row's own totals are read on a finer scale than their
+# mean there: nearly as logarithms.
+ROW_SCALE = 0.1
 # Above 0, so that the order within a row survives where nothing can be predicted.
 LEAST_SLOPE = 0.01
 _CELLS_IN_CACHE = 1 << 15
@@ -158,10 +158,7 @@ def _squashed(names: list[str], trials: list[Trial]) -> Floats:
     shares = [np.minimum(each.hidden.sum(axis=1), 1) for each in trials]
     sums = (np.abs(t.values).mean(axis=2) @ share for t, share in zip(trials, shares, strict=True))
     sizes = np.maximum(sum(sums) / np.concatenate(shares).sum(), 1e-6)
-    sizes *= [
-        ROW_SCALE if name in OF_ROWS else LINK_SCALE if name.startswith("links") else 1
-        for name in names
-    ]
+    sizes[np.isin(names, OF_ROWS)] *= ROW_SCALE
     for each in trials:
         for layer, size in zip(each.values, sizes.tolist(), strict=True):
             squash(layer, size)

@@ -118,14 +118,28 @@ def _gaussian(training: Floats) -> Callable[[Floats], Compare]:
 
 
 def _own_columns(table: pd.DataFrame, described: Bools) -> Ints | None:
-    """Each entity's own column, if the table is a similarity matrix: one that peaks there."""
+    """Each entity's own column, if the table is a similarity matrix: one that peaks there.
+
+    Where the columns are not named after the entities, an entity's own is that of its peak, and
+    the table must then be nearly symmetric.
+    """
+    if table.shape[1] < described.sum():
+        return None
+    values = np.nan_to_num(table.to_numpy())
     column_of = {key: position for position, key in enumerate(match_key(table.columns))}
     own = np.array([column_of.get(key, -1) for key in match_key(table.index)])
-    if (own[described] < 0).any():
-        return None
-    square = np.nan_to_num(table.to_numpy()[np.ix_(described, own[described])])
-    peaks = (square.diagonal() > 0) & (square.diagonal() >= square.max(axis=1))
-    return own if peaks.mean() > 0.5 else None
+    for columns in (own, values.argmax(axis=1)):
+        square = values[np.ix_(described, columns[described])]
+        peaks = (square.diagonal() > 0) & (square.diagonal() >= square.max(axis=1))
+        if columns is own:
+            fits = (own[described] >= 0).all()
+        else:
+            others = np.abs(square).sum() - np.abs(square.diagonal()).sum()
+            distinct = len(np.unique(columns[described])) > 0.75 * len(square)
+            fits = distinct and np.abs(square - square.T).sum() < 0.1 * others
+        if fits and peaks.mean() > 0.5:
+            return columns
+    return None
 
 
 def _given(training: Floats, own: Ints, described: Bools) -> Callable[[Floats], Compare]:
