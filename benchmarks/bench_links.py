@@ -16,9 +16,9 @@ from nca_core.links.simulation import simulate_links
 ROWS, COLUMNS, LINKS, RANK, PENALTY = 6540, 2148, 46934, 100, 0.3
 
 
-def planted(scale):
+def planted(scale, columns=COLUMNS):
     """Simulated links at the paper's size, with `scale` times its rows and links."""
-    shape = round(scale * ROWS), COLUMNS
+    shape = round(scale * ROWS), round(columns)
     return simulate_links(0, shape, round(scale * LINKS), (342, 200), RANK, 0.003, 0.03)
 
 
@@ -81,8 +81,8 @@ def iterations_job(scale):
     return [timed(lambda: rimc(given, 10))[0]]
 
 
-def top_job(method, scale):
-    data = planted(scale)
+def top_job(method, rows, columns):
+    data = planted(rows / ROWS, columns)
     tables = data.links, data.row_features, data.column_features
     return [timed(lambda: fit_links(*tables, method=method).top(20))[0]]
 
@@ -102,9 +102,10 @@ def main():
     report(job, seconds, peak, "500 dense multiplicative iterations", dense_seconds)
     for scale in (0.1, 1, 10):
         report(f"RIMC, 10 iterations, {scale * ROWS:.0f} rows", *in_child(iterations_job, scale))
-    for method, scale in [("rimc", 1), ("auto", 0.1), ("auto", 1)]:
-        job = f"{method}, fit and top 20, {scale * ROWS:.0f} x {COLUMNS}"
-        report(job, *in_child(top_job, method, scale))
+    sizes = [(ROWS, COLUMNS), (3 * ROWS, 3 * COLUMNS), (20_000, 1667), (60_000, 5000)]
+    for method, (rows, columns) in [("rimc", sizes[0]), *(("auto", size) for size in sizes)]:
+        job = f"{method}, fit and top 20, {rows:,} x {columns:,}"
+        report(job, *in_child(top_job, method, rows, columns))
 
 
 if __name__ == "__main__":

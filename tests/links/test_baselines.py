@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +9,10 @@ from scipy.stats import hypergeom, spearmanr
 from nca_core import fit_links
 from nca_core.links import similarity as similarities
 from nca_core.links.baselines import regress_columns
+from nca_core.links.blend import squash
 from nca_core.links.labels import graph_of
 from nca_core.links.methods import fit_method
+from nca_core.links.predictors import Spreader, dense
 from nca_core.links.simulation import simulate_links
 from nca_core.links.smoothers import Lenders
 
@@ -94,3 +98,42 @@ def test_no_smoother_lends_an_entity_its_own_links():
     for smoother in Lenders(GRAPH.rows, every, 1000).known.every.values():
         weights = smoother.sparse + smoother.left @ smoother.right.T
         assert np.abs(weights.diagonal()).max() < 1e-9 < np.abs(weights).max()
+
+
+def test_ease_on_few_inputs_regresses_on_the_best_linked_columns():
+    found = regress_columns(csr_array(A), 2.0, most=6)(np.arange(len(A)))
+    inputs = np.argsort(-A.sum(axis=0), kind="stable")[:6]
+    for column in range(A.shape[1]):
+        rest = A[:, inputs[inputs != column]]
+        weights = np.linalg.solve(rest.T @ rest + 2 * np.eye(rest.shape[1]), rest.T @ A[:, column])
+        assert found[:, column] == pytest.approx(rest @ weights, abs=1e-9)
+
+
+def test_spreading_is_the_product_of_the_three_matrices():
+    sides = [
+        Lenders(side, np.arange(len(side)), 1000).known for side in (GRAPH.rows, GRAPH.columns)
+    ]
+    spreader, some = Spreader(GRAPH.links, *sides), np.array([3, 0, 17])
+    for rows, columns in product(*([side.own, *side.every.values()] for side in sides)):
+        left, right = (each.sparse + each.left @ each.right.T for each in (rows, columns))
+        found = dense(spreader.spread(rows, columns)(some))
+        assert found == pytest.approx((left @ A @ right.T)[some], abs=1e-9)
+
+
+def test_the_search_by_districts_finds_most_true_neighbours(monkeypatch):
+    data = simulate_links(0, (900, 24), 2000, (24, 8), 12, noise=0.1)
+    side = graph_of(data.links, data.row_features).rows
+
+    def neighbours():
+        return Lenders(side, np.arange(900), 128).known.overall["wide neighbours"].sparse
+
+    exact = neighbours()
+    monkeypatch.setattr("nca_core.links.smoothers.SEARCHED", 200)
+    assert (exact * neighbours().sign()).sum() > 0.95 * exact.sum()
+
+
+def test_squashing_is_the_inverse_hyperbolic_sine():
+    values = np.linspace(-40, 900, 70_000).reshape(100, -1).T
+    expected = 0.5 * np.arcsinh(values / 2)
+    squash(values, 2.0, 0.5)
+    np.testing.assert_allclose(values, expected)

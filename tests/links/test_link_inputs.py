@@ -1,9 +1,14 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from nca_core import InputError
 from nca_core.cli import main
+from nca_core.config.links import LinkSet
 from nca_core.io.results import read_records
 from nca_core.links.files import read_links
 from nca_core.links.name_rules import disease_rules, gene_rules, match_names
@@ -125,3 +130,53 @@ def test_lncrnadisease_accounts_for_every_record(real_data):
     assert by_kind.loc["lncrna", "matched"] > 1211
     assert by_kind.loc["disease", "matched"] > 304
     assert set(data.links["row_id"]) == set(matches.query("kind == 'lncrna'")["id"])
+    assert data.links["references"].str.contains("26252651").sum() > 3000
+
+
+@pytest.mark.parametrize("name", ["evidence.tsv", "candidates_by_row.tsv"])
+def test_nca_rank_replaces_only_its_own_files(tmp_path, monkeypatch, own_files, capsys, name):
+    monkeypatch.chdir(tmp_path)
+    text = (tmp_path / "links.csv").read_text()
+    (tmp_path / name).write_text(text)
+    for links, message in [(name, "replace the input"), ("links.csv", "nca did not write")]:
+        assert main(["rank", links, "-o", "."]) == 2
+        assert message in capsys.readouterr().err
+    assert (tmp_path / name).read_text() == text
+    assert not (tmp_path / "candidates.tsv").exists()
+    (tmp_path / name).unlink()
+    assert [main(["rank", "links.csv", "--top", top, "-o", "."]) for top in "12"] == [0, 0]
+    assert len(read_records("candidates_by_row.tsv")) == 2 * 40
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"options": {"rimc": {"rnak": -3}}}, "Did you mean 'rank'"),
+        ({"options": {"rimc": {"rank": -3}}}, "rank: Input should be greater than 0"),
+        ({"options": {"rmic": {}}}, "Did you mean 'rimc'"),
+        ({"references": "pubmed"}, "A source brings its own"),
+        ({"evaluation": {"protocols": ["later"]}}, "needs the links' references or dates"),
+        ({"evaluation": {"earlier_features": ["x"]}}, "Unknown feature table 'x'"),
+    ],
+)
+def test_the_config_refuses_bad_settings(given, message):
+    with pytest.raises(InputError, match=message):
+        LinkSet.validated({"source": "simulated"} | given, "links")
+
+
+def test_checking_the_options_imports_nothing_heavy():
+    code = "import sys, nca_core.config.links; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.slow
+def test_the_workflow_follows_the_content_of_the_links(tmp_path, run_workflow, own_files):
+    config = {"links": {"mine": {"table": "links.csv", "references": "pubmed", "top": 1}}}
+    for n_links in (150, 40):
+        links = own_files.links[:n_links].assign(pubmed=range(n_links))
+        links.to_csv(tmp_path / "links.csv", index=False)
+        os.utime(tmp_path / "links.csv", (0, 0))
+        run_workflow(config, "--until", "rank_links")
+        by_row = read_records(tmp_path / "results/analysis/links/mine/candidates_by_row.tsv")
+        assert set(by_row["row_id"]) == set(links["row_id"])
+        assert by_row["references"].notna().any()

@@ -78,13 +78,21 @@ def test_an_unlinked_column_does_not_flood_the_candidates():
     assert (by_row["column_id"] == "unlinked").mean() < 0.1
 
 
-def test_a_similarity_matrix_is_recognised():
-    similarity = np.exp(ROWS.T.corr() - 1)
+@pytest.mark.parametrize("prefix", ["", "similarity to "])
+def test_a_similarity_matrix_is_recognised(prefix):
+    similarity = np.exp(ROWS.T.corr() - 1).add_prefix(prefix)
     known = ROWS.index[5:]
-    model = fit_links(LINKS[LINKS["row_id"].isin(known)], similarity.loc[known, known])
+    model = fit_links(LINKS[LINKS["row_id"].isin(known)], similarity.loc[known, prefix + known])
     assert model.weights.index.str.contains("given").any()
     best = model.score(similarity[:5]).idxmax(axis=1)
     assert (COLUMNS.index.get_indexer(best) % 4 == np.arange(5) % 4).sum() >= 4
+
+
+def test_a_new_row_that_resembles_nothing_scores_lower():
+    similarity = np.exp(5 * (ROWS.T.corr() - 1))
+    new = pd.DataFrame([similarity.iloc[0], similarity.iloc[0] / 50], ["alike", "remote"])
+    totals = np.exp(fit_links(LINKS, similarity).score(new)).sum(axis=1)
+    assert totals["alike"] > 1.05 * totals["remote"]
 
 
 @pytest.mark.parametrize("keep_known", [False, True])

@@ -153,7 +153,7 @@ def evaluate_later(graph: Graph, experiment: Experiment) -> tuple[pd.DataFrame, 
                     ]
                 recall = pd.Series(found["recall"][:, CUTOFFS.index(10)])
                 recalls = recall.mean(), recall.sem(), recall[held.known_links() >= 2].mean()
-                best = _best_confirmed(held, ranker, growth)
+                best = best_confirmed(held, ranker, growth)
                 cuts.append(
                     [f"{cut:.10g}", name, kind, *recalls, *best, held.hidden.nnz, growth, chosen]
                 )
@@ -169,7 +169,7 @@ def _as_it_was(graph: Graph, earlier: Sequence[str]) -> Graph:
     return replace(graph, rows=rows, columns=columns)
 
 
-def _best_confirmed(held: Split, ranker: Ranker, growth: float) -> tuple[int, float]:
+def best_confirmed(held: Split, ranker: Ranker, growth: float) -> tuple[int, float]:
     """How many of the best pairs overall were reported later, and how many were expected to be."""
     best = best_pairs(held.training, ranker.between(None, None), 1, BEST_PAIRS, False)[2]
     confirmed = held.hidden[best["row"].to_numpy(), best["column"].to_numpy()].sum()

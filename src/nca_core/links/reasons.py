@@ -18,6 +18,9 @@ from nca_core.names import match_key
 # A reason names this many links on either side, and this many references for each.
 LINKS_SHOWN = 2
 REFERENCES_SHOWN = 2
+# Likeness (up to 1) times support (1 for a usual study) below this is not worth a mention.
+LEAST_MERIT = 0.02
+_KINDS = np.array(["", "features", "shared links", "features or shared links"], object)
 
 Texts = NDArray[np.object_]
 
@@ -42,41 +45,34 @@ class Reasons:
         return pd.concat(tables or [empty], ignore_index=True)
 
     def _of(self, rows: Ints, columns: Ints) -> pd.DataFrame:
-        row_names, column_names = self.names
-        row, column = row_names[rows], column_names[columns]
+        row, column = self.names[0][rows], self.names[1][columns]
         alike_rows, alike_columns = self._alike
-        other_rows, of_rows = self._linked(alike_rows, rows, columns, axis=0)
-        other_columns, of_columns = self._linked(alike_columns, columns, rows, axis=1)
+        others, like_row, of_rows = self._linked(alike_rows, rows, columns, axis=0)
+        own, like_column, of_columns = self._linked(alike_columns, columns, rows, axis=1)
         follows, of_kin = self._follows(rows, columns)
-        own = row + " is linked to " + other_columns + ". "
-        others = column + " is linked to " + other_rows + ". "
-        counts = (
-            self.graph.links.sum(axis=a).astype(int).astype(str).astype(object) for a in (1, 0)
-        )
-        totals = (
-            "Known links: "
-            + next(counts)[rows]
-            + " of "
-            + row
-            + ", "
-            + next(counts)[columns]
-            + " of "
-            + column
-            + "."
-        )
-        reason = (
-            np.where(other_columns != "", own, "") + np.where(other_rows != "", others, "") + totals
+        counts = [self.graph.links.sum(axis=axis).astype(int) for axis in (1, 0)]
+        parts = zip(
+            row,
+            column,
+            own,
+            like_column,
+            others,
+            like_row,
+            counts[0][rows],
+            counts[1][columns],
+            strict=True,
         )
         behind = np.column_stack([self._link_at(rows, columns), of_kin, of_columns, of_rows])
         references = [
             ";".join(dict.fromkeys(sum(each, ()))) for each in self._references[behind].tolist()
         ]
-        return pd.DataFrame({"follows_from": follows, "reason": reason, "references": references})
+        reasons = [_sentences(*each) for each in parts]
+        return pd.DataFrame({"follows_from": follows, "reason": reasons, "references": references})
 
     def _linked(
         self, alike: "_Alike", entities: Ints, partners: Ints, axis: int
-    ) -> tuple[Texts, Ints]:
-        """The entities' neighbours that are linked to the partners, in words, and those links.
+    ) -> tuple[Texts, Texts, Ints]:
+        """The entities' neighbours that link to the partners, how they are alike, and the links.
 
         A neighbour counts by its likeness and by the support of its link.
         """
@@ -86,33 +82,35 @@ class Reasons:
         merits = alike.likeness[entities] * np.append(self._support, 0)[links]
         best = np.argsort(-merits, axis=1, kind="stable")[:, :LINKS_SHOWN]
         lines = np.arange(len(best))[:, None]
-        shown = merits[lines, best] > 0
-        kinds = np.where(
-            alike.by_features[entities[:, None], best], " (similar features)", " (shared links)"
+        links = np.where(merits[lines, best] > LEAST_MERIT, links[lines, best], -1)
+        by_features = alike.by_features[entities[:, None], best]
+        kinds = (by_features & (links >= 0)).any(axis=1) + 2 * (~by_features & (links >= 0)).any(
+            axis=1
         )
-        words = np.where(
-            shown, self.names[axis][neighbours[lines, best]] + kinds.astype(object), ""
-        )
-        text = words[:, 0]
-        for more in words.T[1:]:
-            text = np.where(more != "", text + " and " + more, text)
-        return text, np.where(shown, links[lines, best], -1)
+        words = self.names[axis][neighbours[lines, best]] + self._citations[links]
+        text = np.where(links[:, 0] >= 0, words[:, 0], "")
+        for more, link in zip(words.T[1:], links.T[1:], strict=True):
+            text[link >= 0] += " and " + more[link >= 0]
+        return text, _KINDS[kinds], links
 
     def _follows(self, rows: Ints, columns: Ints) -> tuple[Texts, Ints]:
-        """The best-supported link of the row to a narrower column, or else to a broader one."""
+        """The row's best-supported link to a narrower column, or else to the nearest broader."""
         texts, links = np.full(len(rows), "", object), np.full(len(rows), -1)
         if self.broader is None:
             return texts, links
         own = self.graph.support[rows]
-        for word, kin in [("broader: ", self.broader), ("narrower: ", self.broader.T.tocsr())]:
-            shared = own * kin[columns]
-            found = np.flatnonzero(shared.sum(axis=1))
-            best = shared[found].argmax(axis=1) if len(found) else found
-            texts[found], links[found] = (
-                word + self.names[1][best],
-                self._link_at(rows[found], best),
-            )
+        broader = own.sign() * self.broader[columns] @ diags_array(1 + self.broader.sum(axis=1))
+        narrower = own * self.broader.T.tocsr()[columns]
+        for word, kin in [("broader: ", broader), ("narrower: ", narrower)]:
+            found = np.flatnonzero(kin.sum(axis=1))
+            best = kin[found].argmax(axis=1) if len(found) else found
+            texts[found] = word + self.names[1][best]
+            links[found] = self._link_at(rows[found], best)
         return texts, links
+
+    @cached_property
+    def _citations(self) -> Texts:
+        return np.array([f" [{each[0]}]" if each else "" for each in self._references], object)
 
     @cached_property
     def _alike(self) -> tuple["_Alike", "_Alike"]:
@@ -162,6 +160,15 @@ class Reasons:
         return found
 
 
+def _sentences(
+    row: str, column: str, own: str, like_column: str, others: str, like_row: str, *counts: int
+) -> str:
+    text = f"{row} is linked to {own}, similar to {column} by {like_column}. " if own else ""
+    if others:
+        text += f"Linked to {column}: {others}, similar to {row} by {like_row}. "
+    return text + f"Known links: {counts[0]} for {row}, {counts[1]} for {column}."
+
+
 @dataclass(frozen=True)
 class _Alike:
     """Each entity's nearest among the best-linked ones, and whether features make them so."""
@@ -189,7 +196,11 @@ class _Alike:
             np.take_along_axis((profiles[batch] @ back).toarray(), places[batch], axis=1)
             for batch in batches(every, len(to))
         ]
-        return cls(positions, total, 2 * np.vstack(shared) < total)
+        return cls(
+            positions,
+            total / (of_features * bool(graph.rows.views) + of_links),
+            2 * np.vstack(shared) < total,
+        )
 
 
 def broader_columns(parents: pd.DataFrame, columns: pd.Index) -> csr_array:
