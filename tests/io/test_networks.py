@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from input_files import workbook
 
@@ -113,3 +114,43 @@ def test_the_summary_accounts_for_every_row(saved, caplog):
 def test_real_networks(real_data, file, counts):
     network = read_network(real_data / file)
     assert (len(network), network["source"].nunique(), network["target"].nunique()) == counts
+
+
+@pytest.mark.slow
+def test_real_r_data(real_data):
+    network = read_network(real_data / "mirror/dorothea_hs.rda")
+    assert (len(network), network["confidence"].nunique()) == (454_504, 5)
+
+
+@pytest.mark.parametrize("content", [b"", b"source,target\n", b"\xfd7zXZ\x00cut"])
+def test_damaged_r_data_is_refused_by_name(saved, content):
+    with pytest.raises(InputError, match=r"net\.rda as R data"):
+        read_network(saved(content, "net.rda"))
+
+
+@pytest.mark.parametrize(
+    ("name", "second"), [("sets.gmt", "made up\t"), ("enrichr.txt", "\t"), ("chea.gmt", "")]
+)
+def test_gene_sets_are_regulons_without_signs(saved, name, second):
+    sets = {f"TF{n}": [f"G{gene}" for gene in range(29 - n, 4 * n, -1)][::-1] for n in range(4)}
+    lines = [f"{regulator}\t{second}" + "\t".join(genes) for regulator, genes in sets.items()]
+    expected = {(regulator, gene, 0) for regulator, genes in sets.items() for gene in genes}
+    assert set(edges(saved("\n".join(lines), name))) == expected
+
+
+def test_an_assumed_sign_is_unknown(saved):
+    rows = "source,target,weight,sign_decision\nA,x,1,default activation\nA,y,1,PMID\n"
+    assert edges(saved(rows)) == [("A", "x", 0), ("A", "y", 1)]
+
+
+def test_confidence_comes_from_its_column_or_else_from_references(saved, caplog):
+    def confidence(content):
+        return read_network(saved(content)).get("confidence", pd.Series()).tolist()
+
+    assert confidence("source;target;confidence;PMID\nA;x;0,5;1\nA;y;2;2\n") == [0.5, 2]
+    one, several = confidence("A\tx\tActivation\t11\nA\ty\tUnknown\t12;13;14\n")
+    assert one == 1 < several
+    assert confidence("source,target,confidence\nA,x,Strong\nA,y,Weak\n") == []
+    assert "all edges count alike" in caplog.text
+    with pytest.raises(InputError, match=r"input\.txt.*positive"):
+        confidence("source,target,confidence\nA,x,-1\nA,y,1\n")

@@ -1,21 +1,13 @@
-"""The public files in sources.tsv, and the `sources` section: local files that replace them."""
+"""The `sources` section: local files that replace the public ones in sources.tsv."""
 
-import csv
 import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 from nca_core.config.base import File
 from nca_core.errors import InputError, unknown
+from nca_core.io.catalogue import Catalogue
 
 LocalSources = dict[str, File]
-Catalogue = dict[str, dict[str, str]]
-
-
-def read_catalogue(path: Path) -> Catalogue:
-    """The rows of sources.tsv, by name."""
-    with path.open(encoding="utf-8", newline="") as file:
-        return {row["name"]: row for row in csv.DictReader(file, delimiter="\t")}
 
 
 def check_source_names(

@@ -24,7 +24,7 @@ _MOUSE_ONLY = re.compile(r"\n(?:TRP[567]3|H2-[A-Z]|GM\d{4}|\w{10}RIK\n)")
 _RAT_ONLY = re.compile(r"\n(?:Tp53\n|RT1-|RGD\d{7})")
 # Renamed genes that most studies measure and most priors name, from 2008 to 2022.
 _RENAMED = """
-    IL8:CXCL8 CTGF:CCN2 CYR61:CCN1 CDC2:CDK1 MLL:KMT2A FRAP1:MTOR PARK2:PRKN MGEA5:OGA AOF2:KDM1A
+    IL8:CXCL8 CTGF:CCN2 CYR61:CCN1 MLL:KMT2A FRAP1:MTOR PARK2:PRKN MGEA5:OGA AOF2:KDM1A
     JMJD3:KDM6B JMJD1A:KDM3A JARID1B:KDM5B CTSL1:CTSL LIN28:LIN28A PKM2:PKM EVI1:MECOM CXCR7:ACKR3
     ADFP:PLIN2 SEPP1:SELENOP IL8RB:CXCR2 GPER:GPER1 SETD8:KMT5A IGJ:JCHAIN SFRS1:SRSF1 SFRS2:SRSF2
     CSDA:YBX3 EIF2C1:AGO1 MKL1:MRTFA GNB2L1:RACK1 MYCL1:MYCL ATP5A1:ATP5F1A
@@ -63,9 +63,12 @@ def recognise(ids: pd.Index, stated: GeneIds | None = None) -> Kind:
         id_type = "entrez"
     else:
         id_type = "symbol"
-        if _occurs(_MAMMALIAN, upper, 1 if len(names) < 200 else 2):
+        enough = 1 if len(names) < 200 else 2
+        if _occurs(_MAMMALIAN, upper, enough):
             if sum(map(str.isupper, names)) > half:
-                mouse = not re.search("\nTP53\n|\nHLA-", upper) and _occurs(_MOUSE_ONLY, upper, 2)
+                mouse = not re.search("\nTP53\n|\nHLA-", upper) and _occurs(
+                    _MOUSE_ONLY, upper, enough
+                )
                 species = "mouse" if mouse else "human"
             elif len(re.findall("\n[a-z]", text)) < half and not _RAT_ONLY.search(text):
                 species = "mouse"
@@ -94,7 +97,8 @@ def may_differ_in_age(ids: pd.Index, targets: pd.Index, matched: int) -> bool:
         {name.upper() for name in _WATCHED[names.get_indexer(_WATCHED) >= 0]}
         for names in (ids, targets.unique())
     )
-    if any({old, new} <= ours ^ theirs and (old in ours) != (new in ours) for old, new in RENAMED):
+    lost = theirs - ours
+    if any(lost.intersection(pair) and ours.intersection(pair) for pair in RENAMED):
         return True
     fewer, more = sorted((len(ids) - matched, len(targets) - matched))
-    return len(ours & theirs) < 3 or more < min(2 * fewer, matched / 4)
+    return fewer > 0 and (len(ours & theirs) < 3 or more < min(2 * fewer, matched / 4))

@@ -115,7 +115,7 @@ def translate(
     names[place[place >= 0][::-1]] = wanted.to_numpy()[place >= 0][::-1]
     kinds, tables, trouble = (Kind("symbol", None),) * 2, {}, ""
     matched = int((place[linked] >= 0).sum())
-    if not as_given[linked].all() and (matched < len(labels) or stated.species):
+    if not as_given[linked].all():
         if gene_names or annotation is not None:
             stated = stated.model_copy(update={"id_type": None})
         kinds = _kinds(labels, keys[linked], stated)

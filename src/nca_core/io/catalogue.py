@@ -75,8 +75,8 @@ def fetch(
     for path in [cached, *([Path(mirror).expanduser() / row["file"]] if mirror else [])]:
         if path.is_file() and row["sha256"] in ("", checksum(path)):
             return path
-    if row["other_file"] and cached.is_file():
-        return cached
+    if (other := cache_folder() / (row["other_file"] or row["file"])) != cached and other.is_file():
+        return other
 
     from nca_core.io import download
     from nca_core.io.transfer import Patience
@@ -92,7 +92,7 @@ def fetch(
             f"{row['file']} cannot be stored in {cached.parent} ({error.strerror}). Set NCA_CACHE "
             "to a folder that you can write to."
         ) from None
-    return cached
+    return cached if row["sha256"] in ("", checksum(cached)) else cached.replace(other)
 
 
 def derived(name: str, made_from: Iterable[str], build: Callable[[], "pa.Table"]) -> "pa.Table":

@@ -1,6 +1,7 @@
 """Gene sets in the GMT format."""
 
 import re
+import sys
 from pathlib import Path
 
 from nca_core.errors import InputError
@@ -23,13 +24,14 @@ def read_gene_sets(path: str | Path) -> dict[str, list[str]]:
     """Read each set's genes, by its name. A line holds a name, a description and the genes.
 
     A set named by a bare ontology id takes its description too: "apoptosis (GO:0006915)". Lines
-    with the same name make one set.
+    with the same name make one set. Genes stay in the file's order.
     """
     lines = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip() or line.startswith("#"):
             continue
-        name, *rest = (field.strip('" ') for field in line.split("\t"))
+        # Interned, as a gene is in many sets.
+        name, *rest = map(sys.intern, map(str.strip, line.replace('"', "").split("\t")))
         if not (name and rest):
             raise InputError(
                 f"{path}, line {number}: a GMT line holds a name, a description and genes, "
@@ -46,7 +48,9 @@ def read_gene_sets(path: str | Path) -> dict[str, list[str]]:
         elif re.fullmatch(r"[A-Z]+:\d+", name) and description and "://" not in description:
             name = f"{description} ({name})"
         # Enrichr's older files give each gene a weight: TP53,1.0.
-        members = dict.fromkeys(gene.partition(",")[0] for gene in genes if gene)
+        if "," in "".join(genes):
+            genes = [gene.partition(",")[0] for gene in genes]
+        members = dict.fromkeys(filter(None, genes))
         if members:
             sets.setdefault(name, {}).update(members)
     if not sets:

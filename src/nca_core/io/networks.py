@@ -3,7 +3,6 @@
 import logging
 import re
 import unicodedata
-import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from nca_core.io.gene_sets import holds_gene_sets, read_gene_sets
 from nca_core.io.grid import Grid, find_grid
 from nca_core.io.matrix import read_matrix
 from nca_core.io.numbers import is_missing, is_numeral, parse_numbers, plain_ids
+from nca_core.io.r_data import read_r_table
 from nca_core.io.tables import text_table
 from nca_core.io.text import header_key
 from nca_core.io.unpack import read_bytes
@@ -88,7 +88,10 @@ def read_edges(
     .RData. `columns` maps our columns to the file's own headers.
     """
     suffixes = {suffix.lower() for suffix in Path(path).suffixes[-2:]}
-    content = _r_table(path) if suffixes & {".rda", ".rdata"} else read_bytes(path)
+    if suffixes & {".rda", ".rdata"}:
+        content = read_r_table(path).to_csv(sep="\t", index=False).encode()
+    else:
+        content = read_bytes(path)
     if ".gmt" in suffixes or (not columns and holds_gene_sets(content)):
         return _gene_set_edges(path)
     headers = _HEADERS | _DETAILS | {role: [name] for role, name in (columns or {}).items()}
@@ -160,21 +163,6 @@ def _gene_set_edges(path: str | Path) -> pd.DataFrame:
     sources = np.repeat(np.array(list(sets), object), [len(genes) for genes in sets.values()])
     targets = _ids(pd.Series([gene for genes in sets.values() for gene in genes]))
     return pd.DataFrame({"source": sources, "target": targets, "weight": np.nan})
-
-
-def _r_table(path: str | Path) -> bytes:
-    """The one data frame in a file of R's, as tab-separated text."""
-    import rdata
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            objects = rdata.read_rda(Path(path))
-    except (ValueError, NotImplementedError, EOFError) as error:
-        raise InputError(f"{path} cannot be read as R data ({error}).") from None
-    tables = [table for table in objects.values() if isinstance(table, pd.DataFrame)]
-    if len(tables) != 1:
-        raise InputError(f"{path} must hold one data frame, but holds {len(tables)}.")
-    return tables[0].to_csv(sep="\t", index=False).encode()
 
 
 def _warn_of_dates(edges: pd.DataFrame, grid: Grid) -> pd.DataFrame:

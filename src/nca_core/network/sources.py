@@ -1,6 +1,5 @@
 """Priors from a file, or from sources.tsv by name."""
 
-import inspect
 import logging
 import re
 from collections.abc import Mapping
@@ -131,17 +130,8 @@ def layers(files: Files | None = None) -> dict[str, pd.DataFrame]:
 
 
 def source_edges(name: str, path: str | Path) -> pd.DataFrame:
-    """The edges that a source lists. Those of R's files, which are slow to read, are cached."""
-    listed_as = Path(catalogue()[name]["file"]).suffix
-
-    def build() -> pa.Table:
-        return pa.Table.from_pandas(read_edges(path), preserve_index=False)
-
-    if listed_as == ".rda":
-        digests = [checksum(path), checksum(inspect.getfile(read_edges))]
-        return derived(f"{name}-edges", digests, build).to_pandas()
     edges = read_edges(path)
-    if listed_as == ".gmt":
+    if catalogue()[name]["file"].endswith(".gmt"):
         # ChEA3 names a set after its regulator and its experiment: VDR_24763502_CHIPSEQ_THP1.
         codes, sets = pd.factorize(edges["source"])
         edges["source"] = sets.str.split("_").str[0].take(codes)
