@@ -18,7 +18,7 @@ import numpy as np
 
 from nca_core.arrays import Bools, Floats, Ints
 from nca_core.compiled import compiled
-from nca_core.solvers.lanes import LANES, load, spread, store, total
+from nca_core.solvers.lanes import LANES, dot, load, spread, store
 from nca_core.solvers.linear import TINY, descend_in_box, relax_shared, solve_each, solve_shared
 from nca_core.solvers.objective import Edges, Indices, Loss, Observed, padded, whole_lanes
 
@@ -84,18 +84,17 @@ def _update_strengths(
     for r in range(len(activities)):
         for k in range(0, width, LANES):
             store(weighted, (r, k), load(activities, (r, k)) * load(weights, (k,)))
-    gram = weighted @ activities.T
+    gram = np.empty((len(activities), len(activities)))
     held, diagonal = np.empty(len(gram)), np.empty(len(gram))
     for r in range(len(gram)):
+        for other in range(r + 1):
+            gram[r, other] = dot(weighted, r, activities, other)
         held[r] = damping * gram[r, r] + TINY
         diagonal[r] = (1 + loss.ridge) * gram[r, r] + held[r]
     right = np.empty(len(gene))
     for e in range(len(gene)):
-        g, r = gene[e], regulator[e]
-        dot = load(values, (g, 0)) * load(weighted, (r, 0))
-        for k in range(LANES, width, LANES):
-            dot = dot + load(values, (g, k)) * load(weighted, (r, k))
-        right[e] = total(dot) + held[r] * strengths[e]
+        r = regulator[e]
+        right[e] = dot(values, gene[e], weighted, r) + held[r] * strengths[e]
 
     systems = np.empty((0, 0, LANES))
     for batch in range(len(batch_start) - 1):
@@ -162,7 +161,7 @@ def _solve_gene(
     system = np.zeros((size, first + LANES))
     for i, r in enumerate(regulators):
         for j in range(i + 1, size):
-            system[i, j] = gram[r, regulators[j]]
+            system[i, j] = gram[regulators[j], r]
         system[i, i], system[i, first] = diagonal[r] + pull[i], right[i] + pull[i] * anchor[i]
         for k in range(len(missing)):
             for j in range(i, size if missing[k] else i):
@@ -187,8 +186,8 @@ def _normal_equations(data: Observed, strengths: Floats) -> Floats:
             cross = cross + spread(strength) * load(values, (g, 0))
         system[r, r] = square
         store(system, (r, first), cross)
-    # Further samples are read in the order in which they are stored.
-    for e in range(len(gene) if width > LANES else 0):
+    # Further samples go by gene, and backwards, to find the strength step's last ones in the cache.
+    for e in range(len(gene) - 1 if width > LANES else -1, -1, -1):
         g, r, factor = gene[e], regulator[e], spread(strengths[e])
         for k in range(LANES, width, LANES):
             more = factor * load(values, (g, k))
@@ -232,8 +231,9 @@ def _update_activities(
             store(reach, (r, k), cross - carried)
         for k in range(n_samples):
             special[k] |= loss.fixed_zeros[r, k]
-    samples, apart = np.flatnonzero(special), activities.copy()
+    samples, apart = np.flatnonzero(special), activities
     if len(samples):
+        apart = activities.copy()
         _solve_samples(data, loss, strengths, system, samples, apart, final)
     squares = np.zeros(width)
     relaxed = rough and n_regulators > MOST_ELIMINATED * width

@@ -12,7 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -80,6 +80,15 @@ def total(_: Any, value: Any) -> Any:
         return builder.extract_element(vector, ir.IntType(32)(0))
 
     return types.float64(_lanes), emit
+
+
+@register_jitable(inline="always")
+def dot(left: Any, row: int, right: Any, other: int) -> float:
+    """The product of a row of one padded matrix with a row of another."""
+    sums = load(left, (row, 0)) * load(right, (other, 0))
+    for k in range(LANES, left.shape[1], LANES):
+        sums = sums + load(left, (row, k)) * load(right, (other, k))
+    return total(sums)
 
 
 def _define(operation: Callable[..., Any], instruction: Callable[[Any, Any, Any], Any]) -> None:

@@ -94,12 +94,12 @@ _EDGES: WeakKeyDictionary[Pattern, Edges] = WeakKeyDictionary()
 def observe(expression: Floats, pattern: Pattern) -> Observed:
     """`expression` is genes x samples, with NaN for a missing value."""
     missing = np.ascontiguousarray(np.isnan(expression))
-    values = padded(np.ascontiguousarray(np.where(missing, 0.0, expression), float))
-    own = values[:, : missing.shape[1]]
-    totals = np.einsum("gk,gk->k", own, own)
+    gaps = (missing.any(axis=1), missing.any(axis=0))
+    filled = np.where(missing, 0.0, expression) if gaps[1].any() else expression
+    values = padded(np.require(filled, float, "CW"))
+    totals = np.einsum("gk,gk->k", values, values)[: missing.shape[1]]
     if pattern not in _EDGES:
         _EDGES[pattern] = _edges(pattern)
-    gaps = (missing.any(axis=1), missing.any(axis=0))
     return Observed(values, totals, float(totals.sum()), missing, *gaps, _EDGES[pattern])
 
 

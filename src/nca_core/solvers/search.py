@@ -96,7 +96,7 @@ class Search:
         informed = [start_from(data, loss, signs)]
         if pattern.n_regulators <= n_samples:
             with suppress(InputError):
-                estimate = subspace.solve(data.filled, pattern, self.options).strengths
+                estimate = subspace.closest_strengths(data.filled, pattern)
                 estimate = estimate * pattern.orientation(estimate)[pattern.regulator]
                 informed.append(start_from(data, loss, estimate))
         yield from sorted(informed, key=lambda start: start.history[-1])[:count]

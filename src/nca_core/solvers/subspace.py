@@ -36,11 +36,15 @@ def solve(
     that the other regulators leave free, and the strengths are W v. U has orthonormal columns, so
     W_r^T W_r = I - W^T W and v is also the first right singular vector of W. W_r is never read.
     """
+    return complete(expression, pattern, closest_strengths(expression, pattern))
+
+
+def closest_strengths(expression: Floats, pattern: Pattern) -> Floats:
     basis = separate(expression, pattern.n_regulators, "fastnca")
     strengths = np.empty(pattern.n_edges)
     for edges, rows in target_rows(basis, pattern):
         strengths[edges], _ = closest_column(rows)
-    return complete(expression, pattern, strengths)
+    return strengths
 
 
 def leading_subspace(matrix: Floats, size: int) -> tuple[Floats, Floats]:
