@@ -44,21 +44,21 @@ def tgfb(folder):
 
 def textbook_seconds(study):
     """What the study's sweeps would take: each network's count times its own textbook sweep."""
-    counts, problems, alternate = Counter(), {}, kernel.alternate
+    counts, networks, alternate = Counter(), {}, kernel.alternate
 
-    def counting(problem, *arguments):
-        result = alternate(problem, *arguments)
-        problems[id(problem.regulator)] = problem
-        counts[id(problem.regulator)] += len(result[1])
+    def counting(data, *arguments):
+        result = alternate(data, *arguments)
+        networks[id(data.edges)] = data
+        counts[id(data.edges)] += len(result[1])
         return result
 
     with mock.patch.object(kernel, "alternate", counting):
         study()
     seconds = 0.0
-    for key, problem in problems.items():
-        regulators_of = np.split(problem.regulator, problem.gene_start[1:-1])
-        shape = (len(problem.n_targets), problem.values.shape[1])
-        arguments = (problem.values, regulators_of, np.random.default_rng(0).normal(size=shape))
+    for key, data in networks.items():
+        regulators_of = np.split(data.edges.regulator, data.edges.gene_start[1:-1])
+        shape = (len(data.edges.regulator_start) - 1, data.filled.shape[1])
+        arguments = (data.filled, regulators_of, np.random.default_rng(0).normal(size=shape))
         seconds += counts[key] * best_time(lambda given=arguments: sweep(*given), repeats=2)
     return seconds
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from timing import best_time, report, run_process
 
 from nca_core.solvers.methods import METHODS
-from nca_core.solvers.ninca import total_least_squares
+from nca_core.solvers.ninca import joint_subspace
 from nca_core.solvers.options import MethodOptions
 from nca_core.solvers.subspace import complete, required_signs, separate
 from nca_core.studies.planted import Design, plant
@@ -60,7 +60,9 @@ def ninca_by_null_space(expression, pattern):
     strengths = np.empty(pattern.n_edges)
     for edges, form in null_space_forms(expression, pattern):
         strengths[edges] = linalg.solve(form, np.ones(len(edges)), assume_a="pos")
-    return complete(expression, pattern, strengths, total_least_squares)
+    solution = complete(expression, pattern, strengths)
+    solution.instruments = joint_subspace(pattern.matrix(solution.strengths).toarray(), expression)
+    return solution.projection().activities(pattern, expression)
 
 
 BASELINES = {

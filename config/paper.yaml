@@ -1,10 +1,11 @@
-# The papers, from their own data. docs/isnca-paper.md says what has and has not been run.
+# The papers, from their own data. docs/papers/isnca.md says what has and has not been run.
 name: paper
 seed: 1
 
 datasets:
   mcf7:
     geo: GSE13009
+    species: human  # so that symbols which have changed since the priors were made are translated
     samples:
       condition:
         EGF: '(?<!no )(?<!without )(EGF(?!R)|epidermal growth factor(?! receptor))'
@@ -38,11 +39,11 @@ datasets:
 
 priors:
   tfacts: {source: tfacts}
-  htridb: {source: htridb}
+  htridb: {source: htridb}  # this file has about a third of the published database
 
 methods:
   anchored: {}
-  isnca: {priors: [tfacts]}
+  isnca: {priors: [tfacts]}  # our default; the studies below state the published settings
 
 contrasts:
   hrg_vs_egf: [HRG, EGF]

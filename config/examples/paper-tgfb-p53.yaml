@@ -1,4 +1,4 @@
-# The ISNCA paper's studies on two other time courses. docs/isnca-paper.md gives the verdicts of
+# The ISNCA paper's studies on two other time courses. docs/papers/isnca.md gives the verdicts of
 # this run, and says where the data are published.
 name: tgfb_p53
 seed: 1

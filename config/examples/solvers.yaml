@@ -1,5 +1,5 @@
 # All methods compared on 100 simulated instances a setting, and on two measured datasets.
-# docs/choosing-a-method.md takes its figures from this run.
+# docs/benchmarks/solvers.md takes its figures from this run.
 name: solvers
 seed: 1
 studies:

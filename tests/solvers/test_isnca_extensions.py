@@ -199,3 +199,15 @@ def test_further_starts_serve_a_subspace_inner_method(seed):
     case = EXAMPLE_1.instance(seed, 0, 1)
     solution = isnca.solve(case.values, case.pattern, IsncaOptions(inner="fastnca", restarts=20))
     assert solution.history[-1] < 1e-12 * (case.values**2).sum()
+
+
+def test_sharing_regulators_cannot_raise_the_error():
+    """Look-alike activities and overlapping targets, on which averaging alone swings."""
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        pattern = Pattern.from_matrix(rng.random((60, 10)) < 0.25)
+        values = np.outer(rng.normal(size=60), np.arange(1, 7)) + rng.normal(size=(60, 6))
+        parts = [list(range(7)), list(range(3, 10))]
+        options = IsncaOptions(update="simultaneous", parts=parts, max_iter=40, tol=0)
+        history = isnca.solve(values, pattern, options).history
+        assert (np.diff(history[1:]) <= 1e-9 * history[1]).all()

@@ -43,6 +43,54 @@ def test_both_steps_match_one_solve_a_gene_and_a_sample(missing, ridge, bounds):
     np.testing.assert_allclose(activities, expected, atol=1e-6)
 
 
+@pytest.mark.parametrize(("n_regulators", "n_samples"), [(5, 3), (13, 8), (40, 19)])
+@pytest.mark.parametrize("missing", [0.0, 0.15])
+def test_both_steps_match_the_regularised_normal_equations(n_regulators, n_samples, missing):
+    """Genes have from one regulator to all, so that batches are full, short or too crowded."""
+    rng = np.random.default_rng(0)
+    degrees = rng.integers(1, n_regulators + 1, (90, 1))
+    pattern = Pattern.from_matrix(rng.random((90, n_regulators)).argsort(axis=1) < degrees)
+    values = np.where(
+        rng.random((90, n_samples)) < missing, np.nan, rng.normal(size=(90, n_samples))
+    )
+    pull, anchor = rng.uniform(0.5, 2, pattern.n_edges), rng.normal(size=pattern.n_edges)
+    shrink, activities = rng.uniform(1, 3, n_regulators), rng.normal(size=(n_regulators, n_samples))
+    data, loss = observe(values, pattern), make_loss(pattern, n_samples)
+    loss = loss._replace(regularised=True, pull=pull, anchor=anchor, shrink=shrink)
+
+    def towards(design, response, weights, centre):
+        design, response = design[~np.isnan(response)], response[~np.isnan(response)]
+        gram = design.T @ design + np.diag(weights)
+        return np.linalg.solve(gram, design.T @ response + weights * centre)
+
+    strengths = kernel.best_strengths(data, loss, anchor, activities)
+    for gene, row in enumerate(values):
+        own = pattern.gene == gene
+        expected = towards(activities[pattern.regulator[own]].T, row, pull[own], anchor[own])
+        np.testing.assert_allclose(strengths[own], expected, atol=1e-8)
+    matrix = pattern.matrix(strengths).toarray()
+    activities = kernel.best_activities(data, loss, strengths)
+    expected = np.column_stack([towards(matrix, column, shrink, 0) for column in values.T])
+    np.testing.assert_allclose(activities, expected, atol=1e-8)
+    misfit = np.nansum((values - matrix @ activities) ** 2)
+    penalty = pull @ (strengths - anchor) ** 2 + shrink @ (activities**2).sum(axis=1)
+    assert kernel.evaluate(data, loss, strengths, activities) == pytest.approx(misfit + penalty)
+
+
+@pytest.mark.parametrize("n_regulators", [20, 300])
+def test_rough_sweeps_end_at_the_same_minimum(n_regulators):
+    rng = np.random.default_rng(0)
+    pattern = Pattern.from_matrix(rng.random((400, n_regulators)).argsort(axis=1) < 6)
+    values = np.where(rng.random((400, 5)) < 0.1, np.nan, rng.normal(size=(400, 5)))
+    data, ones = observe(values, pattern), np.ones(pattern.n_edges)
+    loss = make_loss(pattern, 5)._replace(regularised=True, rough=True, pull=20 * ones, anchor=ones)
+    loss = loss._replace(shrink=np.full(n_regulators, 3.0))
+    end = descend(data, loss, start_from(data, loss, ones), max_iter=300, tol=1e-14)
+    assert (np.diff(end.history) <= 0).all()
+    exact = kernel.best_activities(data, loss, end.strengths)
+    np.testing.assert_allclose(end.activities, exact, atol=1e-5)
+
+
 def test_the_robust_objective_is_the_published_one_at_its_best_outliers():
     expression, pattern, strengths, activities = instance(1)
     residual = expression - pattern.matrix(strengths) @ activities

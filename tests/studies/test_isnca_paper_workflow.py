@@ -12,22 +12,34 @@ import pytest
 import yaml
 
 from nca_core.config.datasets import Simulation
-from nca_core.io.results import read_records
+from nca_core.io.results import read_numbers, read_records
 from nca_core.studies.simulated_series import simulate_series
 
 PAPER = Path(__file__).parents[2] / "config/paper.yaml"
 TIMES = "10min 15min 20min 30min 45min 1h 1.5h 2h 3h 4h 6h 8h 12h 24h 36h 48h 72h"
+PRIORS = ("tfacts", "htridb")
 STUDY = "results/paper/studies/isnca_paper"
 
 
 @pytest.fixture
 def config(tmp_path, monkeypatch):
-    """The paper's config with few replicates and one prior. Its GEO is a folder on loopback."""
+    """The paper's config with few replicates. Its GEO is a folder on loopback."""
     rng, genes = np.random.default_rng(0), [f"SIM{number}" for number in range(600)]
     wide = rng.random((200, 10)) < 0.15
     target, source = np.nonzero(np.hstack([wide, wide & (rng.random(wide.shape) < 0.5)]))
     network = pd.DataFrame({"source": [f"TF{r}" for r in source], "target": np.take(genes, target)})
-    network.to_csv(tmp_path / "network.csv", index=False)
+    # The priors know the first 100 genes by their former symbols.
+    former = {gene: f"OLD{number}" for number, gene in enumerate(genes[:100])}
+    network.replace({"target": former}).to_csv(tmp_path / "network.csv", index=False)
+    table = {"#tax_id": 9606, "GeneID": range(1, 601), "Symbol": genes}
+    table |= {"Synonyms": [former.get(gene, "-") for gene in genes], "dbXrefs": "-"}
+    table |= {"Symbol_from_nomenclature_authority": genes}
+    pd.DataFrame(table).to_csv(tmp_path / "genes.tsv", sep="\t", index=False)
+    (tmp_path / "orthologues.csv").write_text(
+        "Gene stable ID,Gene name,Human gene stable ID,Human gene name,"
+        '"Human orthology confidence [0 low, 1 high]"\n'
+        "ENSMUSG00000000001,Sim0,ENSG00000000001,SIM0,1\n"
+    )
     sets = (["set", "", *rng.choice(genes, 30)] for _ in range(5))
     (tmp_path / "sets.gmt").write_text(
         "".join(f"{n}" + "\t".join(s) + "\n" for n, s in enumerate(sets))
@@ -47,9 +59,9 @@ def config(tmp_path, monkeypatch):
     series.write_platform(geo / "platforms/GPLnnn/GPL571/annot/GPL571.annot.gz", "GPL571")
 
     given = yaml.safe_load(PAPER.read_text())
-    given["datasets"] = {"simulated_mcf7": given["datasets"]["mcf7"]}
-    given["sources"] = {"tfacts": "network.csv", "go_bp": "sets.gmt"}
-    given["studies"]["isnca_paper"] |= {"instances": 3, "configurations": 3, "priors": ["tfacts"]}
+    given["sources"] = dict.fromkeys(("tfacts", "htridb"), "network.csv") | {"go_bp": "sets.gmt"}
+    given["sources"] |= {"human_genes": "genes.tsv", "orthologues": "orthologues.csv"}
+    given["studies"]["isnca_paper"] |= {"instances": 3, "configurations": 3}
     handler = partial(SimpleHTTPRequestHandler, directory=geo)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever).start()
@@ -60,6 +72,12 @@ def config(tmp_path, monkeypatch):
         server.shutdown()
 
 
+def most_targets(study):
+    sizes = read_records(study / "mcf7/tfacts/table1.tsv").set_index(["condition", "count"])
+    return sizes.at[("EGF", "targets"), "isnca_max"]
+
+
+@pytest.mark.slow
 def test_the_rehearsal_tests_every_claim_and_reruns_only_what_changed(
     config, run_workflow, tmp_path
 ):
@@ -73,14 +91,26 @@ def test_the_rehearsal_tests_every_claim_and_reruns_only_what_changed(
     assert claims["our_value"].notna().all()
     assert set(claims["data"]) == {
         "simulated toy network",
-        "simulated_mcf7, EGF with tfacts",
-        "simulated_mcf7, HRG with tfacts",
-        "tfacts",
+        *(f"mcf7 (simulated), {c} with {p}" for c in ("EGF", "HRG") for p in PRIORS),
+        *PRIORS,
     }
+    assert "a third" in claims["claim"][claims["data"] == "htridb"].item()
+    # A configuration has more targets than the symbols alone could match.
+    network = read_records(tmp_path / "results/paper/priors/tfacts.tsv")
+    passes = read_numbers(tmp_path / "results/paper/mcf7/passes.tsv")
+    passing = passes.index[passes["EGF"]]
+    assert passing.isin(network["target"]).sum() < most_targets(tmp_path / STUDY)
     figures = list((tmp_path / STUDY).rglob("*.png"))
-    assert len(figures) == 7
+    assert len(figures) == 9
     assert all(png.with_suffix(kind).exists() for png in figures for kind in (".pdf", ".tsv"))
 
     assert pending() == set()
     config["studies"]["isnca_paper"]["schedules"] = {"rounds": 10}
-    assert pending() == {"schedules_0-2", "figure5", "shared_regulators", "claims"}
+    assert pending() == {
+        "schedules_0-2",
+        "sharing_0-2",
+        "figure5",
+        "shared_regulators",
+        "table4",
+        "claims",
+    }

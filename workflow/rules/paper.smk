@@ -91,6 +91,8 @@ if PAPER:
             runtime=60,
         params:
             conditions=paper_conditions,
+            species=paper_species,
+            content=content(system_files),
             regulators=PAPER.regulators,
             seed=CONFIG.seed,
             indices=replicates_in,
@@ -112,7 +114,6 @@ if PAPER:
     rule summarise_configurations:
         input:
             unpack(system_files),
-            checks=dataset_checks("{dataset}"),
             fits=paper_chunks("fits"),
         output:
             members=f"{PAPER_SYSTEM}/configurations.tsv",
@@ -128,6 +129,8 @@ if PAPER:
             runtime=10,
         params:
             conditions=paper_conditions,
+            species=paper_species,
+            content=content(system_files),
             regulators=PAPER.regulators,
             seed=CONFIG.seed,
             configurations=PAPER.configurations,
@@ -138,7 +141,6 @@ if PAPER:
     rule summarise_variants:
         input:
             unpack(system_files),
-            checks=dataset_checks("{dataset}"),
             rates=rules.summarise_configurations.output.rates,
             gene_sets=paper_gene_sets,
             schedules=paper_chunks("schedules"),
@@ -155,9 +157,11 @@ if PAPER:
             runtime=10,
         params:
             conditions=paper_conditions,
+            species=paper_species,
+            content=content(system_files),
             percent_removed=PAPER.enrichment.percent_removed,
             min_size=PAPER.enrichment.min_size,
-            content=content(paper_gene_sets),
+            gene_sets=content(paper_gene_sets),
             code=code("summarise_variants.py"),
         script:
             "../scripts/summarise_variants.py"

@@ -5,7 +5,7 @@ from nca_core.studies.isnca_paper.experiments import run_study
 
 with job(snakemake):
     params = snakemake.params
-    systems, _ = read_systems(snakemake.input, params.conditions)
+    systems, _ = read_systems(snakemake.input, params)
     draw = (params.regulators, params.seed, params.indices, params.full_rounds)
     for study, settings in params.studies.items():
         write_table(run_study(study, settings, systems, *draw), snakemake.output[study])

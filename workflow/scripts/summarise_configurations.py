@@ -8,7 +8,7 @@ from nca_core.studies.isnca_paper.tables import controls
 
 with job(snakemake):
     files, params, output = snakemake.input, snakemake.params, snakemake.output
-    systems, _ = read_systems(files, params.conditions)
+    systems, _ = read_systems(files, params)
     draw = (params.regulators, params.seed, params.configurations)
     members, sizes = prune_configurations(systems, *draw)
     write_table(members, output.members)

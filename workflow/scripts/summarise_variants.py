@@ -9,7 +9,7 @@ from nca_core.studies.isnca_paper.enrichment import enrich_removed
 
 with job(snakemake):
     files, params, output = snakemake.input, snakemake.params, snakemake.output
-    systems, measured = read_systems(files, params.conditions)
+    systems, measured = read_systems(files, params)
     rates, sets = read_records(files.rates), read_gene_sets(files.gene_sets)
     table = enrich_removed(systems, rates, measured, sets, params.percent_removed, params.min_size)
     write_table(table, output.enrichment)

@@ -1,27 +1,28 @@
 """The ISNCA paper's studies from files: its systems, its chunks of fits and its claims."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
 
+from nca_core.genes.tables import reading
 from nca_core.io.output import write_table
 from nca_core.io.results import read_numbers, read_records
+from nca_core.pipeline.gene_names import translated_species
 from nca_core.plots.findings import is_simulated, marked
 from nca_core.studies.isnca_paper.systems import System, make_systems
 
 
-def read_systems(files: Any, conditions: Sequence[str]) -> tuple[list[System], pd.Index]:
+def read_systems(files: Any, params: Any) -> tuple[list[System], pd.Index]:
     """The systems, and all measured genes. `files.passes` is empty if nothing is filtered."""
-    log_ratios = read_numbers(files.log_ratios)
-    systems = make_systems(
-        log_ratios,
-        read_records(files.columns),
-        read_numbers(files.passes) if files.passes else None,
-        read_records(files.network),
-        conditions,
-    )
-    return systems, log_ratios.index[log_ratios.notna().any(axis=1)]
+    log_ratios, network = read_numbers(files.log_ratios), read_records(files.network)
+    passes = read_numbers(files.passes) if files.passes else None
+    measured = log_ratios.index[log_ratios.notna().any(axis=1)]
+    species = params.species or translated_species(files.checks)
+    with reading(files):
+        columns = read_records(files.columns)
+        systems = make_systems(log_ratios, columns, passes, network, params.conditions, species)
+    return systems, measured
 
 
 def read_chunks(paths: Iterable[str]) -> pd.DataFrame:

@@ -183,13 +183,14 @@ def _normal_equations(data: Observed, strengths: Floats) -> Floats:
         for at in range(np.uint64(regulator_start[r]), np.uint64(regulator_start[r + 1])):
             strength, g = strengths[by_regulator[at]], gene[by_regulator[at]]
             square += strength**2
-            cross = cross + spread(strength) * load(values, (g, 0))
+            if width == LANES:
+                cross = cross + spread(strength) * load(values, (g, 0))
         system[r, r] = square
         store(system, (r, first), cross)
-    # Further samples go by gene, and backwards, to find the strength step's last ones in the cache.
+    # Longer rows go by gene, and backwards, to find the strength step's last ones in the cache.
     for e in range(len(gene) - 1 if width > LANES else -1, -1, -1):
         g, r, factor = gene[e], regulator[e], spread(strengths[e])
-        for k in range(LANES, width, LANES):
+        for k in range(0, width, LANES):
             more = factor * load(values, (g, k))
             store(system, (r, first + k), load(system, (r, first + k)) + more)
     one = np.uint64(1)

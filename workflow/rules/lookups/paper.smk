@@ -25,7 +25,13 @@ def system_files(wildcards):
         "columns": f"{folder}/columns.tsv",
         "passes": f"{folder}/passes.tsv" if dataset_of(wildcards).filters("isnca") else [],
         "network": prior_file(wildcards.prior),
+        "checks": dataset_checks(wildcards.dataset),
+        **gene_tables(wildcards.dataset),
     }
+
+
+def paper_species(wildcards):
+    return dataset_of(wildcards).species
 
 
 def paper_conditions(wildcards):

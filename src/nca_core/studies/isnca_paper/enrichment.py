@@ -33,9 +33,10 @@ def enrich_removed(
     for system in systems:
         prior, own = system.prior, rates[rates["condition"] == system.condition]
         often = prior.regulators.isin(own["regulator"][own["percent_removed"] >= percent_removed])
-        targets = genes.isin(match_key(prior.select(np.flatnonzero(often)).targets))
+        reached = prior.pattern.gene[often[prior.pattern.regulator]]
+        targets = genes.isin(match_key(system.genes[reached]))
         p = _tail(members, targets, np.ones(len(genes), bool))
-        within = _tail(members, targets, genes.isin(match_key(prior.targets)))
+        within = _tail(members, targets, genes.isin(match_key(system.genes)))
         table = {
             "condition": system.condition,
             "gene_set": names,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nca_core.activity.alignment import align
+from nca_core.activity.alignment import align, named
 from nca_core.activity.measured import as_measured
 from nca_core.arrays import Floats, Ints, replicate_rng
 from nca_core.errors import InputError, examples, unknown
@@ -35,10 +35,14 @@ class Configuration:
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """`values` has a row for each target of `prior`. Both `parts` are compliant."""
+    """`values` has a row for each target of `prior`, which the data calls `genes`.
+
+    Both `parts` are compliant.
+    """
 
     condition: str
     values: Floats
+    genes: pd.Index
     prior: Prior
     parts: list[Ints]
 
@@ -72,10 +76,12 @@ def make_systems(
     passes: pd.DataFrame | None,
     network: pd.DataFrame,
     conditions: Sequence[str] = (),
+    species: str | None = None,
 ) -> list[System]:
     """A system for each of `conditions`, or for each condition that is a time course.
 
-    `columns` gives each column's condition, and `passes` each condition's responding genes.
+    `columns` gives each column's condition, and `passes` each condition's responding genes. The
+    paper matched symbols as they are, so they are translated only if the `species` is given.
     """
     by_condition = columns.groupby("condition")["column"].agg(list).to_dict()
     for condition in conditions:
@@ -92,15 +98,18 @@ def make_systems(
     for condition in wanted:
         if condition not in short:
             genes = log_ratios if passes is None else log_ratios[passes[condition]]
-            systems.append(_make_system(condition, genes[by_condition[condition]], prior))
+            systems.append(_make_system(condition, genes[by_condition[condition]], prior, species))
     return systems
 
 
-def _make_system(condition: str, log_ratios: pd.DataFrame, prior: Prior) -> System:
+def _make_system(
+    condition: str, log_ratios: pd.DataFrame, prior: Prior, species: str | None
+) -> System:
     advice = "Loosen the dataset's `filter`, or narrow `studies.isnca_paper.conditions`."
     if log_ratios.empty:
         raise InputError(f"No gene passes the filter in the condition {condition}. {advice}")
-    aligned = align(as_measured(log_ratios), prior, all_genes=False)
+    measured = named(as_measured(log_ratios, expect="anything"), prior, species or "unstated")
+    aligned = align(measured, prior, all_genes=False)
     division = divide(aligned.modelled.pattern, log_ratios.shape[1])
     if len(division) == 1:
         logger.warning("The network of the condition %s is compliant; it is halved.", condition)
@@ -111,4 +120,6 @@ def _make_system(condition: str, log_ratios: pd.DataFrame, prior: Prior) -> Syst
             f"In the condition {condition}, the network's two largest parts hold {count} "
             f"regulators, and random configurations need {FEWEST_REGULATORS}. {advice}"
         )
-    return System(condition, aligned.values, aligned.modelled, parts)
+    ids = dict(zip(measured.translation.names, measured.translation.ids, strict=True))
+    genes = aligned.modelled.targets.map(ids)
+    return System(condition, aligned.values, genes, aligned.modelled, parts)
