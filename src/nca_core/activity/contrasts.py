@@ -81,7 +81,7 @@ def compare(
     regulators, pattern = background.modelled.regulators, background.modelled.pattern
     activities, fitted, ranked = _activities(measured, background, method, prune, options, progress)
     activities = activities[:, columns]
-    samples = against_replicates(activities, plan.contrasts, 1 / pattern.n_targets)
+    samples = against_replicates(activities, plan.contrasts, pattern.n_targets)
 
     genes = gene_tests(measured.values, plan.contrasts, moderated=True, columns=columns)
     edges = prior_weights(pattern)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse, special
 
 from nca_core.activity.shuffling import normal_deviates, weight_counts
-from nca_core.arrays import Bools, Floats
+from nca_core.arrays import Bools, Floats, Ints
 from nca_core.expression.differential import GeneTests
 from nca_core.expression.linear import Contrast
 from nca_core.expression.statistics import moderate_variances
@@ -16,6 +16,7 @@ LARGEST_GENE = 8
 """No gene's statistic counts for more than this many standard deviations."""
 MOST_BORROWED_DF = 10
 """Regulators share their samples and targets, so together they are worth few more replicates."""
+_TREND_RIDGE = 20
 _Slopes = tuple[Floats, Floats, Floats]
 
 
@@ -60,8 +61,10 @@ def against_other_genes(
     return tested
 
 
-def against_replicates(activities: Floats, contrasts: Sequence[Contrast], unit: Floats) -> Tested:
-    """A moderated t-test of regulators x samples. `unit` is each one's relative variance."""
+def against_replicates(
+    activities: Floats, contrasts: Sequence[Contrast], n_targets: Ints
+) -> Tested:
+    """A moderated t-test of regulators x samples. Variances borrow from regulons of like size."""
     tested = Tested(*np.full((4, len(activities), len(contrasts)), np.nan))
     means = {model: model.unit_means(activities) for model in {model for model, _ in contrasts}}
     squares = {model: model.squared_residuals(values) for model, values in means.items()}
@@ -70,6 +73,7 @@ def against_replicates(activities: Floats, contrasts: Sequence[Contrast], unit: 
         if not model.df:
             continue
         variance, own_df = model.own_variance(means[model], weights, squares[model])
+        unit = _usual_variance(variance, n_targets)
         moderated, dfs = moderate_variances(
             variance / unit, np.full(len(unit), own_df), MOST_BORROWED_DF
         )
@@ -80,6 +84,21 @@ def against_replicates(activities: Floats, contrasts: Sequence[Contrast], unit: 
         far = np.sqrt(df * np.log1p(t**2 / df))  # Where the tail is too small for a float.
         tested.z[:, at] = np.sign(t) * np.where(tail > 1e-300, -special.ndtri(tail), far)
     return tested
+
+
+def _usual_variance(variance: Floats, n_targets: Ints) -> Floats:
+    """The trend of the variance with a regulon's size, up to a factor.
+
+    Independent genes give 1 / n. Real ones move together, so large regulons vary more than that.
+    A parabola in log n shows how much, and a ridge keeps it flat where regulators are few.
+    """
+    if not (usable := variance > 0).any():
+        return 1 / n_targets
+    size = np.log(n_targets) - np.log(n_targets[usable]).mean()
+    terms = np.column_stack([size, size**2 - (size[usable] ** 2).mean()])
+    seen, excess = terms[usable], np.log(variance[usable] * n_targets[usable])
+    slopes = np.linalg.solve(seen.T @ seen + _TREND_RIDGE * np.eye(2), seen.T @ excess)
+    return np.exp(terms @ slopes) / n_targets
 
 
 def _gene_statistics(differences: Floats, errors: Floats) -> Floats:
