@@ -4,9 +4,9 @@ import pytest
 from networks import TOY_2, labelled, random_pattern
 
 import nca_core
-from nca_core.io.networks import read_network
 from nca_core.network.criteria import check_criteria
 from nca_core.network.pattern import Pattern
+from nca_core.network.sources import read_network
 
 
 def rank(matrix):
