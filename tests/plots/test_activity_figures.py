@@ -93,3 +93,12 @@ def test_the_pca_names_its_samples_or_those_that_stray(n_samples, n_named):
     figure = plot_components(table.assign(pc1_share=0.5, pc2_share=0.2), "title")
     named = set(texts(figure)) & set(table["sample"])
     assert len(named) == n_named and "S5" in named
+
+
+def test_a_fit_that_determines_nothing_is_drawn_without_a_rank(tmp_path):
+    fit = simulated_fit(tmp_path, 6)
+    table = read_records(fit.tables["contrasts"])
+    table[["score", "p_value", "fdr", "lower", "upper"]] = float("nan")
+    write_table(table, fit.tables["contrasts"])
+    figure, shown = figures(fit)["contrasts"]
+    assert shown["rank"].isna().all() and "TF0 ?" in texts(figure)

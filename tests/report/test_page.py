@@ -62,16 +62,23 @@ def test_without_replicates_nothing_is_said_to_have_changed(tmp_path):
     page, summary = report(tmp_path, simulated_fit(tmp_path, replicates=1))
     assert "cannot show that conditions differ" in page
     assert "changed at FDR" not in page and "moderated t-test" not in page
-    assert "  treated vs control: up TF0, TF2, TF25; down TF1 (no replicates)" in summary
+    assert (
+        "  treated vs control: up TF0, TF2, TF25; down TF1; direction unknown TF28 (no replicates)"
+        in summary
+    )
 
 
 def test_each_warning_is_shown_and_counted_once(tmp_path):
     fit = simulated_fit(tmp_path, checks=[Check("samples", False, "S3 is a copy of S4.")])
-    logs = {"a.log": ["S3 is a copy of S4.", "Slow <b>."], "b.log": ["Slow <b>.", "Odd."]}
+    logs = {
+        "logs/data/other/method.fit.log": ["Odd.", "Slow <b>."],
+        "logs/data/prepare.log": ["S3 is a copy of S4.", "Slow <b>."],
+    }
     page, summary = report(tmp_path, fit, warnings={tmp_path / k: v for k, v in logs.items()})
     checks = page[page.index('<section id="checks">') :]
     assert [checks.count(text) for text in ("S3 is a copy", "Slow &lt;b&gt;.", "Odd.")] == [1, 1, 1]
-    assert page.index("S3 is a copy") < page.index('class="ranking"')
+    opening = page[page.index("<main>") : page.index('class="ranking"')]
+    assert "S3 is a copy" in opening and "Slow" in opening and "Odd." not in opening
     assert summary.endswith("\n3 warnings.\n")
 
 

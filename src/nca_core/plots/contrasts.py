@@ -1,6 +1,7 @@
 """Figures of the comparisons. Every difference, interval and FDR is that of the ranked table."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,9 @@ def draw_ranks(table: pd.DataFrame, title: str) -> Figure:
         _bars(row[0], rows.head(BARS))
         row[0].set_title(shortened(name, 80), loc="left", y=1)
         if has_tests:
-            _volcano(row[1], rows[(rows["n_targets"] >= FEW_TARGETS) | (rows["rank"] <= BARS)])
+            shown = (rows["n_targets"] >= FEW_TARGETS) | (rows["rank"] <= BARS) | rows["called"]
+            rows = rows[shown & rows["rank"].notna()]
+            _volcano(row[1], rows.sort_values("called", ascending=False, kind="stable"))
     return figure
 
 
@@ -60,7 +63,9 @@ def _bars(axes: Axes, rows: pd.DataFrame) -> None:
 
 def _volcano(axes: Axes, rows: pd.DataFrame) -> None:
     """The large, uncertain differences of regulators with few targets would squeeze the rest."""
-    axes.set_title(f"Those with {FEW_TARGETS} or more targets", y=1, fontsize=9, color=GREY)
+    axes.set_title(
+        f"Calls, and all with {FEW_TARGETS} or more targets", y=1, fontsize=9, color=GREY
+    )
     x, y = rows["difference"].to_numpy(), -np.log10(rows["p_value"].clip(1e-300).to_numpy())
     colours = np.array(_colours(rows))
     for colour in (PALE, GREY, DOWN, UP):
@@ -89,7 +94,11 @@ def name_points(
             drop += 2
         taken.append((start, end, level - drop))
         line = {"arrowstyle": "-", "color": PALE, "linewidth": 0.5, "relpos": (side < 0, 0.5)}
-        style = {"fontsize": 7, "va": "center", "arrowprops": line if drop > 8 else None}
+        style: dict[str, Any] = {
+            "fontsize": 7,
+            "va": "center",
+            "arrowprops": line if drop > 8 else None,
+        }
         style |= {"ha": "right" if side < 0 else "left", "textcoords": "offset points"}
         axes.annotate(name, tuple(point), (5 * side, -drop), **style)
 
@@ -123,7 +132,7 @@ def heatmap(axes: Axes, values: np.ndarray, unit: str) -> None:
     image = axes.imshow(
         values, cmap=DIVERGING, vmin=-limit, vmax=limit, aspect="auto", interpolation="none"
     )
-    wide, high = axes.bbox.size / axes.figure.dpi
+    wide, high = np.divide(axes.bbox.size, axes.figure.dpi)
     length = min(1.5 / high, 1)
     bar = axes.inset_axes((1 + 0.15 / wide, 1 - length, 0.12 / wide, length))
     axes.figure.colorbar(image, bar, label=unit, ticks=[-limit, 0, limit], format="%.2g")

@@ -71,9 +71,6 @@ def marked(title: str, simulated: bool) -> str:
 def read_findings(files: Files) -> Findings:
     """`files` are the tables of a fit and of its dataset, by name."""
     regulators = read_records(files["regulators"], index=True)
-    unsigned = np.where(regulators["oriented"] | ~regulators["fitted"], "", " ±")
-    doubted = np.where(regulators["determined"] | ~regulators["fitted"], "", " ?")
-    regulators["label"] = regulators.index + unsigned + doubted
     if "replicate_activities" in files:
         activities = read_numbers(files["replicate_activities"])
         samples = read_samples(files["samples"])
@@ -92,6 +89,12 @@ def read_findings(files: Files) -> Findings:
         rows = read_records(files["contrasts"])
     else:
         rows = _by_sample(files, activities, samples, regulators)
+    scored = regulators.index.isin(rows.loc[rows["score"].notna(), "regulator"])
+    has_numbers = regulators.index.isin(rows["regulator"])
+    regulators["determined"] &= scored
+    unsigned = np.where(regulators["fitted"] & ~regulators["oriented"], " ±", "")
+    doubted = np.where(has_numbers & ~regulators["determined"], " ?", "")
+    regulators["label"] = regulators.index + unsigned + doubted
     comparisons, ranking = _numbered(rows, regulators)
     return Findings(
         comparisons,

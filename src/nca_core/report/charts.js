@@ -107,7 +107,7 @@ function volcanoChart(place, fit, rows, open) {
     customdata: rows.map((_, at) => at),
   };
   const names = rows.slice(0, 10).map(row => row.regulator.label);
-  chart(place, `With ${fit.fewTargets} or more targets; colour: FDR < ${fit.significant}`, fit.title, [trace], {
+  chart(place, `Coloured at FDR < ${fit.significant}`, fit.title, [trace], {
     xaxis: titled("change in activity"),
     yaxis: titled("−log10 p-value"),
     annotations: pointNames(place, x, y, names),

@@ -42,7 +42,9 @@ def fit_part(
         "fewTargets": FEW_TARGETS,
         "leading": names.get_indexer(leading).tolist(),
         "comparisons": columns_of(
-            comparisons.join(pd.DataFrame(map(asdict, words))[["n_called", "up", "down"]])
+            comparisons.join(
+                pd.DataFrame(map(asdict, words))[["n_called", "up", "down", "unknown"]]
+            )
         ),
         "regulators": columns_of(found.regulators.rename_axis("name").reset_index()),
         "ranking": _numbered(ranking.drop(columns=["label", "oriented"]), names),

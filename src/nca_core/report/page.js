@@ -41,6 +41,7 @@ function linked(data) {
 
 function remarks(fit, { regulator, explained_by, expressed, n_targets }) {
   if (!regulator.fitted) return regulator.note;
+  if (n_targets === undefined) return "not in this comparison's table";
   return [
     !regulator.determined && "not determined by the data",
     !regulator.oriented && "direction unknown",
@@ -91,7 +92,11 @@ function fillPanel(panel, fit) {
   const grid = table(panel.querySelector(".ranking"), rowsOf(first), columns, { search: "Find a regulator" });
   const drawCharts = ({ ranking }) => {
     const [bars, volcano] = panel.querySelector(".pair").children;
-    const tested = ranking.filter(row => row.p_value !== null && (row.n_targets >= fit.fewTargets || row.rank <= 15));
+    // The large, uncertain changes of regulators with few targets would squeeze the rest.
+    const tested = ranking
+      .filter(row => row.p_value !== null && row.rank !== null)
+      .filter(row => row.called || row.n_targets >= fit.fewTargets || row.rank <= 15)
+      .sort((a, b) => b.called - a.called);
     volcano.hidden = !tested.length;
     barChart(bars, fit, ranking.slice(0, 15), open);
     if (tested.length) volcanoChart(volcano, fit, tested, open);
@@ -143,6 +148,7 @@ function comparisonsTable(place, fit, choose) {
     fit.comparisons.some(one => one.n_called !== null) && counts(`At FDR < ${fit.significant}`, "n_called", { descending: true }),
     leaders("Up", "up"),
     leaders("Down", "down"),
+    fit.comparisons.some(one => one.unknown.length) && leaders("Direction unknown", "unknown"),
   ].filter(Boolean), { search: fit.comparisons.length > 10 && "Find a comparison" });
 }
 

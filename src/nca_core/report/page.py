@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -47,16 +48,20 @@ def render_report(
     settings = record["settings"]
     checks = {name: _rows(folder / name / "checks.tsv") for name in settings["datasets"]}
     simulated = [name for name in checks if is_simulated(folder / name / "checks.tsv")]
-    parts = []
+    parts: list[dict[str, Any]] = []
     for fit in fits:
         title = marked(fit.title, fit.dataset in simulated)
         checks[title] = _rows(Path(fit.folder, "checks.tsv"))
         part = fit_part(fit, title, settings["highlight"], len(fits), folder)
-        failed = [c["text"] for c in checks[fit.dataset] + checks[title] if c["verdict"] != "ok"]
-        parts.append(part | {"failed": failed})
+        parts.append(part)
     others = _other_warnings(warnings, checks, folder)
-    failed = [c["text"] for each in checks.values() for c in each if c["verdict"] != "ok"]
-    n_warnings = len({*failed, *others})
+    failed = {
+        name: [c["text"] for c in each if c["verdict"] != "ok"] for name, each in checks.items()
+    }
+    n_warnings = len(set(others).union(*failed.values()))
+    for fit, part in zip(fits, parts, strict=True):
+        own = [text for text, logs in others.items() if any(_concerns(log, fit) for log in logs)]
+        part["warnings"] = failed[fit.dataset] + failed[part["title"]] + own
 
     groups: dict[str, dict[str, list[dict[str, Any]]]] = {section: {} for section in SECTIONS}
     for output in outputs:
@@ -102,8 +107,15 @@ def _other_warnings(
     for log, texts in warnings.items():
         for text in dict.fromkeys(texts):
             if text not in verdicts:
-                others.setdefault(text, []).append(log.relative_to(folder).as_posix())
+                others.setdefault(text, []).append(os.path.relpath(log, folder))
     return others
+
+
+def _concerns(log: str, fit: FitFiles) -> bool:
+    """Whether this is the log of the fit, of its dataset or of its prior."""
+    prior, method = Path(fit.folder).parts[-2:]
+    patterns = f"{fit.dataset}/{prior}/{method}.*", f"{fit.dataset}/*", f"priors/{prior}.log"
+    return any(Path(log).match(f"logs/{pattern}") for pattern in patterns)
 
 
 def _template() -> jinja2.Template:

@@ -15,7 +15,7 @@ SUMMARY_LINES = 15
 
 @dataclass(frozen=True)
 class Reading:
-    """One comparison in words. `up` and `down` are its first regulators in each direction."""
+    """One comparison in words. The lists are its first regulators in each direction."""
 
     label: str
     named: bool
@@ -23,14 +23,17 @@ class Reading:
     """None where there is no test."""
     up: list[str]
     down: list[str]
+    unknown: list[str]
     found: str
     sure: str
     worry: str
+    score: float
+    replicated: bool
 
     @property
-    def interest(self) -> tuple[bool, int]:
+    def interest(self) -> tuple[bool, int, float]:
         """What to show first: contrasts that the user named, and those with most calls."""
-        return self.named, self.n_called or 0
+        return self.named, self.n_called or 0, self.score
 
 
 def readings(found: Findings, most: int) -> list[Reading]:
@@ -57,7 +60,7 @@ def _reading(
 ) -> Reading:
     if not leaders:
         found = "The data determines no regulator's activity, so none is ranked."
-        return Reading(about.label, about.named, 0, [], [], found, "", "")
+        return Reading(about.label, about.named, 0, [], [], [], found, "", "", 0, about.replicated)
     is_tested = not np.isnan(leaders[0].fdr)
     named = [row for row in leaders if row.called] or leaders[:NAMED]
     up, down, unknown = ([r for r in named if r.way == way] for way in ("up", "down", "unknown"))
@@ -82,9 +85,12 @@ def _reading(
         n_called if is_tested else None,
         [row.regulator for row in up],
         [row.regulator for row in down],
+        [row.regulator for row in unknown],
         found,
         _sureness(about, is_tested, sizes),
         " ".join(_doubts(named)),
+        abs(leaders[0].score),
+        about.replicated,
     )
 
 
@@ -139,11 +145,15 @@ def summary(fits: dict[str, list[Reading]], n_comparisons: int, n_warnings: int)
 
 
 def _line(reading: Reading) -> str:
-    sides = {"up": reading.up[:3], "down": reading.down[:3]}
+    sides = {
+        "up": reading.up[:3],
+        "down": reading.down[:3],
+        "direction unknown": reading.unknown[:2],
+    }
     names = "; ".join(f"{way} {', '.join(names)}" for way, names in sides.items() if names)
     calls = f"{reading.n_called or 'none'} at FDR < {SIGNIFICANT}"
-    calls = "no replicates" if reading.n_called is None else calls
-    return f"  {reading.label}: {names or 'no regulator with a known direction'} ({calls})"
+    calls = calls if reading.replicated else "no replicates"
+    return f"  {reading.label}: {names or 'no regulator is determined'} ({calls})"
 
 
 def listed(names: list[str]) -> str:
