@@ -18,6 +18,8 @@ SYMBOLS = ["TP53", "MDM2", "IL6", *(f"ZNF{n}" for n in NUMBERS)]
 SPELLINGS = {
     "human Ensembl": [f"ENSG{n:011}" for n in (1, 4, 9, *range(101, 141))],
     "with versions": [f"ENSG{n:011}.{n % 13}" for n in (1, 4, 9, *range(101, 141))],
+    "joined": [f"X{n}|ENSG{n:011}.2" for n in (1, 4, 9, *range(101, 141))],
+    "numbered": [f"{symbol}|{at}" for at, symbol in enumerate(["P53", *SYMBOLS[1:]])],
     "human Entrez": [7157, 4193, 3569, *(20000 + 7 * n for n in NUMBERS)],
     "former symbols": ["P53", "MDM2", "IL6", *(f"OLD{n}" for n in NUMBERS)],
     "mouse symbols": ["Trp53", "Mdm2", "Il6", *(f"Zfp{n}" for n in NUMBERS)],
@@ -170,10 +172,10 @@ def test_other_species_go_through_the_users_table(host, tmp_path):
     ids = [f"ENSDARG{n:011}" for n in range(len(SYMBOLS))]
     table = pd.DataFrame({"id": ids, "symbol": SYMBOLS})
     table.to_csv(tmp_path / "fish.csv", index=False)
-    expected = nca_core.fit(ratios(SYMBOLS), prior(SYMBOLS)).activities
+    expected = nca_core.fit(ratios(SYMBOLS), prior(SYMBOLS)).scores
     for annotation in (table, tmp_path / "fish.csv", dict(table.to_numpy())):
-        found = nca_core.fit(ratios(ids), prior(SYMBOLS), annotation=annotation)
-        pd.testing.assert_frame_equal(found.activities, expected)
+        found = nca_core.fit(ratios([*ids, "unlisted"]), prior(SYMBOLS), annotation=annotation)
+        pd.testing.assert_frame_equal(found.scores, expected)
     twice = pd.concat([table, table[:1].assign(symbol="MDM2")])
     found = nca_core.fit(ratios(ids), prior(SYMBOLS), annotation=twice, species="zebrafish")
     assert found.translation.table().query("outcome == 'lost'")["target"].tolist() == ["TP53"]

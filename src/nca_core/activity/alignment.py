@@ -80,10 +80,10 @@ def named(
     )
     values, genes, has_values = measured.values, translation.names, measured.has_values
     rows = translation.place
-    if genes.has_duplicates:
-        merged, genes = pd.factorize(genes)
-        values = _averaged(values, merged)
-        rows, has_values = np.append(merged, -1)[rows], np.bincount(merged, has_values) > 0
+    if genes.has_duplicates or (annotation is not None and "" in genes):
+        merged, genes = pd.factorize(genes if annotation is None else genes.where(genes != ""))
+        values, rows = _averaged(values, merged), np.append(merged, -1)[rows]
+        has_values = np.bincount(merged + 1, has_values)[1:] > 0
     rows = np.where(has_values[rows], rows, -1)
     translation = replace(translation, place=np.where(rows < 0, -1, translation.place))
     result = Named(
@@ -99,15 +99,17 @@ def named(
 
 
 def _averaged(values: Any, merged: Ints) -> Any:
-    """The mean of the rows with each number. Few numbers repeat, so the rest are only copied."""
+    """The mean of the rows with each number but -1. Few repeat, so the rest are only copied."""
+    kept = np.flatnonzero(merged >= 0)
+    merged = merged[kept]
     counts = np.bincount(merged)
     if not isinstance(values, np.ndarray):
         shares = (1 / counts[merged]).astype(np.result_type(values.dtype, np.float32))
-        return sparse.csc_array((shares, (merged, np.arange(len(merged))))) @ values
+        return sparse.csc_array((shares, (merged, kept)), (len(counts), values.shape[0])) @ values
     rows, repeated = np.empty(len(counts), np.int64), counts[merged] > 1
-    rows[merged] = np.arange(len(merged))
+    rows[merged] = kept
     means = values[rows]
-    means[counts > 1] = pd.DataFrame(values[repeated]).groupby(merged[repeated]).mean()
+    means[counts > 1] = pd.DataFrame(values[kept[repeated]]).groupby(merged[repeated]).mean()
     return means
 
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from nca_core.genes.options import GeneIds, IdType
 
-_VERSION = r"^(ENS[A-Z]*G\d{11})(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?$"
+_ENSEMBL = r"ENS[A-Z]*G\d{11}"
 # Families and well-known genes that yeast, bacteria and plants have no names like.
 _MAMMALIAN = re.compile(
     r"\n(?:(?:IL|CD|CXC[LR]|CC[LR]|ZNF|ZFP|KRT|TMEM|CCDC|STAT|IRF|WNT|SMAD|KLF|SOX|FGF|BMP|TGFB)\d"
@@ -44,9 +44,7 @@ class Kind(NamedTuple):
 
     def __str__(self) -> str:
         noun = {"symbol": "symbols", "ensembl": "Ensembl ids", "entrez": "Entrez ids"}[self.id_type]
-        if self.species is None:
-            return noun if self.id_type == "ensembl" else "ids"
-        return f"{self.species} {noun}"
+        return f"{self.species} {noun}" if self.species else noun
 
 
 def recognise(ids: pd.Index, stated: GeneIds | None = None) -> Kind:
@@ -79,12 +77,21 @@ def _occurs(pattern: re.Pattern[str], text: str, times: int) -> bool:
     return len(list(islice(pattern.finditer(text), times))) == times
 
 
-def unversioned(ids: pd.Index) -> pd.Index:
-    """ENSG00000141510.17 as ENSG00000141510."""
-    if not re.search(r"ENS[A-Z]*G\d{11}[._]", "\n".join(ids.tolist())):
+def bare(ids: pd.Index) -> pd.Index:
+    """Ids without what is joined to them.
+
+    ENSG00000141510.17 and ENSG00000141510_TP53 become ENSG00000141510, and TCGA's TP53|7157, TP53.
+    """
+    text = "\n".join(ids.tolist())
+    numbered = text.count("|") >= len(ids)
+    if not (numbered or re.search(r"ENS(?:[A-Z]*G\d{11}[._|]|(?<=[_|]ENS))", text)):
         return ids
-    plain = pc.replace_substring_regex(pa.array(ids.to_numpy(), pa.string()), _VERSION, r"\1")
-    return pd.Index(plain.to_numpy(zero_copy_only=False), dtype=object)
+    given = pa.array(ids.to_numpy(), pa.string())
+    found = pc.replace_substring_regex(given, rf"^(?:.*[_|])?({_ENSEMBL})(?:[._|].*)?$", r"\1")
+    found = pc.if_else(pc.equal(pc.count_substring_regex(given, _ENSEMBL), 1), found, given)
+    if numbered:
+        found = pc.replace_substring_regex(found, r"^(\w[^|]*)\|\d+$", r"\1")
+    return pd.Index(found.to_numpy(zero_copy_only=False), dtype=object)
 
 
 def may_differ_in_age(ids: pd.Index, targets: pd.Index, matched: int) -> bool:

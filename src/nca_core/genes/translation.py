@@ -12,7 +12,7 @@ from nca_core.arrays import Bools, Ints
 from nca_core.checks import Check
 from nca_core.errors import InputError, examples
 from nca_core.genes.options import GeneIds
-from nca_core.genes.recognition import Kind, may_differ_in_age, recognise, unversioned
+from nca_core.genes.recognition import Kind, bare, may_differ_in_age, recognise
 from nca_core.genes.tables import checksums, look_up, symbols
 from nca_core.io.catalogue import GENE_TABLES, Unavailable
 from nca_core.names import find_names, id_texts, name_order
@@ -30,15 +30,15 @@ LEAST_FOUND = 0.25
 class Translation:
     ids: pd.Index
     names: pd.Index
-    """Each id's name, as the prior has it if it does. Ids with one name are one gene."""
+    """Each id's name, the prior's if it has one. Ids with one name are one gene; "" is none."""
     targets: pd.Index
     n_edges: Ints
     place: Ints
     """The place in `names` of each target and then each regulator, or -1."""
     as_given: Bools
     """Whether each target is among the ids themselves, letter case aside."""
-    kinds: tuple[Kind, Kind]
-    """Of the data, and of the prior."""
+    route: str
+    """How the others were found."""
     tables: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each gene table that was used, by its name in sources.tsv."""
     trouble: str = ""
@@ -53,9 +53,7 @@ class Translation:
         share = self.n_edges[self.found].sum() / total
         text = f"The data have the targets of {_percent(share)} of the prior's {total:,} edges"
         if translated := self.n_edges[self.found & ~self.as_given].sum():
-            ours, theirs = map(str, self.kinds)
-            route = f"{ours} to {theirs}" if ours != theirs else "other names"
-            text += f" ({_percent(translated / total)} by translation from {route})"
+            text += f" ({_percent(translated / total)} {self.route})"
         if lost.any():
             worst = np.flatnonzero(lost)[np.argsort(-self.n_edges[lost], kind="stable")]
             absent = examples(self.targets[worst].tolist(), 3)
@@ -102,9 +100,13 @@ def translate(
     What is left is looked up in the tables, if the kinds of ids or their ages differ.
     """
     wanted = pd.Index(np.concatenate([targets, regulators]), dtype=object)
-    keys, linked = unversioned(wanted), np.flatnonzero(n_edges)
+    keys, linked = bare(wanted), np.flatnonzero(n_edges)
     own = np.arange(len(ids))
-    labels = _labels(ids, keys[linked], gene_names, annotation)
+    labels, named_beside = bare(ids), False
+    if annotation is not None:
+        labels = bare(_annotated(ids, annotation))
+    elif gene_names and suits_better(beside := renamed(ids, gene_names), labels, keys[linked]):
+        labels, named_beside = bare(beside), True
     if labels is not ids:
         own, labels = pd.factorize(labels)
     place = find_names(labels, keys)
@@ -114,9 +116,11 @@ def translate(
     # Reversed, so that a gene that is both is spelled as the target.
     names[place[place >= 0][::-1]] = wanted.to_numpy()[place >= 0][::-1]
     kinds, tables, trouble = (Kind("symbol", None),) * 2, {}, ""
+    route = "by the names beside their ids" if named_beside else "by a part of their ids"
+    route = route if annotation is None else "by the annotation"
     matched = int((place[linked] >= 0).sum())
     if not as_given[linked].all():
-        if gene_names or annotation is not None:
+        if named_beside or annotation is not None:
             stated = stated.model_copy(update={"id_type": None})
         kinds = _kinds(labels, keys[linked], stated)
     if matched < len(linked) and _needs_tables(labels, keys[linked], matched, kinds, stated):
@@ -125,6 +129,8 @@ def translate(
             if {kind.species for kind in kinds} <= set(GENE_TABLES):
                 _match_by_tables(labels, keys, wanted, kinds, names, place)
                 tables = checksums(str(kinds[0].species)) | checksums(str(kinds[1].species))
+                ours = "other names" if kinds[0] == kinds[1] else "{} to {}".format(*kinds)
+                route = f"by translation from {ours}"
         except Unavailable as error:
             if stated.species or kinds[0].id_type != kinds[1].id_type:
                 raise InputError(
@@ -140,20 +146,8 @@ def translate(
         first = np.empty(len(labels), np.int64)
         first[own] = np.arange(len(own))
         names, place = names[own], np.where(place < 0, -1, first[place])
-        kinds = (recognise(unversioned(ids)) if not tables else kinds[0]), kinds[1]
     named = ids if (names == ids.to_numpy()).all() else pd.Index(names, dtype=object)
-    return Translation(ids, named, targets, n_edges, place, as_given, kinds, tables, trouble)
-
-
-def _labels(
-    ids: pd.Index, targets: pd.Index, gene_names: Mapping[str, str], annotation: Annotation | None
-) -> pd.Index:
-    if annotation is not None:
-        return unversioned(renamed(ids, _read_annotation(annotation, ids)))
-    plain = unversioned(ids)
-    if gene_names and suits_better(named := renamed(ids, gene_names), plain, targets):
-        return unversioned(named)
-    return plain
+    return Translation(ids, named, targets, n_edges, place, as_given, route, tables, trouble)
 
 
 def renamed(ids: pd.Index, names: Mapping[str, str]) -> pd.Index:
@@ -167,7 +161,8 @@ def suits_better(these: pd.Index, those: pd.Index, targets: pd.Index) -> bool:
     return bool(ours > theirs)
 
 
-def _read_annotation(annotation: Annotation, ids: pd.Index) -> dict[str, str]:
+def _annotated(ids: pd.Index, annotation: Annotation) -> pd.Index:
+    """Each id's gene, or an empty text if the annotation gives none or several."""
     if isinstance(annotation, str | Path):
         from nca_core.io.platform import read_platform
 
@@ -181,16 +176,16 @@ def _read_annotation(annotation: Annotation, ids: pd.Index) -> dict[str, str]:
         keys = annotation.index if annotation.shape[1] == 1 else annotation.iloc[:, 0]
         annotation = annotation.iloc[:, -1].set_axis(pd.Index(keys))
     genes = pd.Series(annotation).dropna()
-    keys = unversioned(pd.Index(id_texts(genes.index), dtype=object))
+    keys = bare(pd.Index(id_texts(genes.index), dtype=object))
     pairs = pd.DataFrame({"id": keys, "gene": id_texts(pd.Index(genes))}).drop_duplicates()
     pairs = pairs[pairs["gene"] != ""].drop_duplicates("id", keep=False)
-    rows = find_names(pd.Index(pairs["id"]), unversioned(ids))
+    rows = find_names(pd.Index(pairs["id"]), bare(ids))
     if (rows < 0).all():
         raise InputError(
             f"The annotation has none of the data's ids, such as {examples(ids, 3)}. Its own are "
             f"{examples(keys, 3)}."
         )
-    return dict(zip(ids[rows >= 0], pairs["gene"].to_numpy()[rows[rows >= 0]], strict=True))
+    return pd.Index(np.append(pairs["gene"].mask(pairs["gene"].str.contains("///"), ""), "")[rows])
 
 
 def _kinds(labels: pd.Index, targets: pd.Index, stated: GeneIds) -> tuple[Kind, Kind]:

@@ -12,7 +12,7 @@ from nca_core.config.datasets import Dataset
 from nca_core.errors import InputError, examples
 from nca_core.expression import probes
 from nca_core.expression.steps import Steps
-from nca_core.genes.recognition import Kind, recognise, unversioned
+from nca_core.genes.recognition import Kind, bare, recognise
 from nca_core.genes.tables import look_up, reading, symbols
 from nca_core.genes.translation import renamed, suits_better, with_species
 from nca_core.io.catalogue import GENE_TABLES, Unavailable
@@ -32,7 +32,7 @@ def name_genes(settings: Dataset, source: Source, files: Files, steps: Steps) ->
         return source.annotation
     ids = source.values.index.unique()
     given = ids if source.annotation is None else pd.Index(probes.annotate(ids, source.annotation))
-    genes = unversioned(given)
+    genes = bare(given)
     priors = [_targets(path) for path in files.get("priors", ())]
     kind = recognise(genes, settings)
     beside = source.values.attrs.get("gene_names") if source.annotation is None else None
@@ -43,7 +43,7 @@ def name_genes(settings: Dataset, source: Source, files: Files, steps: Steps) ->
     ):
         steps.check("gene ids", f"The genes are named as in the prior: {examples(genes, 3)}.")
     elif beside and (any(_match(names, targets) for targets in priors) or recognise(names).species):
-        genes = unversioned(names)
+        genes = bare(names)
         text = f"The genes go by the names that stand beside their ids: {examples(genes, 3)}."
         steps.check("gene ids", text)
     elif kind.id_type != "symbol" and (
@@ -65,7 +65,7 @@ def translated_species(checks_file: str | Path) -> str | None:
 
 
 def _targets(path: str) -> pd.Index:
-    return unversioned(pd.Index(read_records(path)["target"].dropna().unique()))
+    return bare(pd.Index(read_records(path)["target"].dropna().unique()))
 
 
 def _match(genes: pd.Index, targets: pd.Index) -> bool:
