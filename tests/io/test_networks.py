@@ -151,6 +151,7 @@ def test_confidence_comes_from_its_column_or_else_from_references(saved, caplog)
     one, several = confidence("A\tx\tActivation\t11\nA\ty\tUnknown\t12;13;14\n")
     assert one == 1 < several
     assert confidence("source,target,confidence\nA,x,Strong\nA,y,Weak\n") == []
-    assert "all edges count alike" in caplog.text
-    with pytest.raises(InputError, match=r"input\.txt.*positive"):
-        confidence("source,target,confidence\nA,x,-1\nA,y,1\n")
+    assert "confidence is not used" in caplog.text
+    for fault in ("-1", "about 2"):
+        with pytest.raises(InputError, match=rf"input\.txt.*positive.*not {fault}"):
+            confidence(f"source,target,confidence\nA,x,{fault}\nA,y,1\nA,z,2\n")

@@ -92,7 +92,7 @@ def named(
         target_rows=rows[:n_targets],
         regulator_rows=rows[n_targets:],
     )
-    doubts = check_overlap(result, prior, result.target_rows)
+    doubts = _check_overlap(result, prior, result.target_rows)
     if translation.trouble:
         doubts.append(translation.check().text)
     return replace(result, warnings=measured.warnings + doubts)
@@ -111,12 +111,6 @@ def _averaged(values: Any, merged: Ints) -> Any:
     means = values[rows]
     means[counts > 1] = pd.DataFrame(values[kept[repeated]]).groupby(merged[repeated]).mean()
     return means
-
-
-def find_genes(measured: Measured, names: pd.Index) -> Ints:
-    """Each name's row, or -1."""
-    rows = find_names(measured.genes, names)
-    return np.where(measured.has_values[rows], rows, -1)
 
 
 def align(measured: Measured, prior: Prior, all_genes: bool) -> Aligned:
@@ -188,7 +182,7 @@ def dense_rows(values: Any, rows: Ints) -> Any:
     return (values.tocsc() if sparse.issparse(values) else values)[rows].toarray().astype(float)
 
 
-def check_overlap(measured: Measured, prior: Prior, rows: Ints) -> list[str]:
+def _check_overlap(measured: Measured, prior: Prior, rows: Ints) -> list[str]:
     """Refuse expression and a network that do not belong together, and warn if they barely do."""
     genes, targets, regulators = measured.genes, prior.targets, prior.regulators
     found = int((rows >= 0).sum())
@@ -198,7 +192,7 @@ def check_overlap(measured: Measured, prior: Prior, rows: Ints) -> list[str]:
     overlap = f"{found} of the network's {len(targets)} targets are among the {len(genes)} genes"
     ids = f"Targets: {examples(targets, 3)}. Genes: {examples(genes, 3)}."
     if few or len(regulators) > 2 * len(targets):
-        sources = int((find_genes(measured, regulators) >= 0).sum())
+        sources = int((find_names(genes, regulators) >= 0).sum())
         if sources > 2 * found and len(regulators) > len(targets):
             raise InputError(
                 f"{overlap}, but {sources} of its {len(regulators)} regulators are. Source and "

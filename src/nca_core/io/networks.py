@@ -71,14 +71,6 @@ _SIGNS = {
 }
 
 
-def read_network(
-    path: str | Path, sheet: str | None = None, columns: Mapping[str, str] | None = None
-) -> pd.DataFrame:
-    from nca_core.network.sources import read_network
-
-    return read_network(path, sheet, columns)
-
-
 def read_edges(
     path: str | Path, sheet: str | None = None, columns: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
@@ -136,11 +128,13 @@ def _details(columns: Mapping[str, pd.Series], grid: Grid) -> Details:
     if "confidence" in columns:
         codes, cells = pd.factorize(columns["confidence"])
         numbers, text = parse_numbers(pa.array(cells, pa.string()), grid.name, grid.separator)
-        if words := [cell for cell in cells[text] if cell.upper() not in list("ABCDE")]:
+        words = text & ~cells.str.upper().isin(list("ABCDE"))
+        # A few words among grades are faults, which are refused later. Many are another scale.
+        if 3 * words[codes].sum() > len(codes):
             logger.warning(
-                "%s: all edges count alike, because a confidence must be a positive number or a "
-                "letter from A to E, not %s.",
-                *(grid.name, examples(words)),
+                "%s: the column of confidence is not used. It should hold positive numbers or the "
+                "letters A to E, not %s.",
+                *(grid.name, examples(cells[words])),
             )
         else:
             values = np.where(text, cells, numbers) if text.any() else numbers

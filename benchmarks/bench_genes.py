@@ -1,0 +1,76 @@
+"""What translating ids and loading priors cost. It needs the mirror in NCA_TEST_DATA.
+
+python benchmarks/bench_genes.py [translation] [priors]
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import best_time, real_data, report, run_process
+
+NCA = [sys.executable, "-m", "nca_core"]
+# All that the airway run does about ids, in a new process that has yet to import or read anything
+# for it: the dataset's job names the rows, and the fit's job matches twice.
+TRANSLATE = """
+import time, pandas as pd, pyarrow.compute
+from nca_core.activity.measured import as_measured
+from nca_core.config.datasets import Dataset
+from nca_core.expression.steps import Steps
+from nca_core.io.results import read_numbers, read_records
+from nca_core.network.prior import as_prior
+from nca_core.pipeline.source import read_source
+files = {"expression": "data/airway_rawcounts.csv", "catalogue": ["sources.tsv"]}
+settings = Dataset(table=files["expression"])
+source, prior = read_source(settings, files), as_prior(read_records("results/airway/priors/collectri.tsv"))
+measured = as_measured(read_numbers("results/airway/airway/log_ratios.tsv"))
+start = time.perf_counter()
+from nca_core.activity.alignment import named
+from nca_core.genes import tables
+from nca_core.pipeline.gene_names import name_genes
+source.values.groupby(name_genes(settings, source, files, Steps(0))).sum()
+tables._table_of.cache_clear()
+named(measured, prior, "human")
+named(measured, prior, "human").translation.table()
+print(time.perf_counter() - start)
+"""
+
+
+def translation(folder):
+    quiet = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+    def run():
+        shutil.rmtree(folder / "results", ignore_errors=True)
+        return run_process([*NCA, "run", "--cores", "2"], **quiet)[0]
+
+    run_process([*NCA, "init", ".", "--example", "airway"], **quiet)
+    run()
+    whole = min(run() for _ in range(2))
+    command = [sys.executable, "-c", TRANSLATE]
+    ids = min(float(subprocess.check_output(command, cwd=folder)) for _ in range(3))
+    report("Translating 64,102 Ensembl ids", ids, None, "The whole airway run", whole)
+
+
+def priors(_):
+    import nca_core
+
+    builds = {
+        "The human and mouse tables": "import pandas; from nca_core.genes.tables import look_up; "
+        "look_up(pandas.Index(['Trp53']), 'mouse')",
+        "integrated": "import nca_core; nca_core.load_prior('integrated')",
+    }
+    shutil.rmtree(os.environ["NCA_CACHE"], ignore_errors=True)
+    for name, code in builds.items():
+        report(f"{name}, first use", *run_process([sys.executable, "-c", code]))
+    for name in ("collectri", "integrated"):
+        report(f"{name}, from the cache", best_time(lambda name=name: nca_core.load_prior(name), 3))
+
+
+if __name__ == "__main__" and (data := real_data()):
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ |= {"NCA_MIRROR": str(data / "mirror"), "NCA_CACHE": f"{scratch}/cache"}
+        for part in sys.argv[1:] or ["translation", "priors"]:
+            {"translation": translation, "priors": priors}[part](Path(scratch))
