@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from networks import planted
 
@@ -61,3 +62,35 @@ def test_the_true_prior_beats_shuffled_ones_and_a_random_prior_does_not():
         nca_core.validate_prior(expression, planted(seed)[1]).p_value for seed in range(1, 7)
     ]
     assert np.median(unrelated) > 0.1
+    assert true.check().ok
+    assert not nca_core.validate_prior(expression, planted(1)[1]).check().ok
+
+
+def test_a_prior_without_signs_is_validated_although_half_of_its_edges_repress():
+    expression, network, _ = planted(noise=0.5)
+    assert nca_core.validate_prior(expression, network.drop(columns="weight")).check().ok
+
+
+def test_drivers_carry_the_evidence_and_add_up_to_an_activity_that_rests_on_the_prior():
+    expression, network, _ = planted(genes=3000, samples=1, noise=1)
+    network = network.assign(confidence=network.index % 3 + 1, evidence=network["target"] + " seen")
+    fit = nca_core.fit(expression.iloc[::-1] - expression.mean(), network)
+    drivers = fit.drivers("TF2")
+    assert drivers["contribution"].sum() == pytest.approx(fit.activities.iat[1, 0], rel=0.01)
+    given = drivers.merge(network.query("source == 'TF2'"), on="target")
+    assert given["evidence_x"].equals(given["evidence_y"])
+    assert (given["confidence_x"] == given["confidence_y"]).all()
+    leading = fit.drivers(most=3).query("regulator == 'TF2'")
+    assert leading["target"].tolist() == drivers["target"][:3].tolist()
+    assert set(fit.edges["sign"]) == {"undecided"}
+
+
+def test_overlaps_and_groups_name_the_regulators_that_share_targets():
+    expression, network, _ = planted(samples=1, noise=1)
+    own = network.query("source == 'TF1'")
+    twins = [own.assign(source="twin", weight=1.0), own[:1].assign(source="slight")]
+    fit = nca_core.fit(expression, pd.concat([network, own.assign(source="copy"), *twins]))
+    first = fit.overlaps.query("regulator == 'TF1'").iloc[0]
+    assert (first["other"], first["shared"]) == ("copy", len(own))
+    assert first["similarity"] == pytest.approx(1)
+    assert fit.regulators["group"][["TF1", "slight"]].tolist() == ["copy, TF1, twin", ""]

@@ -71,3 +71,14 @@ def test_models_of_every_released_format_still_open(name):
     expression, _, truth = planted(noise=0.1)
     model = nca_core.load_model(Path(__file__).parent / f"simulated_models/{name}.npz")
     assert correlations(model.apply(expression).activities, truth).min() > 0.999
+
+
+def test_format_1_gives_what_its_release_gave_also_when_saved_again(tmp_path):
+    folder = Path(__file__).parent / "simulated_models"
+    nca_core.save_model(nca_core.load_model(folder / "format1_anchored.npz"), tmp_path / "new.npz")
+    expression = planted(noise=0.1)[0].iloc[3:, :2].copy()
+    expression.iloc[::5, 1] = np.nan
+    for path in (folder / "format1_anchored.npz", tmp_path / "new.npz"):
+        found = nca_core.load_model(path).apply(expression).matrices()
+        for name, expected in np.load(folder / "format1_anchored_applied.npz").items():
+            np.testing.assert_allclose(found[name], expected, rtol=1e-6, err_msg=name)

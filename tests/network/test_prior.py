@@ -52,3 +52,19 @@ def test_numeric_ids_become_text_and_regulators_sort_naturally():
 def test_bad_networks_are_refused(network, cause):
     with pytest.raises(InputError, match=cause):
         tidy_network(network)
+
+
+def test_a_repeated_edge_keeps_its_best_confidence_and_all_that_is_said_of_it():
+    network = edges(("A", "X", 1), ("A", "X", 1), ("A", "Y", 1), ("A", "Z", 1)).assign(
+        confidence=[" b", "2.5", "E", None], references=["2;1", "3; 2", None, "7"]
+    )
+    tidy = tidy_network(network)
+    assert tidy["confidence"].tolist() == [2.5, 0.25, 0.25]
+    assert tidy["references"].tolist() == ["1;2;3", None, "7"]
+    pd.testing.assert_frame_equal(tidy_network(network[::-1]), tidy)
+
+
+@pytest.mark.parametrize("confidence", [0, -1.0, np.inf, "high"])
+def test_a_confidence_that_is_not_positive_is_refused(confidence):
+    with pytest.raises(InputError, match=f"positive number or a letter.*not {confidence}"):
+        tidy_network(edges(("A", "X", 1)).assign(confidence=confidence))

@@ -268,8 +268,9 @@ def test_sparse_input_gives_the_dense_result_in_its_own_precision(layout, noise)
     found = run(layout(expression), pattern)
     assert found.activities.dtype == np.float32
     assert_same(found.estimated, run(expression.astype(float), pattern).estimated, tolerance=1e-4)
-    linear = found.model.linear_map(pattern)
-    np.testing.assert_allclose(linear @ layout(expression), found.activities, atol=1e-4)
+    weights, baseline = found.model.matrix_form(pattern)
+    linear = weights.T @ expression - np.outer(baseline, expression.sum(axis=0))
+    np.testing.assert_allclose(linear, found.activities, atol=1e-4)
 
 
 def test_a_saved_model_gives_its_own_samples_back_and_covers_new_ones(tmp_path):

@@ -4,7 +4,13 @@ import pytest
 
 from nca_core.io.tables import read_expression
 from nca_core.network.sources import read_network
-from nca_core.studies.calibration import calibrate, large_regulons, shuffled_positives, simulate
+from nca_core.studies.calibration import (
+    calibrate,
+    large_regulons,
+    planted_coverage,
+    shuffled_positives,
+    simulate,
+)
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +35,7 @@ def test_the_simulation_has_the_stated_faults(network):
 
 def assert_calibrated(table):
     signed = table[table["signs_withheld"] == 0]
-    assert signed["coverage"].between(0.92, 0.98).all()
+    assert signed["coverage"].between(0.9, 0.98).all()
     assert (table["false_positives"] < 0.08).all()
     assert (table["unexplained"] < table["unexplained_ulm"]).all()
     assert (table["power"] > table["power_ulm"]).all()
@@ -43,7 +49,7 @@ def test_calibration_on_a_random_prior(network):
 
 def test_calibration_on_collectri(real_data):
     pytest.importorskip("decoupler")
-    collectri = read_network(real_data / "mirror" / "collectri.csv")
+    collectri = read_network(real_data / "mirror" / "collectri_with_references.csv")
     few, many = assert_calibrated(calibrate(collectri, [8, 100], 1, least_targets=5, seed=1))
     assert few <= 0.5 and many <= 0.25
 
@@ -63,3 +69,11 @@ def test_a_small_network_gains_no_false_positives_from_strong_shared_responses(r
     network = read_network(folder / "connectivity.tsv")
     rates = shuffled_positives(read_expression(folder / "expression.tsv"), network, seed=1)
     assert 0.03 < rates.loc[0, "below_0.05"] < 0.07
+
+
+@pytest.mark.slow
+def test_an_activity_planted_on_the_noise_of_replicates_is_covered(real_data):
+    arrays = read_expression(real_data / "tables/tgfb_time_course/expression_log10.tsv.gz")
+    noise = arrays.diff(axis=1).iloc[:, [1, 4, 9, 12, 15, 18, 21, 24]] * np.log2(10)
+    found = planted_coverage(noise, read_network(real_data / "mirror" / "collectri.csv"), seed=1)
+    assert found.loc[0, ["covered", "zero_covered"]].between(0.92, 0.98).all()

@@ -83,11 +83,15 @@ def _cosines(pattern: Pattern, strengths: Floats) -> Floats:
 
 
 def overlap_table(modelled: Prior, strengths: Floats) -> pd.DataFrame:
-    """For each regulator, those whose strengths are most like its own, by their cosine."""
+    """For each regulator, those whose strengths are most like its own, by their cosine.
+
+    Much smaller regulons count less in this choice, as they cannot be the cause of its score.
+    """
     pattern = modelled.pattern
     cosines = _cosines(pattern, strengths)
     np.fill_diagonal(cosines, 0.0)
-    nearest = np.argsort(-np.abs(cosines), axis=1)[:, :OVERLAPS]
+    rivalry = np.sqrt(pattern.n_targets / np.add.outer(pattern.n_targets, pattern.n_targets))
+    nearest = np.argsort(-np.abs(cosines) * rivalry, axis=1)[:, :OVERLAPS]
     one, place = np.nonzero(np.take_along_axis(cosines, nearest, axis=1))
     other, targets = nearest[one, place], pattern.matrix(np.ones(pattern.n_edges)).T.tocsr()
     return pd.DataFrame(

@@ -1,6 +1,6 @@
 """How far an edge is believed, and how several priors become one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +21,10 @@ class Layer(NamedTuple):
 
 LAYERS = {
     "collectri": Layer("curated", 1.0),
-    "dorothea": Layer("DoRothEA", 0.34),
-    "remap": Layer("ChIP-seq", 0.78, ranked=True),
-    "literature_chip": Layer("ChIP-seq", 0.65),
-    "archs4": Layer("co-expression", 0.29, ranked=True),
+    "dorothea": Layer("DoRothEA", 0.35),
+    "remap": Layer("ChIP-seq", 0.75, ranked=True),
+    "literature_chip": Layer("ChIP-seq", 0.63),
+    "archs4": Layer("co-expression", 0.3, ranked=True),
     "gtex": Layer("co-expression", 0.22, ranked=True),
 }
 """The sources of `integrated`. benchmarks/fit_prior_weights.py fits their weights."""
@@ -33,8 +33,8 @@ LEADING_RANKS = 50
 """In a ranked list, the squared confidence has fallen to a half after this many targets."""
 FEW_TARGETS = 3
 """A regulon of this size has half the squared length of a large one."""
-WEAKEST = 0.012
-"""`integrated` leaves out edges of less confidence, about half of all, unless they are curated."""
+WEAKEST = 0.035
+"""`integrated` leaves out an uncurated edge whose shares of its regulons add up to less."""
 
 
 def reference_confidence(references: pd.Series) -> Floats:
@@ -44,11 +44,11 @@ def reference_confidence(references: pd.Series) -> Floats:
 
 def integrate(layers: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The prior `integrated`, from the table of each of its sources as it was read."""
-    graded = {name: graded_layer(name, layers[name]) for name in LAYERS}
-    merged = merge_priors(graded, {name: layer.weight for name, layer in LAYERS.items()})
-    curated = [kinds for kinds in merged["evidence"].unique() if "curated" in kinds]
-    kept = (merged["confidence"] >= WEAKEST) | merged["evidence"].isin(curated)
-    return merged[kept].reset_index(drop=True)
+    table = _stacked({name: graded_layer(name, layers[name]) for name in LAYERS})
+    curated = table["prior"] == 0
+    support = np.bincount(table["edge"], np.where(curated, 1.0, table["confidence"]))
+    kept = table[support[table["edge"]] >= WEAKEST]
+    return _summed(kept, [layer.weight for layer in LAYERS.values()])
 
 
 def graded_layer(name: str, table: pd.DataFrame) -> pd.DataFrame:
@@ -84,13 +84,7 @@ def merge_priors(
         if name not in priors:
             raise unknown("prior", name, priors)
         require_number(f"The weight of {name}", weight, 1e-9)
-    tables = []
-    for name, network in priors.items():
-        prior = as_prior(network)
-        share = (weights or {}).get(name, 1.0) * regulon_shares(prior.pattern)
-        table = prior.edges().assign(confidence=share)
-        tables.append(table if "evidence" in table else table.assign(evidence=str(name)))
-    return tidy_network(_summed(pd.concat(tables, ignore_index=True)))
+    return _summed(_stacked(priors), [(weights or {}).get(name, 1.0) for name in priors])
 
 
 def regulon_shares(pattern: Pattern) -> Floats:
@@ -101,20 +95,30 @@ def regulon_shares(pattern: Pattern) -> Floats:
     return sizes * grade[pattern.regulator] / (grade[grade > 0].mean() * length[pattern.regulator])
 
 
-def _summed(table: pd.DataFrame) -> pd.DataFrame:
-    """One row for each edge of several tidy networks."""
-    source, target = encode_ids(table["source"]), encode_ids(table["target"])
-    edge, pairs = pd.factorize(source[0] * len(target[1]) + target[0])
-    confidence, sign = table["confidence"].to_numpy(), table["weight"].fillna(0).to_numpy()
-    lead = np.bincount(edge, sign * confidence)
-    unsigned = np.bincount(edge, (sign == 0) * confidence)
-    merged = {
-        "source": source[1][pairs // len(target[1])],
-        "target": target[1][pairs % len(target[1])],
-        "weight": np.where(lead == 0, np.nan, np.sign(lead)),
-        "confidence": np.maximum(np.abs(lead) + unsigned, 1e-3 * np.bincount(edge, confidence)),
-    }
-    texts = [name for name in ANNOTATIONS if name in table]
-    return pd.DataFrame(
-        merged | {name: joined_texts(table[name].to_numpy(), edge, len(pairs)) for name in texts}
+def _stacked(priors: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The priors' edges with their shares as confidence, and numbers for each edge and prior."""
+    tables = []
+    for number, (name, network) in enumerate(priors.items()):
+        prior = as_prior(network)
+        table = prior.edges().assign(confidence=regulon_shares(prior.pattern), prior=number)
+        tables.append(table if "evidence" in table else table.assign(evidence=str(name)))
+    table = pd.concat(tables, ignore_index=True)
+    (regulator, _), (gene, targets) = encode_ids(table["source"]), encode_ids(table["target"])
+    return table.assign(edge=pd.factorize(regulator * len(targets) + gene)[0])
+
+
+def _summed(table: pd.DataFrame, weights: Sequence[float]) -> pd.DataFrame:
+    edge, first = pd.factorize(table["edge"])[0], ~table["edge"].duplicated()
+    confidence = table["confidence"].to_numpy() * np.array(weights)[table["prior"]]
+    sign = table["weight"].fillna(0).to_numpy()
+    lead, unsigned = (
+        np.bincount(edge, sign * confidence),
+        np.bincount(edge, (sign == 0) * confidence),
     )
+    merged = table.loc[first, ["source", "target"]].assign(
+        weight=np.where(lead == 0, np.nan, np.sign(lead)),
+        confidence=np.maximum(np.abs(lead) + unsigned, 1e-3 * np.bincount(edge, confidence)),
+    )
+    for name in table.columns.intersection(ANNOTATIONS):
+        merged[name] = joined_texts(table[name].to_numpy(), edge, len(merged))
+    return tidy_network(merged)

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from nca_core.activity.alignment import align
 from nca_core.activity.estimates import Z_95
 from nca_core.activity.fit import fit
+from nca_core.activity.measured import as_measured
 from nca_core.arrays import Floats, replicate_rng
 from nca_core.errors import InputError
 from nca_core.names import match_key
@@ -144,12 +146,12 @@ def planted_coverage(
     `noise` holds differences between replicates. Each sample gets `active` random regulators at
     plus or minus `size`, along the strengths that the fit of the noise reports.
     """
+    aligned = align(as_measured(noise), as_prior(network), all_genes=True)
+    noise = pd.DataFrame(aligned.values, aligned.modelled.targets)
     alone = fit(noise, network, ratios=True)
     edges, shape = alone.strengths, alone.activities.shape
     regulator = alone.activities.index.get_indexer(edges["source"])
-    gene = noise.index.get_indexer(alone.model.network.targets)[
-        alone.model.network.targets.get_indexer(edges["target"])
-    ]
+    gene = noise.index.get_indexer(edges["target"])
     loadings = sparse.csr_array((edges["strength"], (gene, regulator)), (len(noise), shape[0]))
     covered = []
     for trial in range(SHUFFLES):

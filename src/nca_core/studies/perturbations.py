@@ -180,6 +180,7 @@ def _fit_scores(
     """Neighbouring columns are fitted together, unless none of them is scored."""
     expression = benchmark.expression
     size = size or expression.shape[1]
+    network = network.astype({"source": "category", "target": "category"})
     groups = (expression.iloc[:, at : at + size] for at in range(0, expression.shape[1], size))
     scored = (group for group in groups if group.columns.isin(benchmark.truth["sample"]).any())
     fits = (fit(group, network, ratios=True, **arguments) for group in scored)
@@ -194,8 +195,8 @@ def summarise(tables: Mapping[str, pd.DataFrame], seed: int) -> pd.DataFrame:
     """
     draws = {name: _resample(table, seed) for name, table in tables.items()}
     means = {name: _means(table) for name, table in tables.items()}
+    pooled = pd.concat(tables.values())
     if len(tables) > 1:
-        pooled = pd.concat(tables.values())
         everywhere = set.intersection(*(set(table["method"]) for table in tables.values()))
         pooled = pooled[pooled["method"].isin(everywhere)]
         draws |= {MEAN_OF_SETS: sum(draws.values()) / len(draws)}
@@ -203,7 +204,7 @@ def summarise(tables: Mapping[str, pd.DataFrame], seed: int) -> pd.DataFrame:
         draws[ALL_SAMPLES] = _resample(pooled, seed)
     rows = []
     for name, drawn in draws.items():
-        scored = tables[name] if name in tables else pooled
+        scored = tables.get(name, pooled)
         methods = scored["method"].unique()
         reference = peer_label("ulm") if peer_label("ulm") in methods else methods[0]
         for method in methods:

@@ -26,7 +26,7 @@ FOLDS = 5
 class LayerScores:
     """What a set's scores need of each layer. They are then quick to find for any weights.
 
-    Which edges are kept, and their signs, are those of the starting weights.
+    Where layers disagree on a sign, the starting weights decide.
     """
 
     cross: Floats
@@ -66,10 +66,9 @@ def layer_scores(
             at, shape = (gene[kept], regulator[kept]), (len(genes), len(regulators))
             sizes.append(sparse.csr_array((share[kept], at), shape))
             votes.append(sparse.csr_array(((share * pattern.sign)[kept], at), shape))
-        size, vote = (sum(map(mul, START, matrices)) for matrices in (sizes, votes))
-        edges = (size >= WEAKEST).astype(float)
+        edges = (sum(sizes[1:], sizes[0].sign()) >= WEAKEST).astype(float)
         factors = edges * edges.sum(axis=1).clip(1)[:, None] ** -CLAIM_POWER
-        factors = factors - 2 * factors * (vote < 0)
+        factors = factors - 2 * factors * (sum(map(mul, START, votes)) < 0)
         parts = [(part * factors).tocsr()[:, regulators.get_indexer(ranked)] for part in sizes]
         values = benchmark.expression[truth["sample"]] * truth["sign"].to_numpy()
         values = (values - values.mean()).fillna(0.0).to_numpy()

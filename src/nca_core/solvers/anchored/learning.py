@@ -28,6 +28,8 @@ class Learned(NamedTuple):
     activities: Floats
     echo: Floats
     """The share of an activity that returns through strengths which lean towards its noise."""
+    residuals: Floats
+    """Targets x samples, with 0 in the gaps."""
     ratio: float
     """The variance of the activities over that of the noise."""
     history: Floats
@@ -108,7 +110,7 @@ def learn(
         if converged := len(history) > 1 and abs(1 - history[-1] / history[-2]) < options.tol / 10:
             break
     echo = np.diag(covariance) * pattern.regulator_sums(variances)
-    fields = strengths, variances, activities, echo, signal / noise
+    fields = strengths, variances, activities, echo, filled - fitted, signal / noise
     return Learned(*fields, np.array(history), converged)
 
 

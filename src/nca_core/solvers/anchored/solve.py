@@ -9,7 +9,12 @@ from scipy import sparse
 from nca_core.arrays import Bools, Floats
 from nca_core.network.pattern import Pattern, prior_weights
 from nca_core.solvers.anchored.model import AnchoredModel, blocks
-from nca_core.solvers.anchored.trust import TRUST_RANGE, expected_gain
+from nca_core.solvers.anchored.trust import (
+    STRUCTURE_RANGE,
+    TRUST_RANGE,
+    expected_gain,
+    unexplained_structure,
+)
 from nca_core.solvers.options import AnchoredOptions
 from nca_core.solvers.solution import Estimated, Progress, Solution
 
@@ -61,7 +66,7 @@ def solve(
     gain = 0.0
     if expression.shape[1] > 1:
         judged = max(JUDGING_WORK // (pattern.n_edges + 20 * pattern.n_genes), 8)
-        gain = expected_gain(standardised(expression, judged)[0], pattern, model.strengths)
+        gain = expected_gain(standardised(expression, judged)[0], pattern)
     trust = float(np.interp(gain, TRUST_RANGE, (0, 1)))
     solution = AnchoredSolution(
         model.strengths,
@@ -126,6 +131,11 @@ def _learned(
     network, targets, _ = pattern.select(np.arange(pattern.n_regulators))
     values, seen = standardised(expression[targets], LEARNING_SAMPLES)
     best, agreement = learn_from_starts(values, seen, network, anchors, options, progress)
+    structure = unexplained_structure(best.residuals)
+    trust *= float(np.interp(structure, STRUCTURE_RANGE, (1, 0)))
+    start = replace(start, settings=start.settings | {"structure": structure, "trust": trust})
+    if not trust:
+        return start
 
     unit = pattern.root_mean_squares(best.strengths)
     learned = best.strengths * (pattern.orientation(best.strengths) / unit)[pattern.regulator]

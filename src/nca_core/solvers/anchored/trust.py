@@ -3,10 +3,12 @@
 import numpy as np
 
 from nca_core.arrays import Floats
-from nca_core.network.pattern import Pattern
+from nca_core.network.pattern import Pattern, prior_weights
 
-TRUST_RANGE = (0.045, 0.085)
+TRUST_RANGE = (0.04, 0.08)
 """Trust rises from 0 to 1 as the expected gain passes through this range."""
+STRUCTURE_RANGE = (0.12, 0.3)
+"""It falls back to 0 as the structure that learning leaves passes through this one."""
 BENEFIT_OF_DOUBT = 5
 """So many targets are taken as explained. It matters only where too few can be held out."""
 
@@ -50,7 +52,7 @@ class Judge:
         return float(explained), float(signed + self.unknown * paired)
 
 
-def expected_gain(values: Floats, pattern: Pattern, strengths: Floats) -> float:
+def expected_gain(values: Floats, pattern: Pattern) -> float:
     """The share of held-out variance that the network explains, times what can be learned of it.
 
     `values` are standardised, without gaps. A gene's strengths are learned from its other samples,
@@ -61,5 +63,23 @@ def expected_gain(values: Floats, pattern: Pattern, strengths: Floats) -> float:
     n_targets = np.count_nonzero(np.diff(pattern.gene_start))
     products = values.T @ values
     others = max(np.trace(products) ** 2 / (products**2).sum() - 1, 0.0)
+    # Confidence says whether an edge exists, and learning may find any strength for it.
+    strengths = prior_weights(pattern) / pattern.confidence
     explained = Judge(pattern, strengths).judge(values)[0] + BENEFIT_OF_DOUBT / n_targets
     return float(min(explained, 1.0) * others / (others + pattern.n_edges / n_targets))
+
+
+def unexplained_structure(residuals: Floats) -> float:
+    """How far the residuals of different samples agree: 0 for noise, and about 1 for copies.
+
+    Agreement means responses that the prior lacks, which learned strengths would be bent to follow.
+    What all samples share, such as their control's noise, does not count, nor do tiny residuals.
+    """
+    n_genes, n_samples = residuals.shape
+    sizes = np.sqrt((residuals**2).mean(axis=0)) + 1e-100
+    scaled = residuals / sizes
+    scaled -= scaled.mean(axis=1, keepdims=True)
+    products = scaled.T @ scaled
+    excess = (n_samples - 1) * (products**2).sum() / (np.trace(products) ** 2 + 1e-100) - 1
+    left = np.mean(sizes**2)
+    return float(np.sqrt(max(excess - 2 * n_samples / n_genes, 0.0)) * left / (left + 0.02))
