@@ -92,13 +92,12 @@ def test_the_prediction_without_a_network_leaves_each_gene_out():
 
 
 def test_gnca_r_has_a_ridge_where_the_l_curve_has_no_corner():
-    data = time_course()
-    published = nca_core.fit(*data, "gnca_r", held_out=False)
-    fit, again = (nca_core.fit(*data, "gnca_r", seed=seed) for seed in (0, 1))
-    assert fit.settings["ridge"] > 1e-3 > published.settings["ridge"]
+    expression, network = time_course()
+    data = expression + 0.4 * np.random.default_rng(1).normal(size=expression.shape), network
+    published, fit = (nca_core.fit(*data, "gnca_r", held_out=on) for on in (False, True))
+    assert fit.settings["ridge"] > 0.05 > 1e-3 > published.settings["ridge"]
     assert fit.activities.abs().max(axis=None) < published.activities.abs().max(axis=None)
-    steady = fit.regulators["determined"]
-    assert flips(fit.activities[steady], again.activities[steady]) < 0.02
+    assert fit.regulators["determined"].sum() > published.regulators["determined"].sum()
     assert nca_core.fit(*planted()[:2], "gnca_r").settings["ridge"] == 0
 
 

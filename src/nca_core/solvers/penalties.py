@@ -4,7 +4,7 @@ Errors here are squared, and shares of the held-out values' sum of squares.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +19,6 @@ FOLDS = 8
 ENOUGH_VALUES = 15_000
 """No further fold is held out once this many values have been."""
 SWEEPS, TOL = 40, 1e-4
-AS_GOOD = 1.005
-"""The strongest penalty is taken whose error is within this factor of the least."""
 SHRINKS = np.logspace(3, -3, 13)
 RIDGES = np.logspace(0, -5, 11)
 NOISELESS = 1e-4
@@ -83,15 +81,20 @@ class HeldOut:
         strengths, activities, _, _ = self.fits[number]
         return self.pattern.matrix(strengths) @ activities
 
-    def strongest(self, penalties: Floats, losses: Iterable[Loss]) -> float:
-        """Go down the falling `penalties` until two in a row gain next to nothing."""
+    def strongest(
+        self, penalties: Floats, losses: Iterable[Loss], as_good: Callable[[float], float]
+    ) -> float:
+        """The largest of the falling `penalties` whose error is within `as_good` of the least.
+
+        It interpolates between them, and stops once two in a row have gained next to nothing.
+        """
         self.fits.clear()
         errors: list[float] = []
         for loss in losses:
             errors.append(self.error(loss))
-            if len(errors) > 3 and min(errors[:-2]) <= min(errors[-2:]) * AS_GOOD**0.05:
+            if len(errors) > 3 and min(errors[:-2]) <= min(errors[-2:]) * 1.00025:
                 break
-        limit = AS_GOOD * min(errors)
+        limit = min(errors) * (1 + as_good(min(errors)))
         first = int(np.argmax(np.array(errors) <= limit))
         steps = [first, max(first - 1, 0)]
         return float(np.exp(np.interp(limit, np.take(errors, steps), np.log(penalties[steps]))))
@@ -116,7 +119,7 @@ def choose_regularisation(data: Observed, pattern: Pattern, progress: Progress) 
     )
     pull = 2 * error / len(data.sample_totals) + (10 * max(error - floor, 0) / (floor + 0.03)) ** 2
     losses = (Regularisation(pull, shrink).on(plain, data, pattern) for shrink in SHRINKS)
-    return Regularisation(pull, held_out.strongest(SHRINKS, losses))
+    return Regularisation(pull, held_out.strongest(SHRINKS, losses, lambda least: 0.005))
 
 
 def _errors_without_network(values: Floats) -> Iterable[Floats]:
@@ -137,8 +140,10 @@ def _errors_without_network(values: Floats) -> Iterable[Floats]:
 
 
 def choose_ridge(data: Observed, pattern: Pattern, loss: Loss, progress: Progress) -> float:
+    """The error hardly depends on a small ridge, and stability does, so it may rise by a tenth."""
     losses = (loss._replace(ridge=ridge) for ridge in RIDGES.tolist())
-    return HeldOut(data, pattern, progress).strongest(RIDGES, losses)
+    held_out = HeldOut(data, pattern, progress)
+    return held_out.strongest(RIDGES, losses, lambda least: 0.1 * max(1 - least, 0))
 
 
 def may_be_noiseless(data: Observed, pattern: Pattern) -> bool:
