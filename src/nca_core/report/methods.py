@@ -22,7 +22,7 @@ METHODS = {
 }
 TEST = (
     "Where there were replicates, a regulator was called only if its targets moved more than other "
-    "genes (a regression of the genes' moderated t-values on the prior's weights) and its activity "
+    "genes (their changes, weighted by the prior, against shuffled genes) and its activity "
     "differed by more than it varied between replicates (a moderated t-test within the compared "
     "groups). Its p-value is the larger of the two. The false discovery rate (FDR) is that of "
     "Benjamini and Hochberg within each comparison, weighted by the prior's support for each "
