@@ -75,4 +75,5 @@ def write_activities(
     path: str | Path, chunks: Iterable[np.ndarray], cells: Cells, regulators: pd.DataFrame
 ) -> None:
     """Write cells x regulators, with the cells' obs and embeddings, and `regulators` as var."""
-    write_h5ad(path, chunks, cells.obs, regulators, cells.embeddings())
+    var = regulators.fillna(dict.fromkeys(regulators.select_dtypes(object), ""))
+    write_h5ad(path, chunks, cells.obs, var, cells.embeddings())

@@ -209,8 +209,7 @@ def ratios_by_type(
                 raise InputError("it lacks either the control or any other condition.")
             values = pseudobulk.values[own["sample"].tolist()]
             levels = sum_levels(values, normalise)
-            result = preprocess(levels, own, None, options, from_arrays=True)
-            results[cell_type] = replace(result, before=np.log2(values.loc[levels.index] + 1))
+            results[cell_type] = preprocess(levels, own, None, options, from_arrays=True)
         except InputError as error:
             faults.append(f"The conditions are not compared in {cell_type}: {error}")
     if not results:
@@ -233,8 +232,10 @@ def ratios_by_type(
         for name, result in results.items()
     )
     design = designs.reset_index(level=0).reset_index(drop=True)
-    levels = map(joined, ("before", "after"))
-    return Preprocessed(ratios, columns, steps, joined("replicates"), design, *levels)
+    # For the figures of quality, which show all types together.
+    after = sum_levels(pseudobulk.values[design["sample"].tolist()], normalise)
+    before = np.log2(pseudobulk.values.loc[after.index, after.columns] + 1)
+    return Preprocessed(ratios, columns, steps, joined("replicates"), design, before, after)
 
 
 def each_type(

@@ -135,7 +135,7 @@ def _embedded(
     across = min(count, 3)
     figure, panels = new_panels(
         title, (-(-count // across), across), (2.3, 2.3), left=0.3, right=0.8, bottom=0.3,
-        gaps=(0.8, 0.45), note=f"{len(points):,} cells on {points.columns[0][:-2]}. Activities "
+        gaps=(1.1, 0.45), note=f"{len(points):,} cells on {points.columns[0][:-2]}. Activities "
         "are relative to the average cell.",
     )  # fmt: skip
     # In the file's order, the last sample would cover the others.
@@ -146,17 +146,19 @@ def _embedded(
         axes.set_axis_off()
     for axes, (name, column) in zip(panels.flat, labels.items(), strict=False):
         codes, names = pd.factorize(column.iloc[order], sort=True)
-        palette = np.array(COLOURS[:6]) if len(names) <= 6 else np.array(colormaps["tab20"].colors)
+        palette = (
+            np.array(COLOURS[:6]) if len(names) <= 6 else colormaps["tab20"](np.r_[0:20:2, 1:20:2])
+        )
         colours = palette[np.arange(len(names)) % len(palette)]
         axes.scatter(x[codes >= 0], y[codes >= 0], c=colours[codes[codes >= 0]], **dots)
-        for code, label in enumerate(names[:40]):
-            # Conditions overlap, so they get a key. Types lie apart, and are named in place.
-            if name == labels.columns[0] and len(names) > 2:
-                where = np.median(x[codes == code]), np.median(y[codes == code])
-                axes.text(*where, shortened(label, 18), fontsize=7, ha="center", va="center")
-            else:
-                key = {"transform": axes.transAxes, "color": colours[code], "va": "top"}
-                axes.text(1, 1 - 0.06 * code, shortened(label, 12), fontsize=7, **key)
+        many = len(names) > 6  # Too many to tell by colour, so they are numbered.
+        for code, label in enumerate(names[:24]):
+            where = (1, 1 - code * min(0.06, 1 / len(names[:24])))
+            key = {"transform": axes.transAxes, "color": colours[code], "va": "top"}
+            axes.text(*where, f"{code + 1} " * many + shortened(label, 18), fontsize=6.5, **key)
+            if many:
+                middle = np.median(x[codes == code]), np.median(y[codes == code])
+                axes.text(*middle, code + 1, fontsize=7, ha="center", va="center", weight="bold")
         axes.set_title(shortened(name))
     for axes, (name, column) in zip(
         panels.flat[labels.shape[1] :], activities.items(), strict=False
