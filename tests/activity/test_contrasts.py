@@ -102,7 +102,7 @@ def test_neither_baselines_nor_orders_change_the_table():
 
 def test_targets_of_unknown_sign_may_move_either_way():
     values, network, sheet = study(change=2)
-    table = table_of(values, network[["source", "target"]], sheet, "nca", prune=True)
+    table = table_of(values, network[["source", "target"]], sheet, "isnca")
     assert called(table) == CHANGED
 
 

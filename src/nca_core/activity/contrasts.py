@@ -22,12 +22,14 @@ from nca_core.genes.translation import Annotation
 from nca_core.network.pattern import prior_weights
 from nca_core.network.prior import Prior, as_prior
 from nca_core.solvers.methods import METHODS, resolve_options
-from nca_core.solvers.solution import Progress
+from nca_core.solvers.solution import Progress, Solution
 
 logger = logging.getLogger(__name__)
 
 LEADING = 100
 """Among this many first regulators of a comparison, one may explain another."""
+_SURE = 3
+_GENOME_WIDE = 10_000
 _COMPLEXES = ("AP1", "NFKB")
 
 
@@ -53,13 +55,14 @@ def compare_conditions(
     id_type: str | None = None,
     annotation: Annotation | None = None,
     prune: bool = False,
+    only: pd.Index | None = None,
     progress: Progress = None,
     **options: Any,
 ) -> Compared:
     """Test a plan on log levels, or on log ratios to one reference, as `fit` does."""
     prior = as_prior(network)
     measured = named(as_measured(replicates[plan.samples]), prior, species, id_type, annotation)
-    return compare(measured, prior, plan, method, prune, options, progress)
+    return compare(measured, prior, plan, method, prune, options, progress, only)
 
 
 def compare(
@@ -70,17 +73,21 @@ def compare(
     prune: bool,
     options: Mapping[str, Any],
     progress: Progress,
+    only: pd.Index | None = None,
 ) -> Compared:
     """Test each regulator against other genes, and against the replicates.
 
     The first test rests on the prior alone, as fitted strengths would follow any change. For the
-    second, the method is fitted to the centred genes, so that it cannot tell the controls.
+    second, the method is fitted to the centred genes, so that it cannot tell the controls. A
+    regulator gets no rank if that fit does not determine it, or if it is not in `only`.
     """
     measured, columns = _centred(measured, plan.samples)
     background = align(measured, prior, all_genes=True)
     regulators, pattern = background.modelled.regulators, background.modelled.pattern
     activities, fitted, ranked = _activities(measured, background, method, prune, options, progress)
     activities = activities[:, columns]
+    if only is not None:
+        ranked &= regulators.isin(only)
     samples = against_replicates(activities, plan.contrasts, pattern.n_targets)
 
     genes = gene_tests(measured.values, plan.contrasts, moderated=True, columns=columns)
@@ -129,6 +136,9 @@ def _weaker(
     along = targets.z * np.sign(difference)
     z = np.where(replicated, np.minimum(along, np.abs(samples.z)), along).clip(min=0)
     z[~ranked] = np.nan
+    # Few replicates give a rough z, which should hold a regulator back but not order the best.
+    score = along.clip(min=0) * np.where(replicated, np.tanh(samples.z / _SURE) ** 2, 1)
+    score[~ranked] = np.nan
     tested = np.where(replicated & ~np.isnan(z), 1, np.nan)
     p_values = special.erfc(z / np.sqrt(2)) * tested
     # Regulators that the method left out count as tests, so that pruning cannot lower an FDR.
@@ -146,8 +156,13 @@ def _weaker(
         "t": difference / np.maximum(error, 1e-300),
         "p_value": p_values,
         "fdr": np.maximum(np.apply_along_axis(benjamini_hochberg, 0, weighted), p_values),
-        "score": z * support[:, None] * np.sign(difference) + 0.0,
+        "score": score * np.sqrt(support)[:, None] * np.sign(difference) + 0.0,
     }
+
+
+def determined_regulators(aligned: Aligned, solution: Solution) -> pd.Index:
+    regulators = aligned.modelled.regulators
+    return regulators[np.broadcast_to(solution.determined, len(regulators))]
 
 
 def time_course(contrasts: pd.DataFrame) -> pd.DataFrame:
@@ -201,17 +216,19 @@ def _activities(
     solution = solve_aligned(aligned, method, free, progress)
     rows = aligned.modelled.regulators.get_indexer(background.modelled.regulators)
     fitted = rows >= 0
-    determined = np.broadcast_to(solution.determined, len(solution.activities))[rows]
-    return np.where(fitted[:, None], solution.activities[rows], np.nan), fitted, fitted & determined
+    ranked = background.modelled.regulators.isin(determined_regulators(aligned, solution))
+    return np.where(fitted[:, None], solution.activities[rows], np.nan), fitted, ranked
 
 
 def _expressed(measured: Named, regulators: pd.Index, own: Ints) -> Any:
     """Whether a regulator's transcript is in the data and not constant, as zeros are.
 
-    That is unknown for a complex, and if the regulators are not named as the genes are.
+    That is unknown for a complex, and if the data is too small a part of the genome to say.
     """
-    found = (own >= 0) & (np.nan_to_num(np.abs(measured.values[own])).max(axis=1) > 1e-9)
-    unknown = ~found & (regulators.isin(_COMPLEXES) | (found.mean() < 0.1))
+    present = own >= 0
+    found = present & (np.nan_to_num(np.abs(measured.values[own])).max(axis=1) > 1e-9)
+    whole = present.mean() >= (0.1 if len(measured.genes) >= _GENOME_WIDE else 0.5)
+    unknown = ~present & (regulators.isin(_COMPLEXES) | (not whole))
     return pd.arrays.BooleanArray(found, unknown)
 
 

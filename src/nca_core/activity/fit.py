@@ -9,7 +9,7 @@ import pandas as pd
 
 from nca_core.activity.alignment import align, dense_rows, named, pruned
 from nca_core.activity.classical import solve_aligned
-from nca_core.activity.contrasts import compare
+from nca_core.activity.contrasts import compare, determined_regulators
 from nca_core.activity.estimates import labelled
 from nca_core.activity.measured import Measured, as_measured
 from nca_core.activity.model import Model
@@ -94,8 +94,10 @@ def fit(
     solution = solve_aligned(aligned, method, settings, progress)
     estimates = solution.estimates(aligned.values, pattern)
     notes = warnings + fit_notes(aligned, solution, METHODS[method], settings.tol > 0, bool(plan))
-    compared = plan and compare(measured, prior, plan, method, prune, options, progress)
-    if compared:
+    compared = None
+    if plan:
+        only = determined_regulators(aligned, solution)
+        compared = compare(measured, prior, plan, method, prune, options, progress, only)
         notes += compared.notes or [TESTED]
     activities, scores, errors, p_values = labelled(*labels, *estimates)
     return Fit(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from nca_core.activity.alignment import align, named
 from nca_core.activity.cells import compare_by_type
-from nca_core.activity.contrasts import Compared, compare_conditions
+from nca_core.activity.contrasts import Compared, compare_conditions, determined_regulators
 from nca_core.activity.fit import fit
 from nca_core.activity.folder import write_fit
 from nca_core.activity.measured import as_measured
@@ -32,7 +32,6 @@ from nca_core.pipeline.gene_names import translated_species
 from nca_core.process import progress
 from nca_core.provenance import provenance
 from nca_core.solvers.methods import METHODS
-from nca_core.solvers.solution import Progress
 
 Files = Mapping[str, str]
 
@@ -66,7 +65,9 @@ def fit_dataset(
         result = fit(expression, network, ratios=True, progress=step, **arguments)
         checks += [result._aligned.translation.check()]
         if design is not None:
-            compared = _compare(inputs, design, network, contrasts, arguments, step)
+            only = determined_regulators(result._aligned, result._solution)
+            testing = arguments | {"only": only, "progress": step}
+            compared = _compare(inputs, design, network, contrasts, testing)
             notes = [note for note in result.notes if not note.startswith(NO_REPLICATES)]
             result = replace(result, notes=notes + (compared.notes or [TESTED]))
             extra = compared.tables()
@@ -98,7 +99,6 @@ def _compare(
     network: pd.DataFrame,
     contrasts: Contrasts,
     arguments: dict[str, Any],
-    step: Progress,
 ) -> Compared:
     """The test takes all genes, as the filter's were chosen for differing.
 
@@ -108,9 +108,9 @@ def _compare(
         arguments = arguments | {"prune": True}
     replicates = read_numbers(inputs["replicates"])
     if design.columns[0] == "cell_type":
-        return compare_by_type(replicates, design, network, contrasts, progress=step, **arguments)
+        return compare_by_type(replicates, design, network, contrasts, **arguments)
     plan = plan_comparisons(regrouped(design), contrasts)
-    return compare_conditions(replicates, network, plan, progress=step, **arguments)
+    return compare_conditions(replicates, network, plan, **arguments)
 
 
 def tested_uncertainty(uncertainty: pd.DataFrame, contrasts: pd.DataFrame) -> pd.DataFrame:
