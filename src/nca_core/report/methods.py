@@ -9,8 +9,9 @@ from nca_core.report.sentences import listed
 
 _REVIEW = "as reviewed in PMC4996402"
 METHODS = {
-    "anchored": "Network Component Analysis (Liao et al. 2003) with each edge's strength held near "
-    "the prior's sign, as closely as the data asks",
+    "anchored": "a regression of each sample on each regulator's targets, weighted by the prior's "
+    "signs and confidence (strengths are learned, as in Network Component Analysis, Liao et al. "
+    "2003, only where the prior predicts held-out genes well)",
     "nca": "Network Component Analysis (Liao et al. 2003)",
     "gnca_r": "regularised Network Component Analysis (GNCA-r; Tran et al. 2005)",
     "robnca": "robust Network Component Analysis (ROBNCA; Noor et al. 2013)",
