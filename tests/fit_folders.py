@@ -95,8 +95,7 @@ def _comparison(rng, names, condition, time, group, replicates):
 
 def run_record(inputs=(), datasets=("data",), prior="collectri"):
     """The provenance of a run of the default method."""
-    settings = load_config({}).model_dump(mode="json")
+    settings = load_config({"priors": {"prior": {"source": prior}}}).model_dump(mode="json")
     settings["datasets"] = {name: {} for name in datasets}
-    settings["priors"] = {"prior": {"source": prior}}
     files = {path: {"sha256": "0"} for path in inputs}
     return json.dumps({"settings": settings, "inputs": files, "versions": {"nca-core": "1.2"}})

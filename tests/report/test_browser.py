@@ -5,6 +5,7 @@ import pytest
 from fit_folders import run_record, simulated_fit
 
 from nca_core.checks import Check
+from nca_core.io.catalogue import catalogue
 from nca_core.io.output import write_table
 from nca_core.report.outputs import Output
 from nca_core.report.page import render_report
@@ -18,7 +19,7 @@ MARKUP = ["<img src=x onerror=alert(1)>", "</script><b>x", "<a href='//x'>&amp;"
 
 def saved(folder, *fits, outputs=()):
     record = run_record(datasets=["data"] if fits else [])
-    page, _ = render_report(folder, record, fits=fits, outputs=outputs)
+    page, _ = render_report(folder, record, catalogue().values(), fits=fits, outputs=outputs)
     (folder / "report.html").write_text(page, encoding="utf-8")
     return folder / "report.html"
 

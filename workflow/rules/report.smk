@@ -13,6 +13,7 @@ FITS = [
 ]
 PUBLISHED = [output.path for output in OUTPUTS]
 PUBLISHED += [path for fit in FITS for path in fit.tables.values()]
+PUBLISHED += [f"{RESULTS}/{name}/checks.tsv" for name in CONFIG.datasets]
 
 if CLAIMS:
     publish(

@@ -20,9 +20,7 @@ MOST_ACTIVITIES = 2_000_000
 MOST_REFERENCES = 5
 
 
-def fit_part(
-    fit: FitFiles, title: str, highlight: Sequence[str], n_fits: int, folder: Path
-) -> dict[str, Any]:
+def fit_part(fit: FitFiles, highlight: Sequence[str], n_fits: int, folder: Path) -> dict[str, Any]:
     found = read_findings(fit.tables)
     words = readings(found, MOST_COMPARISONS)
     names = found.regulators.index
@@ -35,7 +33,7 @@ def fit_part(
     activities = found.activities.reindex(found.leading(room, highlight))
     comparisons = found.comparisons[: len(words)]
     data: dict[str, Any] = {
-        "title": title,
+        "title": fit.title,
         "shape": found.shape,
         "unit": found.unit,
         "significant": SIGNIFICANT,
@@ -64,8 +62,12 @@ def fit_part(
         },
     }
     own = [Path(path) for path in fit.tables.values() if Path(path).parent == Path(fit.folder)]
+    given = [
+        *(folder / fit.dataset).glob("*.tsv"),
+        *folder.glob(f"priors/{Path(fit.folder).parent.name}.tsv"),
+    ]
     return {
-        "title": title,
+        "title": fit.title,
         "readings": words,
         "n_comparisons": len(found.comparisons),
         "apart": len(words) <= FEW_COMPARISONS,
@@ -74,7 +76,10 @@ def fit_part(
         "has_course": bool(data.get("time_course", {}).get("regulator")),
         "depth": depth if is_deep.any() else None,
         "data": packed_data(data),
-        "tables": [path.relative_to(folder).as_posix() for path in own if path.suffix == ".tsv"],
+        "tables": [
+            path.relative_to(folder).as_posix() for path in sorted(own) if path.suffix == ".tsv"
+        ],
+        "data_tables": [path.relative_to(folder).as_posix() for path in sorted(given)],
         "figures": [Path(path).relative_to(folder).as_posix() for path in fit.figures],
     }
 

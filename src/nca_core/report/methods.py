@@ -6,6 +6,7 @@ from typing import Any
 
 from nca_core.io.catalogue import GENE_TABLES
 from nca_core.report.sentences import listed
+from nca_core.report.verdicts import Rows
 
 _REVIEW = "as reviewed in PMC4996402"
 METHODS = {
@@ -40,7 +41,6 @@ STEPS = {
     "log ratios": "Log2 ratios were taken for {rows} genes ({detail}).",
 }
 """The steps of steps.tsv that a paper would mention."""
-Rows = list[dict[str, str]]
 
 
 def used_sources(
@@ -97,8 +97,8 @@ def methods_paragraph(
 
 
 def _prior(name: str, prior: Mapping[str, Any], cited: Mapping[str, Mapping[str, str]]) -> str:
-    if prior["source"] in cited:
-        return f"the prior {prior['source']} ({cited[prior['source']]['citation']})"
+    if source := prior["source"]:
+        return f"the prior {source} ({cited[source]['citation']})"
     if prior["merge"]:
         return f"{name}, a merger of {listed(list(prior['merge']))}"
     return Path(prior["table"]).name if prior["table"] else "a simulated network"
