@@ -77,6 +77,7 @@ def test_each_of_200_contrasts_is_in_the_heatmap_and_can_be_opened(tmp_path, vis
     conditions = [f"drug{n}" for n in range(200)]
     page = visit(saved(tmp_path, simulated_fit(tmp_path, conditions=conditions)))
     expect(page.locator(".overview .yaxislayer-above text")).to_have_count(200)
+    assert page.locator(".overview .main-svg").first.bounding_box()["height"] > 200 * 12
     page.get_by_placeholder("Find a comparison").fill("drug199")
     page.get_by_role("button", name="drug199 vs control").click()
     expect(page.locator(".panel .reading:visible")).to_have_attribute("data-comparison", "199")

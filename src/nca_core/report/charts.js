@@ -33,8 +33,9 @@ function namedAxis(names, most) {
 let startCharts;
 let chartsDrawn = new Promise(start => (startCharts = start));
 
-function chart(place, ...rest) {
-  chartsDrawn = chartsDrawn.then(() => place.isConnected && draw(place, ...rest)).catch(console.error);
+function chart(place, title, source, traces, layout, onClick) {
+  place.style.height = `${layout.height ?? 380}px`;
+  chartsDrawn = chartsDrawn.then(() => place.isConnected && draw(place, title, source, traces, layout, onClick)).catch(console.error);
 }
 
 // `source` names the data, and says so if it is simulated. `onClick` gets a point's customdata.
@@ -42,7 +43,6 @@ async function draw(place, title, source, traces, layout, onClick) {
   const axis = own => ({ automargin: true, fixedrange: true, gridcolor: "#edf0f4", zerolinecolor: "#9aa3af", ...own });
   const simulated = /simulated/i.test(source) ? " (simulated)" : "";
   await Plotly.newPlot(place, traces.map(trace => ({ hoverinfo: "text", ...trace })), {
-    height: 380,
     font: { family: "system-ui, sans-serif", size: 12, color: "#1c2430" },
     title: { text: plain(title) + simulated, x: 0, y: 1, yanchor: "top", pad: { t: 14, l: 4 }, font: { size: 14 } },
     margin: { l: 10, r: 10, t: 44, b: 10 },
@@ -102,7 +102,7 @@ function volcanoChart(place, fit, rows, open) {
     mode: "markers",
     x,
     y,
-    marker: { color: rows.map(colourOf), size: rows.map(row => (row.called ? 7 : 5)) },
+    marker: { color: rows.map(colourOf), size: rows.map(row => (row.called ? 7 : 5)), opacity: 1, line: { width: 0 } },
     hovertext: rows.map(hover),
     customdata: rows.map((_, at) => at),
   };

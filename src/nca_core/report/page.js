@@ -2,7 +2,8 @@
 
 async function unpacked(holder) {
   const text = atob(holder.querySelector(":scope > script").textContent);
-  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
 }
 
@@ -133,7 +134,7 @@ function fillOverview(overview, fit) {
       const lines = fit.leading.slice(0, COLOURS.length).map(each => [each.label, each.ranking.filter(row => row.comparison.series === series)]);
       courseChart(place, allSeries.length > 1 ? series : "The leading regulators over time", fit, lines, "difference", open);
     }
-  } else heatmapChart(overview, fit, open);
+  } else heatmapChart(overview.appendChild(element("div")), fit, open);
 }
 
 function comparisonsTable(place, fit, choose) {
