@@ -18,4 +18,7 @@ priors:
 methods:
   anchored: {}
 contrasts:
-  yap1_vs_lacz: [YAP1 ORF KRAS suppression, LacZ ORF KRAS suppression]
+  # Is the response to KRAS suppression another with YAP1 than with LacZ?
+  yap1_vs_lacz:
+    - [YAP1 ORF KRAS suppression, YAP1 ORF KRAS not suppressed]
+    - [LacZ ORF KRAS suppression, LacZ ORF KRAS not suppressed]
