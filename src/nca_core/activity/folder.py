@@ -11,10 +11,13 @@ from nca_core.activity.estimates import Estimates
 from nca_core.activity.result import Fit
 from nca_core.activity.saved import save_model
 from nca_core.errors import InputError
+from nca_core.io.h5ad import open_cells
 from nca_core.io.output import own_folder, write_table
 
 MOST_TEXT_VALUES = 5_000_000
 """For AnnData input with more activities than this, they go to activities.h5ad alone."""
+MOST_LONG_ROWS = 100_000
+"""And with more than this, the table with a row for each regulator and cell is not written."""
 DRIVERS = 20
 
 
@@ -34,7 +37,8 @@ def write_fit(
     tables = {}
     if not (is_anndata and result.activities.size > MOST_TEXT_VALUES):
         tables |= {"activities": result.activities, "scores": result.scores}
-        if result.p_values is not None:
+        too_long = is_anndata and result.activities.size > MOST_LONG_ROWS
+        if result.p_values is not None and not too_long:
             tables["uncertainty"] = result.uncertainty
     if isinstance(result, Fit):
         tables |= _diagnostics(result)
@@ -54,7 +58,8 @@ def write_fit(
             save_model(result.model, path_for("model.npz"))
         if is_anndata:
             data = result.to_anndata()
-            data.obs = expression.obs.copy()
+            with open_cells(expression) as cells:
+                data.obs, data.obsm = cells.obs.copy(), cells.embeddings()
             data.write_h5ad(path_for("activities.h5ad"))
 
 
