@@ -25,7 +25,8 @@ from nca_core.network.prior import as_prior
 from nca_core.pipeline.source import read_source
 files = {"expression": "data/airway_rawcounts.csv", "catalogue": ["sources.tsv"]}
 settings = Dataset(table=files["expression"])
-source, prior = read_source(settings, files), as_prior(read_records("results/airway/priors/collectri.tsv"))
+source = read_source(settings, files)
+prior = as_prior(read_records("results/airway/priors/collectri.tsv"))
 measured = as_measured(read_numbers("results/airway/airway/log_ratios.tsv"))
 start = time.perf_counter()
 from nca_core.activity.alignment import named
