@@ -19,27 +19,16 @@ ANCHORED = [label for label, entry in CONFIG.methods.items() if METHODS[entry.me
 CLASSICAL = [label for label in CONFIG.methods if label not in ANCHORED]
 
 
-def expression_table(dataset, filtered):
-    return f"{RESULTS}/{dataset}/{'filtered' if filtered else 'log_ratios'}.tsv"
-
-
-def fitted_expression(wildcards):
-    dataset = wildcards.dataset
-    return expression_table(dataset, CONFIG.is_filtered(dataset, wildcards.method))
-
-
-def fit_files(*extra, folder=FIT):
-    tables = ("activities", "scores", "strengths", "regulators", "edges", "drivers", "history")
-    files = {name: f"{folder}/{name}.tsv" for name in (*tables, "summary", "translation", *extra)}
-    return files | {"model": f"{folder}/model.npz", "provenance": f"{folder}/provenance.json"}
-
-
 def fit_results(dataset, prior, method):
     """Every file in a fit's folder, by name."""
-    extra = ["checks", "overlaps"] + ["uncertainty"] * (method in ANCHORED)
+    tables = ["activities", "scores", "strengths", "regulators", "edges", "drivers", "history"]
+    tables += ["summary", "translation", "checks", "overlaps"]
+    tables += ["uncertainty"] * (method in ANCHORED)
     if CONFIG.datasets[dataset].has_design:
-        extra += ["contrasts", "replicate_activities", "time_course"]
-    return fit_files(*extra, folder=f"{RESULTS}/{dataset}/{prior}/{method}")
+        tables += ["contrasts", "replicate_activities", "time_course"]
+    files = {name: f"{name}.tsv" for name in tables}
+    files |= {"model": "model.npz", "provenance": "provenance.json"}
+    return {name: f"{RESULTS}/{dataset}/{prior}/{method}/{file}" for name, file in files.items()}
 
 
 def fit_outputs(dataset, prior, method):
@@ -57,10 +46,11 @@ def fit_outputs(dataset, prior, method):
 def fit_inputs(method, wildcards):
     dataset, prior = wildcards.pair.split("/")
     filtered = CONFIG.is_filtered(dataset, method)
-    files = {"expression": expression_table(dataset, filtered), "network": prior_file(prior)}
+    table = "filtered" if filtered else "log_ratios"
+    files = {"expression": f"{RESULTS}/{dataset}/{table}.tsv", "network": prior_file(prior)}
     files |= {"dataset_checks": f"{RESULTS}/{dataset}/checks.tsv", **gene_tables(dataset)}
     if filtered:
-        files["log_ratios"] = expression_table(dataset, False)
+        files["log_ratios"] = f"{RESULTS}/{dataset}/log_ratios.tsv"
     if CONFIG.datasets[dataset].has_design:
         files |= {name: f"{RESULTS}/{dataset}/{name}.tsv" for name in ("replicates", "samples")}
         if CONFIG.contrasts and len(DESIGNED) > 1:
@@ -69,7 +59,7 @@ def fit_inputs(method, wildcards):
 
 
 def fit_rules():
-    """A rule for each method and set of outputs: its name, method, outputs and dataset/prior pairs."""
+    """A rule for each method and set of outputs: name, method, outputs, dataset/prior pairs."""
     pairs, names = defaultdict(list), Counter()
     for dataset, prior, method in FITS:
         start = f"{RESULTS}/{dataset}/{prior}/"
@@ -86,8 +76,3 @@ def fit_rules():
 
 def fit_title(dataset, prior, method):
     return f"{dataset_title(dataset)}, prior {prior}, {method}"
-
-
-def optional_fit_tables(wildcards):
-    tables = {"uncertainty": "uncertainty.tsv"} if wildcards.method in ANCHORED else {}
-    return {name: f"{FIT}/{file}".format(**wildcards) for name, file in tables.items()}
