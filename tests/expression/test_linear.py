@@ -157,10 +157,21 @@ def test_names_and_labels_are_never_run_as_formula_code(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cells", "df"),
-    [("age", [30, 41, 57] * 2, 3), ("litter", [30, 41, 57] * 2, 2), ("x", [1, 2, 3] * 2, 2)],
+    [
+        ("age", [30, 41, 57] * 2, 3),
+        ("litter", [30, 41, 57] * 2, 2),
+        ("x", [10, 25, 31] * 2, 2),
+        ("x", [1, 2, 3, 4, 5, 9], 3),
+    ],
 )
 def test_numbers_are_covariates_unless_they_are_labels(name, cells, df):
     assert Design(sheet("aaabbb", adjust=name, **{name: cells})).model().df == df
+
+
+@pytest.mark.parametrize("cell", ["", "NA", "unknown"])
+def test_a_covariate_with_a_gap_is_refused(cell):
+    with pytest.raises(InputError, match="'age' is adjusted for.*s02"):
+        Design(sheet("aaabbb", adjust="age", age=[31, 45, cell, 52, 60, 28]))
 
 
 def test_a_column_that_explains_much_is_pointed_out():

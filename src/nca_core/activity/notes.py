@@ -44,4 +44,6 @@ def fit_notes(
         notes.append(f"Outlying samples: {examples(aligned.samples[solution.outliers], 20)}.")
     if not replicated:
         notes.append(f"{NO_REPLICATES} For evidence from replicates, give a sample sheet.")
+    elif method.has_intervals:
+        notes.append("The p-values of single samples reflect only the scatter between genes.")
     return warnings + notes

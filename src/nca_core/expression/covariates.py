@@ -21,6 +21,7 @@ MISSING = ("", "na", "n/a", "nan", "-")
 _SUBJECTS = "patient|donor|subject|individual|participant|volunteer|animal|mouse|pair|pairing"
 _BLOCKS = f"{_SUBJECTS}|.*batch|block|cellline|line"
 _LABELS = "rep|replicate|run|lane|plate|litter|cage|site|date|experiment|chip|slide|flowcell|.*id"
+_QUANTITY = re.compile(r"(?<![a-z])(age|dose|rin|weight|bmi|pmi|years?|percent|score)(?![a-z])")
 
 
 def _is_called(words: str, name: str) -> bool:
@@ -75,11 +76,13 @@ def adjusted_columns(sheet: pd.DataFrame) -> pd.DataFrame:
         name = header.removeprefix(ADJUST)
         cells = sheet[header].astype("string").fillna("")
         absent = match_key(cells).isin(MISSING)
+        if not _is_label(name) and 0 < (words := _numbers(cells).isna().to_numpy()).mean() < 0.5:
+            absent |= words & (cells[~words].nunique() > len(cells) / 2)  # As an age of "unknown".
         if is_subject(name):  # A sample without a donor is paired with no other.
             cells = cells.mask(absent, "sample " + sheet["sample"].astype(str))
         elif absent.any():
             raise InputError(
-                f"The column {name!r} is adjusted for, but these samples have no value in it: "
+                f"The column {name!r} is adjusted for, but these samples have no usable value in it: "
                 f"{examples(sheet['sample'][absent])}. Fill it in, or leave it out of `adjust`."
             )
         if (column := as_variable(name, cells)) is not None:
@@ -87,15 +90,25 @@ def adjusted_columns(sheet: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, index=sheet.index)
 
 
+def _is_label(name: str) -> bool:
+    return _is_called(f"{_BLOCKS}|{_LABELS}", name)
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
+    return numbers.where(np.isfinite(numbers))
+
+
 def as_variable(name: str, cells: pd.Series) -> pd.Series | None:
     """Numbers, or a factor; None if the cells are all the same, or labels that all differ.
 
-    Numbers are labels under a label's name, or if they count up and repeat, as in 1, 1, 2, 2, 3, 3.
+    Numbers are labels under a label's name; and, unless the name is a quantity's, if they are whole
+    and each repeats. Labels that were taken for a quantity would lose their pairing.
     """
-    numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
-    if np.isfinite(numbers).all() and not _is_called(f"{_BLOCKS}|{_LABELS}", name):
-        counts = numbers.value_counts().sort_index()
-        if counts.min() < 2 or (np.diff(counts.index) != 1).any():
-            return numbers if len(counts) > 1 else None
+    numbers = _numbers(cells)
+    if numbers.notna().all() and not _is_label(name):
+        are_codes = numbers.value_counts().min() > 1 and (numbers % 1 == 0).all()
+        if not are_codes or _QUANTITY.search(name.casefold()):
+            return numbers if numbers.nunique() > 1 else None
     labels = pd.Series(match_key(cells), cells.index).astype("category")
     return labels if 1 < labels.nunique() < len(labels) else None

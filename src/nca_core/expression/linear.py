@@ -207,7 +207,7 @@ class Design:
             for name, term in self._terms.items()
             if LinearModel(self.group, term, self._samples).unit_weights(group_weights) is None
         ]
-        names = " and ".join(map(repr, alone or self._terms))
+        names = " with ".join(map(repr, alone or self._terms))
         return InputError(
             f"The design is confounded: the difference between the conditions "
             f"{examples(self.groups[group_weights != 0])} cannot be told from that of the column "
