@@ -65,7 +65,8 @@ ASKED = {
     "ln counts": (lambda r: np.log1p(counts(r)), "ln"),
     "log10 counts": (lambda r: np.log10(counts(r, 0.6) + 1), "log10"),
     "ct": (lambda r: -logs(r, -26, 3, 96), "ct"),
-    "low ct": (lambda r: -logs(r, -21, 2, 384), "ct"),
+    "low ct": (lambda r: -logs(r, -16, 2, 384), "ct"),
+    "small linear panel": (lambda r: 2 ** logs(r, 1, 0.7, 36), "linear"),
     "ct with a ceiling": (lambda r: (-logs(r, -32, 5, 754)).clip(max=40), "ct"),
 }
 

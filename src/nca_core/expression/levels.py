@@ -7,6 +7,7 @@ from nca_core.arrays import Floats
 from nca_core.expression.normalise import cyclic_loess, quantile_normalise, size_factors
 from nca_core.expression.options import Normalisation
 from nca_core.expression.scale import (
+    LOWEST_USUAL_CT,
     SEQUENCING,
     SMALLEST_GENOME_WIDE,
     decide_scale,
@@ -50,7 +51,7 @@ def on_known_scale(
         logs = detected
         steps.add("low expression", "kept if well above the level of no reads", len(logs))
     text = f"The values were read as {words} ({reason}){note}."
-    if high := stated == "auto" and scale == "log2" and logs.iloc[:, 0].median() > 17:
+    if high := stated == "auto" and scale == "log2" and logs.iloc[:, 0].median() > LOWEST_USUAL_CT:
         text += " If they are Ct values, every sign is wrong: set `scale: ct`."
     steps.check("scale", text, ok=not high and masked <= 0.05 * logs.size)
     return logs, "log2"

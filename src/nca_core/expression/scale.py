@@ -20,6 +20,8 @@ LOG2_PER_UNIT = {"log2": 1.0, "log10": float(np.log2(10)), "ln": float(np.log2(n
 SEQUENCING = ("counts", "tpm")
 # With fewer rows a table may be a panel of chosen genes, most of which change.
 SMALLEST_GENOME_WIDE = 500
+# Log2 levels of transcripts have a lower median.
+LOWEST_USUAL_CT = 14
 _VALUES_TO_JUDGE_BY = 500_000
 _CYCLES = re.compile(r"(?<![a-z])(?:(?:d|dd|delta)C[tq]|(?-i:C[tq]))(?![a-z])", re.IGNORECASE)
 
@@ -117,8 +119,8 @@ def why_not_logs(values: Floats) -> str | None:
         return f"they run {_extent(seen)}, like intensities or counts"
     if _like_signed_fold_changes(seen):
         return "none lies between -1 and 1, as with signed fold changes"
-    if seen.min() >= 0 and _noise_trend(values) > 0.6:
-        return "their noise grows with their level, as on a linear scale"
+    if _like_small_linear(values, seen):
+        return "their skew or their noise is that of a linear scale"
     return "they could be Ct values, which fall as a gene rises" if _like_cycles(values) else None
 
 
@@ -139,8 +141,8 @@ def _doubt(values: Floats, seen: Floats, names: pd.Index) -> str | None:
         return "so they may be Ct values, which fall as a gene rises, or log2 intensities"
     if _are_small_counts(seen):
         return None
-    if seen.min() >= 0 and _noise_trend(values) > 0.6:
-        return "like logs, but their noise grows with their level, as on a linear scale"
+    if _like_small_linear(values, seen):
+        return "like logs, but their skew or their noise is that of a linear scale"
     for scale in ("ln", "log10"):
         totals = np.nansum(np.exp2(values * LOG2_PER_UNIT[scale]) - 1, axis=0)
         if _logs_of_whole_numbers(seen, scale) or _add_up_to_a_million(totals):
@@ -167,6 +169,15 @@ def _like_signed_fold_changes(seen: Floats, up_to: float = 1.6) -> bool:
     return bool(seen.max() > 0 and (seen % 1 != 0).any())
 
 
+def _like_small_linear(values: Floats, seen: Floats) -> bool:
+    """Logs of counts are skewed too, but by their many zeros, and they stay below 25."""
+    if seen.min() < 0 or seen.max() == 0:
+        return False
+    median, high = np.quantile(seen[seen > 0], [0.5, 0.99])
+    skewed = high > 4 * median and (np.mean(seen == 0) < 0.01 or high > 25)
+    return bool(skewed or _noise_trend(values) > 0.6)
+
+
 def _like_cycles(values: Floats) -> bool:
     """Ct values and mass spectrometry's log2 intensities share a range.
 
@@ -174,7 +185,7 @@ def _like_cycles(values: Floats) -> bool:
     near 40 cycles, and grows noisy before that.
     """
     low, lower, median, upper, high = np.nanquantile(values, [0.01, 0.25, 0.5, 0.75, 0.99])
-    if median < 17 or low < 5:
+    if median < LOWEST_USUAL_CT or low < 5:
         return False
     tailed = high - upper > 0.85 * max(upper - lower, lower - low)
     return len(values) < SMALLEST_GENOME_WIDE or not tailed or _noise_trend(values, 1) > 1
