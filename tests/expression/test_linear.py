@@ -170,7 +170,7 @@ def test_numbers_are_covariates_unless_they_are_labels(name, cells, df):
 
 @pytest.mark.parametrize("cell", ["", "NA", "unknown"])
 def test_a_covariate_with_a_gap_is_refused(cell):
-    with pytest.raises(InputError, match="'age' is adjusted for.*s02"):
+    with pytest.raises(InputError, match=r"'age' is adjusted for.*s02"):
         Design(sheet("aaabbb", adjust="age", age=[31, 45, cell, 52, 60, 28]))
 
 

@@ -76,8 +76,10 @@ def adjusted_columns(sheet: pd.DataFrame) -> pd.DataFrame:
         name = header.removeprefix(ADJUST)
         cells = sheet[header].astype("string").fillna("")
         absent = match_key(cells).isin(MISSING)
-        if not _is_label(name) and 0 < (words := _numbers(cells).isna().to_numpy()).mean() < 0.5:
-            absent |= words & (cells[~words].nunique() > len(cells) / 2)  # As an age of "unknown".
+        numbers = _numbers(cells)
+        measures = _QUANTITY.search(name.casefold()) or (numbers % 1 > 0).any()
+        if measures and not _is_label(name) and numbers.notna().mean() > 0.5:
+            absent |= numbers.isna().to_numpy()  # Such as an age of "unknown".
         if is_subject(name):  # A sample without a donor is paired with no other.
             cells = cells.mask(absent, "sample " + sheet["sample"].astype(str))
         elif absent.any():
@@ -95,15 +97,17 @@ def _is_label(name: str) -> bool:
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
-    numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
+    numbers = pd.to_numeric(
+        cells.str.normalize("NFKC").str.replace(",", "."), errors="coerce"
+    ).astype(float)
     return numbers.where(np.isfinite(numbers))
 
 
 def as_variable(name: str, cells: pd.Series) -> pd.Series | None:
     """Numbers, or a factor; None if the cells are all the same, or labels that all differ.
 
-    Numbers are labels under a label's name; and, unless the name is a quantity's, if they are whole
-    and each repeats. Labels that were taken for a quantity would lose their pairing.
+    Numbers are labels under a label's name; and, unless the name is a quantity's, if they are
+    whole and each repeats. Labels that were taken for a quantity would lose their pairing.
     """
     numbers = _numbers(cells)
     if numbers.notna().all() and not _is_label(name):
