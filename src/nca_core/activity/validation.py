@@ -19,7 +19,7 @@ from nca_core.solvers.anchored.trust import Judge
 from nca_core.solvers.solution import Progress
 
 MOST_SAMPLES = 16
-LEVEL = 0.01
+LEVEL = 0.025
 
 
 @dataclass(frozen=True)
