@@ -95,11 +95,12 @@ def test_the_rehearsal_tests_every_claim_and_reruns_only_what_changed(
         *PRIORS,
     }
     assert "a third" in claims["claim"][claims["data"] == "htridb"].item()
-    # A configuration has more targets than the symbols alone could match.
+    # A configuration has only responding genes, but more than the symbols alone could match.
     network = read_records(tmp_path / "results/paper/priors/tfacts.tsv")
     passes = read_numbers(tmp_path / "results/paper/mcf7/passes.tsv")
     passing = passes.index[passes["EGF"]]
-    assert passing.isin(network["target"]).sum() < most_targets(tmp_path / STUDY)
+    targets = passing.str.removeprefix("SIM").astype(int) < 200
+    assert passing.isin(network["target"]).sum() < most_targets(tmp_path / STUDY) <= targets.sum()
     figures = list((tmp_path / STUDY).rglob("*.png"))
     assert len(figures) == 9
     assert all(png.with_suffix(kind).exists() for png in figures for kind in (".pdf", ".tsv"))

@@ -16,6 +16,7 @@ from numba.extending import intrinsic, models, overload, register_jitable, regis
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_intrinsic: Callable[[Callable[..., Any]], Any] = intrinsic
 _FLAGS = ("contract", "reassoc", "nsz")
 
 
@@ -41,7 +42,7 @@ def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, mask)
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=8, typ=_VECTOR)
@@ -49,7 +50,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return (_lanes(array, index), emit) if array.layout == "C" else None
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
@@ -57,7 +58,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     return (types.void(array, index, value), emit) if array.layout == "C" else None
 
 
-@intrinsic
+@_intrinsic
 def spread(_: Any, number: Any) -> Any:
     """The same number in every lane."""
 
@@ -68,7 +69,7 @@ def spread(_: Any, number: Any) -> Any:
     return _lanes(types.float64), emit
 
 
-@intrinsic
+@_intrinsic
 def total(_: Any, value: Any) -> Any:
     """The sum of the lanes."""
 
@@ -92,7 +93,7 @@ def dot(left: Any, row: int, right: Any, other: int) -> float:
 
 
 def _define(operation: Callable[..., Any], instruction: Callable[[Any, Any, Any], Any]) -> None:
-    @intrinsic
+    @_intrinsic
     def by_lane(_: Any, left: Any, right: Any) -> Any:
         return _lanes(_lanes, _lanes), lambda _, builder, __, pair: instruction(builder, *pair)
 

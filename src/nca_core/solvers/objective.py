@@ -85,7 +85,7 @@ class Loss(NamedTuple):
     def of(self, regulators: NDArray[np.integer], edges: NDArray[np.integer]) -> "Loss":
         """The same loss for a sub-network."""
         own = [field[regulators] for field in self[:2]] + [field[edges] for field in self[2:6]]
-        return self._make([*own, *self[6:]])
+        return Loss(*own, *self[6:])  # type: ignore[arg-type]
 
 
 _EDGES: WeakKeyDictionary[Pattern, Edges] = WeakKeyDictionary()
@@ -94,13 +94,15 @@ _EDGES: WeakKeyDictionary[Pattern, Edges] = WeakKeyDictionary()
 def observe(expression: Floats, pattern: Pattern) -> Observed:
     """`expression` is genes x samples, with NaN for a missing value."""
     missing = np.ascontiguousarray(np.isnan(expression))
-    gaps = (missing.any(axis=1), missing.any(axis=0))
-    filled = np.where(missing, 0.0, expression) if gaps[1].any() else expression
-    values = padded(np.require(filled, float, "CW"))
+    by_gene, by_sample = np.asarray(missing.any(axis=1)), np.asarray(missing.any(axis=0))
+    filled = np.where(missing, 0.0, expression) if by_sample.any() else expression
+    values = padded(np.require(filled, float, ("C", "W")))
     totals = np.einsum("gk,gk->k", values, values)[: missing.shape[1]]
     if pattern not in _EDGES:
         _EDGES[pattern] = _edges(pattern)
-    return Observed(values, totals, float(totals.sum()), missing, *gaps, _EDGES[pattern])
+    return Observed(
+        values, totals, float(totals.sum()), missing, by_gene, by_sample, _EDGES[pattern]
+    )
 
 
 def _edges(pattern: Pattern) -> Edges:

@@ -23,7 +23,9 @@ def system_files(wildcards):
     return {
         "log_ratios": f"{folder}/log_ratios.tsv",
         "columns": f"{folder}/columns.tsv",
-        "passes": f"{folder}/passes.tsv" if dataset_of(wildcards).filters("isnca") else [],
+        "passes": (
+            f"{folder}/passes.tsv" if dataset_of(wildcards).filters(uses_all_genes=False) else []
+        ),
         "network": prior_file(wildcards.prior),
         "checks": dataset_checks(wildcards.dataset),
         **gene_tables(wildcards.dataset),

@@ -39,7 +39,7 @@ def run_published(
 ) -> tuple[Row, Linked]:
     """The paper's algorithm. `error` is the last round's; round 1 fits the parts independently."""
     options = IsncaOptions(
-        inner=inner, delta=delta, max_iter=rounds, tol=EPSILON, full_rounds=case.full_rounds
+        inner=inner, delta=list(delta), max_iter=rounds, tol=EPSILON, full_rounds=case.full_rounds
     )
     inner_options = resolve_options(
         inner, {"max_iter": INNER_SWEEPS, **AS_PUBLISHED.get(inner, {})}
