@@ -113,6 +113,12 @@ def test_donors_of_two_kinds_are_compared_within_and_between():
         assert_allclose(own_test(values, design, {"x": sides})[1], expected.statistic)
 
 
+def test_only_an_empty_list_gives_up_the_donors():
+    columns = {"donor": [1, 2, 3] * 2, "batch": list("xxyyxy"), "rin": [7.5, 8, 9, 6, 7, 8]}
+    assert list(Design(sheet("aaabbb", ["rin"], **columns)).columns) == ["donor", "rin"]
+    assert list(Design(sheet("aaabbb", [], **columns)).columns) == []
+
+
 def test_one_shared_donor_does_not_discard_the_others():
     values = noise(12)
     estimate, _, df = own_test(values, sheet("a" * 6 + "b" * 6, donor=[*range(6), *range(5, 11)]))

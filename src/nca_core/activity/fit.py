@@ -74,7 +74,7 @@ def fit(
     family = METHODS[method].family
     if prune and family == "general":
         raise InputError(f"The method {method!r} keeps every regulator, so it does not prune.")
-    plan, warnings = None, []
+    plan, warnings = None, list[str]()
     if samples is not None:
         pairs, columns = named_contrasts(contrasts), _sample_names(expression)
         sheet = sheet_with_controls(samples, columns, pairs, control, condition, adjust)
@@ -132,7 +132,7 @@ def _replicates(
             own = expression[kept] if hasattr(expression, "obs") else expression.loc[:, kept]
         return as_measured(own, layer, "anything" if as_they_are else "log levels")
 
-    measured, warnings = listed(), []
+    measured, warnings = listed(), list[str]()
     screened = max(_SCREENED_VALUES // len(sheet), _FEWEST_SCREENED_GENES)
     spread = np.arange(0, len(measured.genes), max(len(measured.genes) // screened, 1))
     values = pd.DataFrame(dense_rows(measured.values, spread), columns=measured.samples)

@@ -34,7 +34,7 @@ def write_fit(
     No file in `keep` is ever replaced. If `expression` is an AnnData, so is one of the results.
     """
     folder, is_anndata = Path(folder), hasattr(expression, "obs")
-    tables = {}
+    tables: dict[str, pd.DataFrame] = {}
     if not (is_anndata and result.activities.size > MOST_TEXT_VALUES):
         tables |= {"activities": result.activities, "scores": result.scores}
         too_long = is_anndata and result.activities.size > MOST_LONG_ROWS

@@ -51,13 +51,17 @@ def find_column(name: str, table: pd.DataFrame, purpose: str) -> str:
 
 
 def mark_adjusted(others: pd.DataFrame, adjust: str | Sequence[str] | None) -> pd.DataFrame:
-    """Mark the columns in `adjust` or, without it, those that are marked or named as blocks."""
+    """Mark the columns in `adjust` or, without it, those that are marked or named as blocks.
+
+    Only an empty list gives up the donors, as their repeated samples would count as replicates.
+    """
     varying = [name for name in others if others[name].nunique() > 1]
     usual = [name for name in varying if name.startswith(ADJUST) or is_block(name)]
     chosen = usual
     if adjust is not None:
         names = [adjust] if isinstance(adjust, str) else adjust
         chosen = [find_column(str(name), others, "adjust") for name in names]
+        chosen += [name for name in usual if names and is_subject(name.removeprefix(ADJUST))]
     marks = dict.fromkeys(usual, NOTE) | dict.fromkeys(chosen, ADJUST)
     if left := [name for name in usual if name not in chosen and others[name].duplicated().any()]:
         logger.warning("Not adjusted for, as `adjust` does not list them: %s.", examples(left))
@@ -84,7 +88,7 @@ def adjusted_columns(sheet: pd.DataFrame) -> pd.DataFrame:
             cells = cells.mask(absent, "sample " + sheet["sample"].astype(str))
         elif absent.any():
             raise InputError(
-                f"The column {name!r} is adjusted for, but these samples have no usable value in it: "
+                f"The column {name!r} is adjusted for, but these samples have no usable value: "
                 f"{examples(sheet['sample'][absent])}. Fill it in, or leave it out of `adjust`."
             )
         if (column := as_variable(name, cells)) is not None:

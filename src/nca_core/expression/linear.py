@@ -241,7 +241,7 @@ def _svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     used = matrix.any(axis=0)
     basis, sizes, right = np.linalg.svd(matrix[:, used], full_matrices=False)
     kept = sizes > _ZERO
-    directions = np.zeros((kept.sum(), len(used)))
+    directions = np.zeros((kept.sum(), matrix.shape[1]))
     directions[:, used] = right[kept]
     return basis[:, kept], sizes[kept], directions
 

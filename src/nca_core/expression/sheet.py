@@ -191,7 +191,9 @@ def _columns_of(names: Iterable[str], columns: list[object]) -> list[object]:
         free = [column for column in columns if column not in taken]
         keys = [key(name) if hit is None else None for name, hit in zip(names, found, strict=True)]
         counts = Counter(map(key, free)) + Counter(keys)
-        spelling = {key(column): column for column in free if counts[key(column)] == 2}
+        spelling: dict[str | None, object] = {
+            key(column): column for column in free if counts[key(column)] == 2
+        }
         found = [spelling.get(own, hit) for own, hit in zip(keys, found, strict=True)]
     return found
 
