@@ -129,7 +129,7 @@ class _RowRanking:
             quota = self._validation_rows() // len(PERIODS) if fold.in_time else wanted
             predictors = self._known_predictors(fold.training)
             trials += self._trials(fold, predictors, quota)
-            wanted -= min(quota, np.count_nonzero(fold.hidden.sum(axis=1)))
+            wanted -= min(quota, int(np.count_nonzero(fold.hidden.sum(axis=1))))
             if wanted <= 0:
                 break
         price = min(1.0, np.prod(self.graph.shape) / MANY_PAIRS)
@@ -200,7 +200,7 @@ class _RowRanking:
         columns = (links.sum(axis=0) > 0) | (not fold.in_time)
         chances = _inclusion(found * (1 + support), quota)
         chances += _inclusion(
-            rows * (found == 0) * (0.1 + support), min(quota, np.count_nonzero(found)) // 2 + 5
+            rows * (found == 0) * (0.1 + support), min(quota, int(np.count_nonzero(found))) // 2 + 5
         )
         for batch in batches(np.flatnonzero(rng.random(len(rows)) < chances), links.shape[1]):
             counts = ((links[batch].toarray() == 0) & columns) / chances[batch, None]

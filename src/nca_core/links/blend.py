@@ -57,7 +57,7 @@ class Blend:
     intercept: float = 0.0
 
     def of(self, predictors: Predictors, positions: Ints, width: int, kind: type) -> Floats:
-        total = np.full((len(positions), width), self.intercept, kind)
+        total: Floats = np.full((len(positions), width), self.intercept, kind)
         for name, weight in self.progress.weights.items():
             if weight > 0:
                 values = predictors[name](positions)
@@ -203,7 +203,7 @@ def _logistic(each: Trial, weights: Floats) -> Loss:
         scaled = np.empty((len(weights), len(scores)), np.float32)
         np.multiply(flat, roots, out=scaled[:-1])
         scaled[-1] = roots
-        return np.append(flat @ residuals, residuals.sum()), scaled @ scaled.T
+        return np.append(flat @ residuals, residuals.sum()), (scaled @ scaled.T).astype(float)
 
     losses = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores))) - hidden * scores
     return float(np.sum(counts * losses, dtype=float)), derivatives
@@ -235,7 +235,7 @@ def _newton(
 
     def evaluate(at: Floats) -> tuple[float, tuple[Callable[[], tuple[Floats, Floats]], ...]]:
         values, derivatives = zip(*(loss(each, at) for each in trials), strict=True)
-        return sum(values) + precision @ (at - start) ** 2 / 2, derivatives
+        return float(sum(values) + precision @ (at - start) ** 2 / 2), derivatives
 
     weights, (value, derivatives) = start, evaluate(start)
     history: list[float] = []

@@ -214,7 +214,9 @@ def broader_columns(parents: pd.DataFrame, columns: pd.Index) -> csr_array:
             f"links ({examples(columns, 3)})."
         )
     terms = keys[0].append(keys[1:]).unique()
-    step = link_matrix(*map(terms.get_indexer, keys[1:]), (len(terms), len(terms)))
+    step = link_matrix(
+        terms.get_indexer(keys[1]), terms.get_indexer(keys[2]), (len(terms), len(terms))
+    )
     reached = step[: len(columns)]
     while (further := (reached + reached @ step).sign()).nnz > reached.nnz:
         reached = further

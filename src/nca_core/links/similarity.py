@@ -128,18 +128,14 @@ def _own_columns(table: pd.DataFrame, described: Bools) -> Ints | None:
     values = np.nan_to_num(table.to_numpy())
     column_of = {key: position for position, key in enumerate(match_key(table.columns))}
     own = np.array([column_of.get(key, -1) for key in match_key(table.index)])
-    for columns in (own, values.argmax(axis=1)):
-        square = values[np.ix_(described, columns[described])]
-        peaks = (square.diagonal() > 0) & (square.diagonal() >= square.max(axis=1))
-        if columns is own:
-            fits = (own[described] >= 0).all()
-        else:
-            others = np.abs(square).sum() - np.abs(square.diagonal()).sum()
-            distinct = len(np.unique(columns[described])) > 0.75 * len(square)
-            fits = distinct and np.abs(square - square.T).sum() < 0.1 * others
-        if fits and peaks.mean() > 0.5:
-            return columns
-    return None
+    named = (own[described] >= 0).all()
+    own = own if named else values.argmax(axis=1)
+    square = values[np.ix_(described, own[described])]
+    peaks = (square.diagonal() > 0) & (square.diagonal() >= square.max(axis=1))
+    others = np.abs(square).sum() - np.abs(square.diagonal()).sum()
+    distinct = len(np.unique(own[described])) > 0.75 * len(square)
+    fits = named or (distinct and np.abs(square - square.T).sum() < 0.1 * others)
+    return own if fits and peaks.mean() > 0.5 else None
 
 
 def _given(training: Floats, own: Ints, described: Bools) -> Callable[[Floats], Compare]:

@@ -97,7 +97,7 @@ class Lenders:
     def _borrowers(self, entities: Side, own: Ints) -> Borrowers:
         n = len(self.positions)
         overall = {"mean": _leaving_out(np.full((len(own), 1), 1 / n), np.ones((n, 1)), own)}
-        by_view = {}
+        by_view: dict[str, Smoother] = {}
         for kernel in self._kernels:
             found = kernel.smoothers(entities, own)
             if kernel is self._kernels[0]:
