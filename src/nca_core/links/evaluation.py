@@ -138,26 +138,29 @@ def evaluate_later(graph: Graph, experiment: Experiment) -> tuple[pd.DataFrame, 
         if not usable(held) or held.training.links.nnz < 2:
             logger.warning("There are no links both before and after the cut %.10g.", cut)
             continue
-        trainings = {"every study": held.training, "no screens": without_screens(held.training)}
-        if trainings["no screens"].links.nnz == held.training.links.nnz:
-            del trainings["no screens"]
-        for kind, training in trainings.items():
+        for kind, training, test in _with_and_without_screens(held):
             inner = inner_splits(training, "later", seed) if experiment.tune else []
             for name in _methods(graph, experiment, later=True):
                 options = tune(name, inner, seed, experiment.options.get(name, {}))
                 ranker, chosen = fit_method(name, training, seed, options), _chosen(name, options)
-                found = measure(held, ranker, CUTOFFS, seed)
-                if training is held.training:
-                    lines += [
-                        ["later", 0.0, name, *line, chosen] for line in _lines(held, found, repeat)
-                    ]
+                found = measure(test, ranker, CUTOFFS, seed)
+                for line in _lines(held, found, repeat) if test is held else ():
+                    lines.append(["later", 0.0, name, *line, chosen])
                 recall = pd.Series(found["recall"][:, CUTOFFS.index(10)])
-                recalls = recall.mean(), recall.sem(), recall[held.known_links() >= 2].mean()
-                best = best_confirmed(held, ranker, growth)
-                cuts.append(
-                    [f"{cut:.10g}", name, kind, *recalls, *best, held.hidden.nnz, growth, chosen]
-                )
+                recalls = recall.mean(), recall.sem(), recall[test.known_links() >= 2].mean()
+                counts = *best_confirmed(test, ranker, growth), test.hidden.nnz
+                cuts.append([f"{cut:.10g}", name, kind, *recalls, *counts, growth, chosen])
     return pd.DataFrame(lines, columns=COLUMNS), pd.DataFrame(cuts, columns=LATER_COLUMNS)
+
+
+def _with_and_without_screens(held: Split) -> Iterator[tuple[str, Graph, Split]]:
+    """Training data and their tests. Even without screens, a screen's link is no candidate."""
+    yield "every study", held.training, held
+    rest = without_screens(held.training)
+    if 2 <= rest.links.nnz < held.training.links.nnz:
+        rows, columns = rest.linked()
+        test = Split(held.training.take(rows, columns), held.hidden[rows][:, columns])
+        yield "no screens", rest.take(rows, columns), test
 
 
 def _as_it_was(graph: Graph, earlier: Sequence[str]) -> Graph:
