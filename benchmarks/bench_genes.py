@@ -1,6 +1,8 @@
-"""What translating ids and loading priors cost. It needs the mirror in NCA_TEST_DATA.
+"""What translating ids costs and recovers, and what priors cost.
 
-python benchmarks/bench_genes.py [translation] [priors]
+It needs the mirror in NCA_TEST_DATA.
+
+python benchmarks/bench_genes.py [translation] [priors] [recovery]
 """
 
 import os
@@ -70,8 +72,33 @@ def priors(_):
         report(f"{name}, from the cache", best_time(lambda name=name: nca_core.load_prior(name), 3))
 
 
+def recovery(_):
+    import pandas as pd
+
+    import nca_core
+    from nca_core.io.platform import read_platform
+
+    data, network = real_data(), nca_core.load_prior("collectri")
+    salmon = pd.read_csv(data / "studies/t_cells_salmon/salmon.merged.gene_counts.tsv.gz", sep="\t")
+    lists = {
+        "Airway, Ensembl ids": nca_core.read_expression(data / "mirror/airway_rawcounts.csv").index,
+        "GPL96, symbols of 2009": read_platform(data / "mirror/GPL96.txt.gz"),
+        "Mouse T cells, Ensembl ids": salmon["gene_id"],
+        "Mouse T cells, symbols": salmon["gene_name"],
+    }
+    for name, ids in lists.items():
+        values = pd.Series(1.0, pd.Index(ids).unique().drop("", errors="ignore")).cumsum()
+        found = nca_core.fit(values, network, ratios=True).translation
+        shares = [
+            found.n_edges[kept].sum() / len(network) for kept in (found.as_given, found.found)
+        ]
+        gained = (found.found & ~found.as_given).sum()
+        print(f"| {name} | {shares[0]:.1%} | {shares[1]:.1%} | {gained:,} |")
+
+
 if __name__ == "__main__" and (data := real_data()):
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"NCA_MIRROR": str(data / "mirror"), "NCA_CACHE": f"{scratch}/cache"}
-        for part in sys.argv[1:] or ["translation", "priors"]:
-            {"translation": translation, "priors": priors}[part](Path(scratch))
+        parts = {part.__name__: part for part in (translation, priors, recovery)}
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(scratch))

@@ -96,8 +96,10 @@ def test_ratios_of_one_gene_are_averaged(host):
 
 def test_a_prior_with_two_names_for_a_gene_keeps_the_edges_of_both(host):
     extra = pd.DataFrame({"source": ["R0", "R0", "R1"], "target": ["CXCL8", "IL8", "IL8"]})
-    found = nca_core.fit(ratios(["CXCL8", *SYMBOLS]), pd.concat([prior(SYMBOLS), extra]))
+    network = pd.concat([prior(SYMBOLS), extra]).assign(references=lambda edges: edges["source"])
+    found = nca_core.fit(ratios(["CXCL8", *SYMBOLS]), network)
     assert found.strengths.query("target == 'CXCL8'")["source"].tolist() == ["R0", "R1"]
+    assert found.drivers().eval("references == regulator").all()
 
 
 def test_a_regulators_own_transcript_is_known_under_any_name(host):

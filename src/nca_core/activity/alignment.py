@@ -157,8 +157,12 @@ def _with_distinct_rows(prior: Prior, rows: Ints) -> tuple[Prior, Ints]:
     if (alone := same == np.arange(len(rows))).all():
         return prior, rows
     shape, extra = (edges.n_genes, edges.n_regulators), (edges.confidence, edges.origin)
-    pattern = Pattern.from_edges(same[edges.gene], edges.regulator, edges.sign, shape, *extra)
-    return without_repeats(replace(prior, pattern=pattern)), np.where(alone, rows, -1)
+    edges = Pattern.from_edges(same[edges.gene], edges.regulator, edges.sign, shape, *extra)
+    # An edge that is there twice keeps the first one's annotations: joining them all is slow.
+    merged = without_repeats(Prior(edges, prior.targets, prior.regulators)).pattern
+    new = np.diff(edges.gene * shape[1] + edges.regulator, prepend=-1) > 0
+    merged = replace(merged, origin=edges.origin[new])
+    return replace(prior, pattern=merged), np.where(alone, rows, -1)
 
 
 def pruned(aligned: Aligned, subspace: bool) -> Aligned:

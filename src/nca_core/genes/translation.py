@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,8 +20,10 @@ from nca_core.names import find_names, id_texts, name_order
 
 logger = logging.getLogger(__name__)
 
-Annotation = str | Path | Mapping[str, str] | pd.Series | pd.DataFrame
+Annotation: TypeAlias = str | Path | Mapping[str, str] | pd.Series | pd.DataFrame
 """A user's table of each id's gene: a file, a mapping, or two columns."""
+
+_PLAIN, _NUMBERS = Kind("symbol", None), Kind("entrez", None)
 
 LEAST_FOUND = 0.25
 """A smaller share of the prior's edges is a warning."""
@@ -115,7 +118,7 @@ def translate(
     names = labels.to_numpy().copy()
     # Reversed, so that a gene that is both is spelled as the target.
     names[place[place >= 0][::-1]] = wanted.to_numpy()[place >= 0][::-1]
-    kinds, tables, trouble = (Kind("symbol", None),) * 2, {}, ""
+    kinds, tables, trouble = (_PLAIN, _PLAIN), {}, ""
     route = "by the names beside their ids" if named_beside else "by a part of their ids"
     route = route if annotation is None else "by the annotation"
     matched = int((place[linked] >= 0).sum())
@@ -195,9 +198,9 @@ def _kinds(labels: pd.Index, targets: pd.Index, stated: GeneIds) -> tuple[Kind, 
     def by_case(names: pd.Index) -> Kind:
         return Kind("symbol", "human" if np.mean(names.str.isupper()) > 0.5 else "mouse")
 
-    if theirs == ("symbol", None) and ours.species in GENE_TABLES:
+    if theirs == _PLAIN and ours.species in GENE_TABLES:
         theirs = by_case(targets) if stated.species or ours.id_type != "symbol" else theirs
-    if ours == ("symbol", None) and theirs.species and theirs.id_type != "symbol":
+    if ours == _PLAIN and theirs.species and theirs.id_type != "symbol":
         ours = by_case(labels)
     return ours, theirs
 
@@ -206,7 +209,7 @@ def _needs_tables(
     labels: pd.Index, targets: pd.Index, matched: int, kinds: tuple[Kind, Kind], stated: GeneIds
 ) -> bool:
     ours, theirs = kinds
-    if not all(kind.species in GENE_TABLES or kind == ("entrez", None) for kind in kinds):
+    if not all(kind.species in GENE_TABLES or kind == _NUMBERS for kind in kinds):
         return False
     if ours != theirs:
         return True
@@ -220,7 +223,7 @@ def with_species(ids: pd.Index, kind: Kind) -> Kind:
 
     Row numbers and numbered probes get none. Many are a gene's id too, but a sixth are not.
     """
-    if kind != ("entrez", None):
+    if kind != _NUMBERS:
         return kind
     numbers = np.array([int(name) for name in ids.tolist() if name.isdecimal() and len(name) < 19])
     if not len(numbers) or len(numbers) > 0.9 * (np.ptp(numbers) + 1):

@@ -101,7 +101,7 @@ def read_edges(
         if basis := _find(grid.header, ["sign_decision"]):
             assumed = _each(table[basis], lambda cells: cells.map(header_key) == _ASSUMED)
             weights = np.where(assumed, np.nan, weights)
-        details = _details({role: table[name] for role in _DETAILS if (name := found[role])}, grid)
+        details = _details({role: table[own] for role in _DETAILS if (own := found[role])}, grid)
     elif _is_matrix(grid):
         return _warn_of_dates(_matrix_edges(grid), grid)
     else:

@@ -112,18 +112,20 @@ def state_terms(name: str, checksums: Mapping[str, str]) -> None:
 
 
 def layers(files: Files | None = None) -> dict[str, pd.DataFrame]:
-    """The edges of each layer of `integrated` as listed, under the symbols that CollecTRI uses."""
+    """The edges of each layer of `integrated` as listed, with one name a gene: CollecTRI's."""
     files = files or source_files("integrated")
     tables = {name: source_edges(name, files[name]) for name in LAYERS}
     ends = ["source", "target"]
     with reading(files):
         curated = pd.Index(pd.unique(tables["collectri"][ends].to_numpy().ravel()))
         gene, _, former = look_up(curated, "human")
-        spelling = dict(zip(gene[former == 0], curated[former == 0], strict=True))
-        for table in (table for name, table in tables.items() if name != "collectri"):
+        # Where it has two names for a gene, the current one is written last, and so stays.
+        order = np.argsort(-former, kind="stable")
+        spelling = dict(zip(gene[order], curated[order], strict=True))
+        for table in tables.values():
             for end in ends:
                 codes, names = pd.factorize(table[end])
-                gene = np.where(names.isin(curated), -1, look_up(names, "human").gene)
+                gene = look_up(names, "human").gene
                 newest = pd.Series(gene).map(spelling).fillna(pd.Series(symbols(gene, "human")))
                 table[end] = np.where(gene < 0, names, newest)[codes]
     return tables

@@ -37,7 +37,8 @@ def tidy_prior(settings: PriorSource, files: Mapping[str, str]) -> dict[str, pd.
         if settings.source and not (settings.worksheet or settings.columns):
             listed = source_edges(settings.source, path)
         else:
-            listed = read_edges(path, settings.worksheet, {**settings.columns})
+            columns: dict[str, str] = {str(ours): own for ours, own in settings.columns.items()}
+            listed = read_edges(path, settings.worksheet, columns)
         with naming(path):
             network = graded(listed)
     return {"network": network, "summary": summarise_prior(listed, network)}
