@@ -30,12 +30,13 @@ function namedAxis(names, most) {
 }
 
 // Charts are drawn one by one after the tables, which a reader can use meanwhile.
+const pause = () => new Promise(resume => setTimeout(resume));
 let startCharts;
 let chartsDrawn = new Promise(start => (startCharts = start));
 
 function chart(place, title, source, traces, layout, onClick) {
   place.style.height = `${layout.height ?? 380}px`;
-  chartsDrawn = chartsDrawn.then(() => place.isConnected && draw(place, title, source, traces, layout, onClick)).catch(console.error);
+  chartsDrawn = chartsDrawn.then(pause).then(() => place.isConnected && draw(place, title, source, traces, layout, onClick)).catch(console.error);
 }
 
 // `source` names the data, and says so if it is simulated. `onClick` gets a point's customdata.
