@@ -23,4 +23,4 @@ studies:
     methods:
       anchored: {}
     decoupler: [ulm]
-    calibration: {prior: collectri}
+    calibration: {prior: collectri, replicates: 1}

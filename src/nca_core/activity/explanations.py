@@ -66,7 +66,8 @@ def target_contributions(
 
 def determined_column(solution: Solution, regulator: Ints) -> dict[str, Bools]:
     """For a table with these regulators as its rows, if any regulator is not determined."""
-    return {} if solution.determined.all() else {"determined": solution.determined[regulator]}
+    determined = np.asarray(solution.determined)
+    return {} if determined.all() else {"determined": determined[regulator]}
 
 
 def sign_evidence(prior_sign: Floats, strengths: Floats, errors: Floats) -> np.ndarray:

@@ -137,7 +137,7 @@ def score_methods(
     for label, options in methods.items():
         for prior, network in ({"": benchmark.network} | dict(other_priors or {})).items():
             for size in samples_per_fit or [0]:
-                name = ", ".join(filter(None, [label, prior, size and f"{size} a fit"]))
+                name = ", ".join(filter(None, [label, prior, f"{size} a fit" if size else ""]))
                 scorers[name] = partial(_fit_scores, benchmark, network, options, size)
     for peer in peers:
         scorers[peer_label(peer)] = partial(

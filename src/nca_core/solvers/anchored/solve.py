@@ -156,5 +156,12 @@ def _learned(
         optimism=(1 - trust * np.minimum(best.echo, 0.9)) ** -3,
         scale_errors=trust * np.sqrt(bias**2 + scatter),
     )
-    run = {"history": best.history, "converged": best.converged, "agreement": agreement}
-    return replace(start, strengths=strengths, model=model, errors=np.sqrt(variances), **run)
+    return replace(
+        start,
+        strengths=strengths,
+        model=model,
+        errors=np.sqrt(variances),
+        history=best.history,
+        converged=best.converged,
+        agreement=agreement,
+    )
