@@ -32,4 +32,6 @@ def run(args: argparse.Namespace) -> None:
     settings = {name: getattr(args, name) for name in ("layer", "statistic", "ratios")}
     record = provenance({"method": model.method, **settings, **gene_arguments(args)}, inputs)
     write_fit(estimates, args.output, record, expression, keep=inputs)
+    if estimates.translation and not estimates.translation.as_given.all():
+        print(estimates.translation.check().text)
     print(f"Results are in {args.output}.")
