@@ -18,11 +18,9 @@ from nca_core.io.output import write_table
 from nca_core.solvers.methods import METHODS
 from nca_core.studies.planted import Design, plant
 
-ROOT = Path(__file__).parents[1]
 SIZES = {"small": (200, 10, 20), "usual": (2000, 30, 40), "tenfold": (20_000, 30, 40)}
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 NCA = [sys.executable, "-m", "nca_core"]
-SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--cores", 2]
 
 
 def simulated(genes, regulators, samples):
@@ -51,7 +49,7 @@ def one_size(size, folder):
         "methods": list(METHODS),
     }
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    command = [*SNAKEMAKE, "--configfile", "config.yaml"]
+    command = [*NCA, "run", "--cores", 2, "--configfile", "config.yaml"]
     job = f"all nine methods with figures and report, {size}, workflow on 2 cores"
     report(job, *run_process(command, cwd=folder, **QUIET))
 
@@ -72,8 +70,6 @@ def main():
             one_size(size, Path(scratch) / size)
         if data := real_data():
             start_up(data / "tables/ecoli_kao2004", Path(scratch))
-        default = [*SNAKEMAKE, "--configfile", ROOT / "config/config.yaml"]
-        report("the default workflow, 2 cores", *run_process(default, cwd=scratch, **QUIET))
 
 
 if __name__ == "__main__":
