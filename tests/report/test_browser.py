@@ -115,7 +115,9 @@ def test_any_published_table_can_be_searched_and_sorted(tmp_path, visit, width):
     first = page.locator("#results tbody td").first
     page.locator("#results th", has_text="score").click(click_count=2, delay=50)
     expect(first).to_have_text("LINC299")
-    page.get_by_placeholder("Search").fill("gene123")
+    page.get_by_placeholder("Search").fill("linc12")
+    expect(first).to_have_text("LINC129")
+    page.get_by_placeholder("Find in reason").fill("gene123")
     expect(first).to_have_text("LINC123")
     expect(page.locator("#results td.below")).to_contain_text("It resembles gene123")
     expect(page.locator("#results td a")).to_have_text(["12345678"])

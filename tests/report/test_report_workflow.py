@@ -29,7 +29,7 @@ CONFIG = {
             "normalise": False,
         }
     },
-    "priors": {"mine": {"table": "network.csv"}, "unused": {"source": "trrust"}},
+    "priors": {"mine": {"table": "network.csv"}, "unused": {"source": "htridb"}},
     "methods": {"anchored": {"priors": ["mine"]}},
     "contrasts": {"treated": TREATED},
     "mirror": "mirror",
@@ -55,7 +55,7 @@ def project(tmp_path_factory):
     edges = {"source": np.array(REGULATORS)[regulator], "target": GENES, "weight": 1}
     pd.DataFrame(edges).to_csv(folder / "network.csv", index=False)
     (folder / "mirror").mkdir()
-    (folder / "mirror/trrust_rawdata.human.tsv").write_text("A\tB\tActivation\t1\n")
+    (folder / "mirror/HTRIdb.csv").write_text("source,target,weight\nA,B,1\n")
     (folder / "config.yaml").write_text(yaml.safe_dump(CONFIG))
     run(folder)
     return folder
@@ -71,7 +71,7 @@ def test_provenance_has_the_checksums_of_the_users_files_and_the_downloads(proje
         "my data.csv",
         "$sheet &amp; co.csv",
         "network.csv",
-        "resources/trrust_rawdata.human.tsv",
+        "resources/HTRIdb.csv",
     ]
     assert record["inputs"] == {
         name: {"sha256": hashlib.sha256((project / name).read_bytes()).hexdigest()}

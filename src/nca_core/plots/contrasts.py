@@ -72,8 +72,13 @@ def _volcano(axes: Axes, rows: pd.DataFrame) -> None:
         axes.plot(x[colours == colour], y[colours == colour], ".", color=colour, markersize=4)
     axes.set(xlabel=DIFFERENCE, ylabel="-log10 p-value")
     axes.margins(x=0.15)
+    named = min(rows["called"].sum() or 8, 8)
     name_points(
-        axes, x[:8], y[:8], [shortened(name, 16) for name in rows["label"][:8]], outwards=True
+        axes,
+        x[:named],
+        y[:named],
+        [shortened(name, 16) for name in rows["label"][:named]],
+        outwards=True,
     )
 
 

@@ -107,7 +107,7 @@ function volcanoChart(place, fit, rows, open) {
     hovertext: rows.map(hover),
     customdata: rows.map((_, at) => at),
   };
-  const names = rows.slice(0, 10).map(row => row.regulator.label);
+  const names = rows.slice(0, 10).filter(row => row.called || !rows[0].called).map(row => row.regulator.label);
   chart(place, `Coloured at FDR < ${fit.significant}`, fit.title, [trace], {
     xaxis: titled("change in activity"),
     yaxis: titled("−log10 p-value"),

@@ -32,20 +32,21 @@ function table(place, rows, columns, { pageLength = 10, search = "Search" } = {}
   const grid = place.appendChild(element("table", { className: "compact hover row-border" }));
   const heads = columns.map(column => element("th", {}, column.title));
   grid.createTHead().insertRow().append(...heads);
-  return new DataTable(grid, {
+  const below = columns.filter(column => column.below);
+  const made = new DataTable(grid, {
     data: rows,
     columns: columns.map(column => ({
       data: null,
       type: column.numeric ? "blanks-last" : "string-utf8",
       className: `${column.numeric ? "number" : ""} ${column.className ?? ""}`,
       visible: !column.below,
-      searchable: column.searchable ?? true,
+      searchable: column.searchable ?? !column.below,
       orderSequence: column.descending ? ["desc", "asc"] : ["asc", "desc"],
       render: (_, purpose, row) => cell(column, purpose, row),
     })),
     createdRow(line, row) {
-      const parts = columns.filter(column => column.below).flatMap(column => [cell(column, "display", row), " "]);
-      if (parts.length) this.api().row(line).child(element("div", {}, ...parts), "below").show();
+      const parts = below.flatMap(column => [cell(column, "display", row), " "]);
+      if (below.length) this.api().row(line).child(element("div", {}, ...parts), "below").show();
     },
     order: [],
     autoWidth: false,
@@ -54,7 +55,7 @@ function table(place, rows, columns, { pageLength = 10, search = "Search" } = {}
     lengthMenu: [...new Set([pageLength, 25, 100, 1000])].sort((a, b) => a - b),
     layout: {
       topStart: search && rows.length > 1 ? "search" : null,
-      topEnd: null,
+      topEnd: below.length ? searchBelow(below, () => made) : null,
       bottomStart: isLong ? ["info", "pageLength"] : null,
       bottomEnd: isLong ? { paging: { buttons: 5, firstLast: false } } : null,
     },
@@ -68,6 +69,17 @@ function table(place, rows, columns, { pageLength = 10, search = "Search" } = {}
       emptyTable: "The table has no rows.",
     },
   });
+  return made;
+}
+
+// Long text has a search of its own: the names that it mentions would swamp a search for a row.
+function searchBelow(columns, tableOf) {
+  const oninput = ({ target }) => {
+    const has = row => columns.some(column => column.value(row).toLowerCase().includes(target.value.toLowerCase()));
+    tableOf().search.fixed("below", (_, row) => has(row)).draw();
+  };
+  const placeholder = `Find in ${columns[0].title}`;
+  return element("div", { className: "dt-search" }, element("input", { type: "search", placeholder, oninput }));
 }
 
 function cell(column, purpose, row) {
