@@ -19,8 +19,8 @@ from nca_core.expression.comparisons import Plan
 from nca_core.expression.differential import gene_tests
 from nca_core.expression.statistics import benjamini_hochberg
 from nca_core.genes.translation import Annotation
-from nca_core.network.pattern import prior_weights
 from nca_core.network.prior import Prior, as_prior
+from nca_core.solvers.anchored.solve import prior_model
 from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.solution import Progress, Solution
 
@@ -91,14 +91,13 @@ def compare(
     samples = against_replicates(activities, plan.contrasts, pattern.n_targets)
 
     genes = gene_tests(measured.values, plan.contrasts, moderated=True, columns=columns)
-    edges = prior_weights(pattern)
-    weights = pattern.matrix(edges / pattern.root_mean_squares(edges)[pattern.regulator])
+    unlearned = prior_model(pattern)
+    weights = pattern.matrix(unlearned.strengths)
     unsigned = pattern.regulator_sums(np.abs(pattern.sign)) == 0
     targets = against_other_genes(genes, weights, unsigned, samples.estimate)
 
-    squares = pattern.regulator_sums(edges**2)
     replicated = np.array([model.df > 0 for model, _ in plan.contrasts])
-    found = _weaker(targets, samples, squares / (squares + squares.mean()), ranked, replicated)
+    found = _weaker(targets, samples, unlearned.standing**2, ranked, replicated)
     own = measured.regulator_rows[background.fitted]
     found["n_targets"] = pattern.n_targets[:, None]
     found["own_change"] = np.where(own[:, None] >= 0, genes.differences[own], np.nan)
