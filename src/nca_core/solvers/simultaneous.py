@@ -4,6 +4,7 @@ In round k + 1, part i is fitted to E - delta_k * sum of a_r p_r over the regula
 part that is itself divided is fitted by rounds of its own, one level down.
 """
 
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -113,6 +114,13 @@ class Divided:
 class Linked(Divided):
     """The whole network, whose parts are updated at once."""
 
+    best: Solution
+
+    @cached_property
+    def history(self) -> list[float]:
+        """Each round's squared error."""
+        return []
+
     @cached_property
     def shared(self) -> dict[int, list[tuple[Divided | Compliant, Ints, int]]]:
         copies = np.bincount(np.concatenate([part.regulators for part in self.parts]))
@@ -126,29 +134,40 @@ class Linked(Divided):
     def solve(self, progress: Progress = None) -> Solution:
         """Iterate until the error |E - AP|_F changes by less than `tol`, and return the best round.
 
-        The history holds each round's squared error. The run has diverged if it ends on an error
-        above that of no model at all.
+        The run has diverged if it ends on an error above that of no model at all.
         """
-        data, options = self.data, self.options
-        history: list[float] = []
-        converged, lowest = False, np.inf
-        while len(history) < options.max_iter and not converged:
+        data, options, history = self.data, self.options, self.history
+        while len(history) < options.max_iter and not self._ended():
             current = self._round(len(history))
             error = self._error(current)
             if self.shared and len(history) > 1 and not error <= history[-1]:
                 current = self._round_in_turn(len(history))
                 error = self._error(current)
             self.current = current
-            if error <= lowest or not history:
-                best, lowest = current, error
-            converged = bool(history) and abs(error**0.5 - history[-1] ** 0.5) < options.tol
+            if not history or error <= min(history):
+                self.best = current
             history.append(error)
             if progress:
                 progress()
-            if not error < HOPELESS * data.total:
-                break
+        converged = self._converged()
         diverged = not converged and len(history) > 1 and not history[-1] <= data.total
-        return replace(best, history=np.array(history), converged=converged, diverged=diverged)
+        return replace(self.best, history=np.array(history), converged=converged, diverged=diverged)
+
+    def branch(self, options: IsncaOptions) -> "Linked":
+        """A copy that goes on from these rounds under other options."""
+        fixed = [self.data, self.pattern, self.inner, *self.parts]
+        fixed += [part.pattern for part in self.parts]
+        other = deepcopy(self, {id(item): item for item in fixed})
+        other.options = options
+        return other
+
+    def _converged(self) -> bool:
+        last = self.history[-2:]
+        return len(last) == 2 and abs(last[1] ** 0.5 - last[0] ** 0.5) < self.options.tol
+
+    def _ended(self) -> bool:
+        hopeless = bool(self.history) and not self.history[-1] < HOPELESS * self.data.total
+        return hopeless or self._converged()
 
     def copies(self, regulator: int) -> tuple[Floats, Floats]:
         """A shared regulator's strengths and its activities, with a row for each part's fit."""

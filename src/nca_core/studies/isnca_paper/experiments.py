@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,16 +31,19 @@ def vary_delta(
 ) -> Iterator[Row]:
     """The paper's schedule, and those that change its first value or its later one."""
     schedules = {DELTA, *((d, DELTA[1]) for d in first), *((DELTA[0], d) for d in later)}
+    run = partial(run_published, configuration.case, "robnca")
+    _, one = run(rounds=1)
+    two = {d: run((d, d), 2, one)[1] for d in {delta[0] for delta in schedules}}
     for delta in sorted(schedules):
-        row, _ = run_published(configuration.case, "robnca", delta, rounds)
+        row, _ = run(delta, rounds, two[delta[0]])
         yield {"first": float(delta[0]), "later": float(delta[1]), **row}
 
 
 def share_regulators(configuration: Configuration, regulators: int) -> Iterator[Row]:
     """How well the two parts' fits of a shared regulator agree, with and without the link."""
     case = replace(configuration.case, parts=_overlapping(configuration, regulators))
-    row, linked = run_published(case, "gnca_r")
     _, independent = run_published(case, "gnca_r", rounds=1)
+    row, linked = run_published(case, "gnca_r", after=independent)
     summary = {"shared": len(linked.shared), "error": row["error"], "diverged": row["diverged"]}
     for name, fit in (("linked", linked), ("independent", independent)):
         agreement = [correlation(*fit.copies(regulator)[1]) for regulator in fit.shared]

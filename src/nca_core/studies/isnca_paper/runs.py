@@ -35,16 +35,26 @@ class Case:
 
 
 def run_published(
-    case: Case, inner: str, delta: Sequence[float] = DELTA, rounds: int = MOST_ROUNDS
+    case: Case,
+    inner: str,
+    delta: Sequence[float] = DELTA,
+    rounds: int = MOST_ROUNDS,
+    after: Linked | None = None,
 ) -> tuple[Row, Linked]:
-    """The paper's algorithm. `error` is the last round's; round 1 fits the parts independently."""
+    """The paper's algorithm. `error` is the last round's; round 1 fits the parts independently.
+
+    `after` is a run whose rounds this one would only repeat.
+    """
     options = IsncaOptions(
         inner=inner, delta=list(delta), max_iter=rounds, tol=EPSILON, full_rounds=case.full_rounds
     )
     inner_options = resolve_options(
         inner, {"max_iter": INNER_SWEEPS, **AS_PUBLISHED.get(inner, {})}
     )
-    linked = Linked(case.values, case.pattern, [*case.parts], options, inner_options)
+    if after:
+        linked = after.branch(options)
+    else:
+        linked = Linked(case.values, case.pattern, [*case.parts], options, inner_options)
     solution = linked.solve()
     errors = np.sqrt(solution.history) / case.scale
     row = {
