@@ -1,16 +1,18 @@
 """The default method beside decoupler's ULM, on the same network and 20,000 genes.
 
-The expression is simulated noise: like real human data, it earns no trust. The rows called
-"driven" are simulated from the network itself, so that strengths are learned. Each peak is that of
+The expression is simulated noise: like real human data, it earns no trust. The row called
+"driven" is simulated from the network itself, so that strengths are learned. Each peak is that of
 a process of its own, with its input.
 """
 
 import logging
 import sys
+import time
+import timeit
 
 import numpy as np
 import pandas as pd
-from timing import best_time, real_data, report, run_process
+from timing import real_data, report, run_process
 
 import nca_core
 from nca_core.studies.calibration import large_regulons, simulate
@@ -30,9 +32,14 @@ def inputs(prior, n_samples, share=1.0, driven=False):
     return expression, network if share == 1 else network.sample(frac=share, random_state=1)
 
 
+def best_time(action, repeats):
+    """CPU seconds, which other jobs on the machine hardly change. The first call warms up."""
+    return min(timeit.repeat(action, timer=time.process_time, repeat=repeats + 1, number=1))
+
+
 def ours(*job):
     expression, network = inputs(*job)
-    return best_time(lambda: nca_core.fit(expression, network), 3)
+    return best_time(lambda: nca_core.fit(expression, network), 2)
 
 
 def ulm(*job):
@@ -40,7 +47,7 @@ def ulm(*job):
 
     expression, network = inputs(*job)
     data, edges = expression.T, network[["source", "target", "weight"]].fillna({"weight": 1.0})
-    return best_time(lambda: decoupler.mt.ulm(data, edges), 2)
+    return best_time(lambda: decoupler.mt.ulm(data, edges), 1)
 
 
 def main():
@@ -51,13 +58,12 @@ def main():
             peak = run_process([sys.executable, __file__, prior, n_samples])[1]
             job = (prior, n_samples)
             report(f"{prior}, {n_samples} samples", ours(*job), peak, "decoupler ULM", ulm(*job))
-    for prior in ("collectri", "integrated"):
-        report(f"{prior}, 4,300 samples", ours(prior, 4300), None, "430 samples", ours(prior, 430))
+    many, few = ours("collectri", 4300), ours("collectri", 430)
+    report("collectri, 4,300 samples", many, None, "430 samples", few)
     whole, tenth = ours("integrated", 8), ours("integrated", 8, 0.1)
     report("integrated, 8 samples", whole, None, "a tenth of the edges", tenth)
-    for n_samples in (8, 430):
-        job = ("collectri", n_samples, 1, True)
-        report(f"collectri, {n_samples} driven", ours(*job), None, "decoupler ULM", ulm(*job))
+    job = ("collectri", 8, 1, True)
+    report("collectri, 8 driven samples", ours(*job), None, "decoupler ULM", ulm(*job))
 
 
 if __name__ == "__main__":

@@ -116,11 +116,18 @@ def test_trust_rises_smoothly_with_the_signal():
 
 
 def test_unchanged_genes_given_as_zero_earn_no_trust():
-    noise, pattern = weak(3, 60)
-    noise += pattern.matrix(np.sign(prior_weights(pattern))).toarray()[:, 180:240]
-    found = run(np.where(np.abs(noise) > 2.2, np.sign(noise), 0.0), pattern)
-    assert found.settings["trust"] == 0
-    assert (found.estimated.scores.argmax(axis=0) == np.arange(180, 240)).mean() > 0.8
+    expression, pattern, *_ = planted(3, genes=2000, samples=8)
+    large = np.abs(expression) > np.quantile(np.abs(expression), 0.9)
+    assert run(expression, pattern).settings["trust"] == 1
+    assert run(expression * large, pattern).settings["trust"] == 0
+
+
+def test_responses_that_the_prior_lacks_undo_the_trust_but_a_common_control_does_not():
+    expression, pattern, *_ = planted(3, genes=1000, noise=0.5)
+    rng = np.random.default_rng(0)
+    found = run(expression + 0.5 * rng.normal(size=(1000, 3)) @ rng.normal(size=(3, 20)), pattern)
+    assert found.settings["expected_gain"] > 0.1 and found.settings["trust"] == 0
+    assert run(expression[:, 1:] - expression[:, :1], pattern).settings["trust"] == 1
 
 
 def test_one_more_sample_or_regulator_leaves_the_leaders_alone():

@@ -56,13 +56,17 @@ def expected_gain(values: Floats, pattern: Pattern) -> float:
     """The share of held-out variance that the network explains, times what can be learned of it.
 
     `values` are standardised, without gaps. A gene's strengths are learned from its other samples,
-    of which alike ones count once, and it has as many strengths to learn as it has regulators.
+    of which alike ones count once, and those where it is missing or given as 0 not at all. It has
+    as many strengths to learn as it has regulators.
     """
     if values.shape[1] < 2:
         return 0.0
-    n_targets = np.count_nonzero(np.diff(pattern.gene_start))
-    products = values.T @ values
-    others = max(np.trace(products) ** 2 / (products**2).sum() - 1, 0.0)
+    targets = np.diff(pattern.gene_start) > 0
+    n_targets, products = targets.sum(), values.T @ values
+    unlike = np.trace(products) ** 2 / (products**2).sum()
+    others = unlike * np.mean(values[targets] != 0) - 1
+    if others <= 0:
+        return 0.0
     # Confidence says whether an edge exists, and learning may find any strength for it.
     strengths = prior_weights(pattern) / pattern.confidence
     explained = Judge(pattern, strengths).judge(values)[0] + BENEFIT_OF_DOUBT / n_targets
