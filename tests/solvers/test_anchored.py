@@ -122,12 +122,12 @@ def test_unchanged_genes_given_as_zero_earn_no_trust():
     assert run(expression * large, pattern).settings["trust"] == 0
 
 
-def test_responses_that_the_prior_lacks_undo_the_trust_but_a_common_control_does_not():
+def test_responses_that_the_prior_lacks_undo_the_trust_more_than_a_common_control():
     expression, pattern, *_ = planted(3, genes=1000, noise=0.5)
     rng = np.random.default_rng(0)
     found = run(expression + 0.5 * rng.normal(size=(1000, 3)) @ rng.normal(size=(3, 20)), pattern)
     assert found.settings["expected_gain"] > 0.1 and found.settings["trust"] == 0
-    assert run(expression[:, 1:] - expression[:, :1], pattern).settings["trust"] == 1
+    assert run(expression[:, 1:] - expression[:, :1], pattern).settings["trust"] > 0.4
 
 
 def test_one_more_sample_or_regulator_leaves_the_leaders_alone():

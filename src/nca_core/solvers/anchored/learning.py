@@ -30,6 +30,8 @@ class Learned(NamedTuple):
     """The share of an activity that returns through strengths which lean towards its noise."""
     residuals: Floats
     """Targets x samples, with 0 in the gaps."""
+    freedom: Floats
+    """Samples x samples: the covariance of the residuals that independent noise would leave."""
     ratio: float
     """The variance of the activities over that of the noise."""
     history: Floats
@@ -110,7 +112,8 @@ def learn(
         if converged := len(history) > 1 and abs(1 - history[-1] / history[-2]) < options.tol / 10:
             break
     echo = np.diag(covariance) * pattern.regulator_sums(variances)
-    fields = strengths, variances, activities, echo, filled - fitted, signal / noise
+    freedom = np.eye(n_samples) - activities.T @ spread @ activities / n_genes
+    fields = strengths, variances, activities, echo, filled - fitted, freedom, signal / noise
     return Learned(*fields, np.array(history), converged)
 
 

@@ -131,7 +131,7 @@ def _learned(
     network, targets, _ = pattern.select(np.arange(pattern.n_regulators))
     values, seen = standardised(expression[targets], LEARNING_SAMPLES)
     best, agreement = learn_from_starts(values, seen, network, anchors, options, progress)
-    structure = unexplained_structure(best.residuals)
+    structure = unexplained_structure(best.residuals, best.freedom)
     trust *= float(np.interp(structure, STRUCTURE_RANGE, (1, 0)))
     start = replace(start, settings=start.settings | {"structure": structure, "trust": trust})
     if not trust:

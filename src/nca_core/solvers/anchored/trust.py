@@ -7,7 +7,7 @@ from nca_core.network.pattern import Pattern, prior_weights
 
 TRUST_RANGE = (0.04, 0.08)
 """Trust rises from 0 to 1 as the expected gain passes through this range."""
-STRUCTURE_RANGE = (0.12, 0.3)
+STRUCTURE_RANGE = (0.2, 0.35)
 """It falls back to 0 as the structure that learning leaves passes through this one."""
 BENEFIT_OF_DOUBT = 5
 """So many targets are taken as explained. It matters only where too few can be held out."""
@@ -73,17 +73,20 @@ def expected_gain(values: Floats, pattern: Pattern) -> float:
     return float(min(explained, 1.0) * others / (others + pattern.n_edges / n_targets))
 
 
-def unexplained_structure(residuals: Floats) -> float:
-    """How far the residuals of different samples agree: 0 for noise, and about 1 for copies.
+def unexplained_structure(residuals: Floats, expected: Floats) -> float:
+    """How far the residuals of different samples agree, beyond their `expected` covariance.
 
     Agreement means responses that the prior lacks, which learned strengths would be bent to follow.
-    What all samples share, such as their control's noise, does not count, nor do tiny residuals.
+    What all samples share, such as their control's noise, counts little, as do tiny residuals.
     """
     n_genes, n_samples = residuals.shape
-    sizes = np.sqrt((residuals**2).mean(axis=0)) + 1e-100
-    scaled = residuals / sizes
-    scaled -= scaled.mean(axis=1, keepdims=True)
-    products = scaled.T @ scaled
-    excess = (n_samples - 1) * (products**2).sum() / (np.trace(products) ** 2 + 1e-100) - 1
-    left = np.mean(sizes**2)
+    centring = np.eye(n_samples) - 1 / n_samples
+
+    def shape(covariance: Floats) -> Floats:
+        sizes = np.sqrt(np.diag(covariance)) + 1e-100
+        centred = centring @ (covariance / np.outer(sizes, sizes)) @ centring
+        return centred / (np.trace(centred) + 1e-100)
+
+    excess = (n_samples - 1) * ((shape(residuals.T @ residuals) - shape(expected)) ** 2).sum()
+    left = np.mean(residuals**2)
     return float(np.sqrt(max(excess - 2 * n_samples / n_genes, 0.0)) * left / (left + 0.02))
