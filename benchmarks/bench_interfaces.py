@@ -51,7 +51,7 @@ def one_size(size, folder):
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
     command = [*NCA, "run", "--cores", 2, "--configfile", "config.yaml"]
     job = f"all nine methods with figures and report, {size}, workflow on 2 cores"
-    report(job, *run_process(command, cwd=folder, **QUIET))
+    report(job, run_process(command, cwd=folder, **QUIET)[0])
 
 
 def start_up(kao, folder):

@@ -42,14 +42,14 @@ def run(checkout, config, folder):
     (folder / "config").mkdir(parents=True)
     (folder / "config/config.yaml").write_text(yaml.safe_dump(config))
     command = ["env", f"PYTHONPATH={checkout / 'src'}", sys.executable, "-m", "nca_core", "run"]
-    return run_process([*command, "--cores", 2], cwd=folder, **QUIET)
+    return run_process([*command, "--cores", 2], cwd=folder, **QUIET)[0]
 
 
 def compare(job, checkouts, configs, folder, repeats):
     sides = list(zip(checkouts, configs, strict=False))
     rounds = [[run(*side, folder / "project") for side in sides] for _ in range(repeats)]
     ours, *other = (min(times) for times in zip(*rounds, strict=True))
-    report(job, *ours, *(("the other checkout", other[0][0]) if other else ()))
+    report(job, ours, None, *(("the other checkout", other[0]) if other else ()))
 
 
 def main():

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -30,10 +31,8 @@ def test_every_rule_declares_threads_memory_and_run_time():
     assert [(name, key) for name in bodies for key in needed if key not in bodies[name]] == []
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")
-def test_blas_numba_and_arrow_are_held_to_the_threads_of_the_rule(tmp_path):
-    (tmp_path / "probe.py").write_text(PROBE)
+def probe_project(tmp_path, script):
+    (tmp_path / "probe.py").write_text(script)
     (tmp_path / "config.yaml").write_text("seed: 1")
     (tmp_path / "Snakefile").write_text(
         f"include: {str(BUNDLE / 'workflow/rules/common.smk')!r}\n"
@@ -42,9 +41,28 @@ def test_blas_numba_and_arrow_are_held_to_the_threads_of_the_rule(tmp_path):
         "    threads: lambda wildcards: int(wildcards.n)\n"
         "    script: 'probe.py'\n"
     )
-    command = [sys.executable, "-m", "snakemake", "1.json", "2.json", "--cores", "2"]
+
+
+def check_threads(tmp_path, command):
     inherited = dict.fromkeys(("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"), "7")
-    command += ["--configfile", "config.yaml"]
+    command += ["1.json", "2.json", "--cores", "2", "--configfile", "config.yaml"]
     subprocess.run(command, cwd=tmp_path, env=os.environ | inherited, check=True)
     for threads in (1, 2):
         assert set(json.loads((tmp_path / f"{threads}.json").read_text())) == {threads}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")
+def test_blas_numba_and_arrow_are_held_to_the_threads_of_the_rule(tmp_path):
+    probe_project(tmp_path, PROBE)
+    check_threads(tmp_path, [sys.executable, "-m", "snakemake"])
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux" or os.cpu_count() < 2, reason="needs Linux, two cores")
+def test_nca_run_starts_jobs_with_the_libraries_loaded_and_their_threads_held(tmp_path):
+    loaded = "import sys; assert ('numba' in sys.modules) == (snakemake.threads == 1)\n"
+    probe_project(tmp_path, loaded + PROBE)
+    (tmp_path / "numba.py").write_text("raise SystemExit('A file of the project was imported.')")
+    command = [Path(sys.executable).with_name("nca"), "run", "--snakefile", "Snakefile"]
+    check_threads(tmp_path, command)

@@ -29,9 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Returns Snakemake's status."""
+    from nca_core.pipeline.warm import warm_up
+
     if {"-h", "--help"} & set(args.words):
         print(HELP)
         return 0
+    if not {"-n", "--dry-run", "--profile"} & {word.partition("=")[0] for word in args.words}:
+        warm_up()
     from snakemake import cli
 
     from nca_core.pipeline.config_file import check_config_file

@@ -1,6 +1,6 @@
 """Keeping a run's folder to its current results, and knowing which files they come from.
 
-This is the only module that looks inside Snakemake: at its rules, its jobs and its records.
+It looks inside Snakemake: at its rules, its jobs and its records.
 """
 
 import fcntl
