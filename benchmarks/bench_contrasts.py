@@ -26,7 +26,6 @@ from nca_core.expression.differential import gene_tests
 from nca_core.expression.sheet import parse_sheet
 from nca_core.io.results import read_numbers, read_records, read_samples
 from nca_core.network.prior import as_prior
-from nca_core.solvers.methods import METHODS
 
 RESULTS = Path("results/contrasts")
 CONTRASTS = {"p53_mouse": {"interaction": [["wt_IR", "wt_mock"], ["null_IR", "null_mock"]]}}
@@ -105,9 +104,7 @@ def study(name, prior):
 
 
 def ours(measured, prior, plan, method):
-    return compare(
-        measured, prior, plan, method, METHODS[method].family != "general", {}, None
-    ).contrasts
+    return compare(measured, prior, plan, method, {}, None).contrasts
 
 
 def moderated_t(measured, plan):

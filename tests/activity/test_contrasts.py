@@ -53,6 +53,10 @@ def test_planted_regulators_come_first_with_their_size(method):
     assert ((tested["lower"] * tested["upper"] > 0) == (tested["p_value"] < 0.05)).all()
 
 
+def test_a_subspace_method_allows_for_the_rank_that_centring_takes():
+    assert len(table_of(*study(shared=0.3), "fastnca", prune=True)) == 7
+
+
 def test_a_change_in_all_genes_alike_calls_no_regulator():
     calls = 0
     for seed in range(10):

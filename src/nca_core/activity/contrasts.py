@@ -54,7 +54,6 @@ def compare_conditions(
     species: str | None = None,
     id_type: str | None = None,
     annotation: Annotation | None = None,
-    prune: bool = False,
     only: pd.Index | None = None,
     progress: Progress = None,
     **options: Any,
@@ -62,7 +61,7 @@ def compare_conditions(
     """Test a plan on log levels, or on log ratios to one reference, as `fit` does."""
     prior = as_prior(network)
     measured = named(as_measured(replicates[plan.samples]), prior, species, id_type, annotation)
-    return compare(measured, prior, plan, method, prune, options, progress, only)
+    return compare(measured, prior, plan, method, options, progress, only)
 
 
 def compare(
@@ -70,7 +69,6 @@ def compare(
     prior: Prior,
     plan: Plan,
     method: str,
-    prune: bool,
     options: Mapping[str, Any],
     progress: Progress,
     only: pd.Index | None = None,
@@ -84,7 +82,7 @@ def compare(
     measured, columns = _centred(measured, plan.samples)
     background = align(measured, prior, all_genes=True)
     regulators, pattern = background.modelled.regulators, background.modelled.pattern
-    activities, fitted, ranked = _activities(measured, background, method, prune, options, progress)
+    activities, fitted, ranked = _activities(measured, background, method, options, progress)
     activities = activities[:, columns]
     if only is not None:
         ranked &= regulators.isin(only)
@@ -201,7 +199,6 @@ def _activities(
     measured: Named,
     background: Aligned,
     method: str,
-    prune: bool,
     options: Mapping[str, Any],
     progress: Progress,
 ) -> tuple[Floats, Bools, Bools]:
@@ -209,8 +206,11 @@ def _activities(
     aligned = background
     if not METHODS[method].uses_all_genes:
         aligned = align(measured, background.prior, all_genes=False)
-    if prune:
-        aligned = pruned(aligned, subspace=METHODS[method].family == "subspace")
+    if (family := METHODS[method].family) != "general":
+        # Centring takes one from the rank, which a subspace method needs for each regulator.
+        subspace = family == "subspace"
+        counted = replace(aligned, samples=aligned.samples[subspace:])
+        aligned = replace(pruned(counted, subspace), samples=aligned.samples)
     free = resolve_options(method, without_activity_constraints(options))
     solution = solve_aligned(aligned, method, free, progress)
     rows = aligned.modelled.regulators.get_indexer(background.modelled.regulators)

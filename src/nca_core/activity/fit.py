@@ -97,7 +97,7 @@ def fit(
     compared = None
     if plan:
         only = determined_regulators(aligned, solution)
-        compared = compare(measured, prior, plan, method, prune, options, progress, only)
+        compared = compare(measured, prior, plan, method, options, progress, only)
         notes += compared.notes or [TESTED]
     activities, scores, errors, p_values = labelled(*labels, *estimates)
     return Fit(

@@ -31,7 +31,6 @@ from nca_core.network.check import division_table
 from nca_core.pipeline.gene_names import translated_species
 from nca_core.process import progress
 from nca_core.provenance import provenance
-from nca_core.solvers.methods import METHODS
 
 Files = Mapping[str, str]
 
@@ -100,12 +99,8 @@ def _compare(
     contrasts: Contrasts,
     arguments: dict[str, Any],
 ) -> Compared:
-    """The test takes all genes, as the filter's were chosen for differing.
-
-    Those may reach regulators that break the NCA criteria, which are then pruned.
-    """
-    if "log_ratios" in inputs and METHODS[arguments["method"]].family != "general":
-        arguments = arguments | {"prune": True}
+    """The test takes all genes, as the filter's were chosen for differing."""
+    arguments = {name: value for name, value in arguments.items() if name != "prune"}
     replicates = read_numbers(inputs["replicates"])
     if design.columns[0] == "cell_type":
         return compare_by_type(replicates, design, network, contrasts, **arguments)
