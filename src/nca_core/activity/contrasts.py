@@ -59,6 +59,7 @@ def compare_conditions(
     **options: Any,
 ) -> Compared:
     """Test a plan on log levels, or on log ratios to one reference, as `fit` does."""
+    options.pop("prune", None)  # The test prunes whatever it must.
     prior = as_prior(network)
     measured = named(as_measured(replicates[plan.samples]), prior, species, id_type, annotation)
     return compare(measured, prior, plan, method, options, progress, only)

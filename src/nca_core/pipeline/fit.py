@@ -100,7 +100,6 @@ def _compare(
     arguments: dict[str, Any],
 ) -> Compared:
     """The test takes all genes, as the filter's were chosen for differing."""
-    arguments = {name: value for name, value in arguments.items() if name != "prune"}
     replicates = read_numbers(inputs["replicates"])
     if design.columns[0] == "cell_type":
         return compare_by_type(replicates, design, network, contrasts, **arguments)
