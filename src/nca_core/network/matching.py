@@ -76,7 +76,7 @@ def rank_deficit(matching: Matching, removed: int) -> int:
                 if holder == NOBODY and gene_stamp[targets[e]] != banned:
                     free = targets[e]
                     break
-                if holder != NOBODY and stamp[holder] != clock:
+                if holder != NOBODY and stamp[holder] != clock and stamp[holder] != banned:
                     queue[tail], stamp[holder], parent[holder] = holder, clock, queue[head]
                     tail += 1
             head += 1
@@ -84,8 +84,9 @@ def rank_deficit(matching: Matching, removed: int) -> int:
             waiting[still_waiting] = root
             still_waiting += 1
             deficit += root != removed
+            # No later search can reach a free gene through these, so none enters them again.
             for visited in range(tail):
-                dependent[queue[visited]] = True
+                dependent[queue[visited]], stamp[queue[visited]] = True, banned
             continue
         regulator = queue[head - 1]
         while regulator != NOBODY:
