@@ -18,9 +18,9 @@ def per_iteration(name, expression, matrix):
     """Time `fit` whole, its checks and labelling included. Returns the textbook sweep's time."""
     values, lists = expression.to_numpy(), textbook.regulator_lists(matrix.to_numpy())
     start = np.random.default_rng(0).normal(size=(matrix.shape[1], values.shape[1]))
-    baseline = best_time(lambda: textbook.sweep(values, lists, start), 3)
+    baseline = best_time(lambda: textbook.sweep(values, lists, start))
     options = {"max_iter": ITERATIONS, "tol": 0, "restarts": 1}
-    ours = best_time(lambda: nca_core.fit(expression, matrix, "nca", **options), 3) / ITERATIONS
+    ours = best_time(lambda: nca_core.fit(expression, matrix, "nca", **options)) / ITERATIONS
     report(f"`nca` iteration through `fit`, {name}", ours, None, "textbook sweep", baseline)
     return baseline
 

@@ -2,6 +2,8 @@
 
 import logging
 import time
+from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,8 @@ from timing import real_data
 
 import nca_core
 from nca_core.io.platform import read_platform
+from nca_core.solvers import isnca
+from nca_core.solvers.penalties import PROBES, Regularisation
 
 FITS = {
     "default": {},
@@ -72,10 +76,19 @@ def compare(name, ratios, network, regulator, samples):
             f"{fit.relative_error:.2f}",
             f"{seconds:.1f}",
         )
+    chosen = Regularisation(**nca_core.fit(ratios, network, "isnca", restarts=1).settings)
+    for label, penalties in {
+        "strengths fixed at the prior's": replace(chosen, pull=1e9),
+        "the pull alone": replace(chosen, shrink=1e-3),
+        "nearly free strengths": PROBES[0],
+    }.items():
+        with mock.patch.object(isnca, "choose_regularisation", return_value=penalties):
+            scores = nca_core.fit(ratios, network, "isnca", restarts=1).scores
+        row(name, label, worst_rank(scores, regulator, samples))
     rng = np.random.default_rng(0)
     shuffled = (ratios.set_axis(rng.permutation(ratios.index)) for _ in range(9))
-    scores = (nca_core.fit(one, network, "isnca", restarts=1).scores for one in shuffled)
-    ranks = [one.rank(ascending=False).loc[regulator, samples].max() for one in scores]
+    fits = (nca_core.fit(one, network, "isnca", restarts=1) for one in shuffled)
+    ranks = [one.scores.rank(ascending=False).loc[regulator, samples].max() for one in fits]
     row(name, "default, median of 9 shuffles of the genes", f"{np.nanmedian(ranks):.0f}")
 
 
