@@ -82,9 +82,12 @@ def iterations_job(scale):
 
 
 def top_job(method, rows, columns):
+    """Also the share of a hidden twentieth of the links that is among its row's ten best."""
     data = planted(rows / ROWS, columns)
-    tables = data.links, data.row_features, data.column_features
-    return [timed(lambda: fit_links(*tables, method=method).top(20))[0]]
+    hidden = np.random.default_rng(0).random(len(data.links)) < 0.05
+    tables = data.links[~hidden], data.row_features, data.column_features
+    seconds, (by_row, _) = timed(lambda: fit_links(*tables, method=method).top(20))
+    return seconds, len(data.links[hidden].merge(by_row.query("rank <= 10"))) / hidden.sum()
 
 
 def in_child(job, *arguments):
@@ -104,8 +107,9 @@ def main():
         report(f"RIMC, 10 iterations, {scale * ROWS:.0f} rows", *in_child(iterations_job, scale))
     sizes = [(ROWS, COLUMNS), (3 * ROWS, 3 * COLUMNS), (20_000, 1667), (60_000, 5000)]
     for method, (rows, columns) in [("rimc", sizes[0]), *(("auto", size) for size in sizes)]:
-        job = f"{method}, fit and top 20, {rows:,} x {columns:,}"
-        report(job, *in_child(top_job, method, rows, columns))
+        seconds, found, peak = in_child(top_job, method, rows, columns)
+        job = f"{method}, fit and top 20, {rows:,} x {columns:,}, {found:.3f} of hidden links found"
+        report(job, seconds, peak)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def test_a_study_shares_its_weight_and_studies_add_up():
     assert weights[["a", "b", "c", "probe7"]].tolist() == pytest.approx([1, 2, 1, 1 / 50])
 
 
-@pytest.mark.parametrize("spelt", ["{}", "PMID:{}", "{}.0", " {} ; {}", "{},{}"])
+@pytest.mark.parametrize("spelt", ["{}", "PMID:{}", "{}.0", "{:,}", "{:E}", " {} ; {}", "{},{}"])
 def test_the_spelling_of_a_pubmed_id_changes_nothing(spelt):
     respelt = PAPERS.assign(pubmed=[spelt.format(each, each) for each in PAPERS["pubmed"]])
     found, expected = (graph_of(each, references="PubMed").reports for each in (respelt, PAPERS))

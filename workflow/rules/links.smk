@@ -73,7 +73,7 @@ rule evaluate_links:
         f"{LOGS}/links/{{link_set}}/evaluate.log",
     threads: lambda w: len(chunks(CONFIG.links[w.link_set].evaluation.repeats, 5))
     resources:
-        mem_mb=lambda wildcards, input, threads: threads * memory(1500, 12)(wildcards, input),
+        mem_mb=lambda wildcards, input, threads: threads * memory(3000, 12)(wildcards, input),
         runtime=480,
     params:
         settings=link_settings("options", "evaluation"),

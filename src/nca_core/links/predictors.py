@@ -113,14 +113,15 @@ class Spreader:
     def spread(self, rows: Smoother, columns: Smoother) -> Predictor:
         """(S + L R^T) A (T + M N^T)^T = S A T^T + L (T A^T R)^T + (S + L R^T) A N M^T."""
         links, kind = self.links, self.links.dtype
-        near, across = rows.sparse.astype(kind), columns.sparse.astype(kind)
-        back = across.T.tocsr()
+        if kind == np.float32:
+            rows, columns = rows.single, columns.single
+        near, across, back = rows.sparse, columns.sparse, columns.back
         summed_rows, summed_columns = (
             self._times(rows.right, True),
             self._times(columns.right, False),
         )
         core = summed_rows.T @ columns.right.astype(kind)
-        right = np.hstack([across @ summed_rows, columns.left], dtype=kind)
+        right = np.hstack([across @ summed_rows, columns.left])
 
         def values(positions: Ints) -> Matrix:
             weights = near[positions]
@@ -131,7 +132,7 @@ class Spreader:
                 found = borrowed @ back
             if not right.shape[1]:
                 return found
-            own = rows.left[positions].astype(kind)
+            own = rows.left[positions]
             total = np.hstack([own, weights @ summed_columns + own @ core]) @ right.T
             return add_to(total, found)
 

@@ -1,5 +1,7 @@
 """Who reported each link and when, and how much that report counts."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -67,11 +69,20 @@ def years(dates: pd.Series) -> Floats:
     return found.to_numpy(float)
 
 
+def _as_whole_number(text: str) -> str:
+    """Undo a spreadsheet's number format: 26,252,651, 26252651.0 or 2.6252651E+07."""
+    if re.fullmatch(r"\d{1,3}([,.' ]\d{3})+", text):
+        return re.sub(r"\D", "", text)
+    if re.fullmatch(r"\d+\.0+|\d\.\d+[Ee]\+?0\d", text):
+        return f"{float(text):.0f}"
+    return text
+
+
 def _listed(references: pd.Series) -> list[list[str]]:
     """Each cell's references. `;` and `|` separate them, and so do commas between numbers."""
     texts = pd.Series(id_texts(pd.Index(references)))
     texts = texts.str.replace(r"(?i)\b(?:pmid|pubmed):?\s*(?=\d)", "", regex=True)
-    texts = texts.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    texts = texts.str.normalize("NFKC").map(_as_whole_number)
     numbers = texts.str.fullmatch(r"\d{4,}(?:[,;|\s]+\d{4,})+")
     texts[numbers] = texts[numbers].str.replace(r"[,\s]+", ";", regex=True)
     return [

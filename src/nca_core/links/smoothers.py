@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from nca_core.arrays import Floats, Ints
@@ -28,12 +29,21 @@ class Smoother:
     """
 
     sparse: csr_array
-    left: Floats
+    left: NDArray[np.floating]
     right: Floats
 
     @classmethod
     def of_weights(cls, weights: csr_array) -> "Smoother":
         return cls(weights, *(np.empty((n, 0)) for n in weights.shape))
+
+    @cached_property
+    def single(self) -> "Smoother":
+        """In single precision. The basis, which all ridges of a view share, is not copied."""
+        return Smoother(self.sparse.astype(np.float32), self.left.astype(np.float32), self.right)
+
+    @cached_property
+    def back(self) -> csr_array:
+        return self.sparse.T.tocsr()
 
     def take(self, positions: Ints) -> "Smoother":
         return Smoother(self.sparse[positions], self.left[positions], self.right)
