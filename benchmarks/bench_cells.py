@@ -4,6 +4,7 @@ Usage: bench_cells.py accuracy | depth | speed [CELLS ...]. It needs NCA_TEST_DA
 The simulated files are written to the temporary folder, and take 2.4 GB for a million cells.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -31,16 +32,16 @@ def collectri():
 
 
 def ulm(data, network):
-    """Decoupler's usual recipe, on log(1 + counts per 10,000). Returns its seconds and scores."""
+    """Decoupler's usual recipe, on log(1 + counts per 10,000). Returns CPU seconds and scores."""
     import decoupler
 
     logs = sparse.diags(1e4 / np.asarray(data.X.sum(axis=1)).ravel()) @ data.X
     data = anndata.AnnData(logs.log1p().astype(np.float32), data.obs, data.var)
     edges = network[["source", "target", "weight"]].fillna(1)
     decoupler.mt.ulm(data[:50].copy(), edges, tmin=5)
-    start = time.perf_counter()
+    start = time.process_time()
     decoupler.mt.ulm(data, edges, tmin=5, bsize=AT_ONCE)
-    return time.perf_counter() - start, data.obsm["score_ulm"]
+    return time.process_time() - start, data.obsm["score_ulm"]
 
 
 def accuracy():
@@ -114,15 +115,15 @@ def simulate(path, n_cells, network):
 
 
 def measure(tool, path):
-    """In a child process: print the seconds from the file to written activities, or of ULM alone."""
+    """In a child process: print the CPU seconds from the file to the written result, or of ULM."""
     network = collectri()
     if tool == "ulm":
         return print(ulm(anndata.read_h5ad(path), network)[0])
     for source in (Path(path).with_name("few.h5ad"), path):
-        start = time.perf_counter()
+        start = time.process_time()
         result = nca_core.fit_cells(source, network, **COLUMNS)
         result.write_h5ad(Path(path).with_name("activities.h5ad"))
-    print(time.perf_counter() - start)
+    print(time.process_time() - start)
 
 
 def in_child(tool, path):
@@ -138,7 +139,9 @@ def in_workflow(path):
     config |= {"priors": {"p": {"source": "collectri"}}, "mirror": str(real_data() / "mirror")}
     (path.parent / "config.yaml").write_text(yaml.safe_dump(config))
     command = [sys.executable, "-m", "nca_core", "run", "--cores", 1, "--configfile", "config.yaml"]
-    return run_process(command, cwd=path.parent, stdout=subprocess.DEVNULL)
+    before = sum(os.times()[2:4])
+    peak = run_process(command, cwd=path.parent, stdout=subprocess.DEVNULL)[1]
+    return sum(os.times()[2:4]) - before, peak
 
 
 def speed(*sizes):
