@@ -1,4 +1,4 @@
-"""Reading and writing, on simulated files. Each job is timed inside a process of its own.
+"""Reading and writing, on simulated files. Each job's CPU time, in a process of its own.
 
 bench_expression.py has the comparison with GEOquery.
 """
@@ -29,9 +29,9 @@ def matrix(rows, columns):
 TIMED = """
 times = []
 while len(times) < 5 and sum(times) < 2:
-    start = time.perf_counter()
+    start = time.process_time()
     {job}
-    times.append(time.perf_counter() - start)
+    times.append(time.process_time() - start)
 open(path + ".seconds", "w").write(str(min(times)))
 """
 
