@@ -21,7 +21,7 @@ from nca_core.io.results import read_numbers, read_records
 from nca_core.io.transfer import Patience
 
 EDGES = b"source,target\nA,x\n"
-ROW = {"file": "net.csv", "kind": "network", "sha256": hashlib.sha256(EDGES).hexdigest()}
+ROW = {"file": "net.csv", "urls": "", "sha256": hashlib.sha256(EDGES).hexdigest()}
 FOLDER = "/series/GSE13nnn/GSE13009/matrix/"
 MATRIX = FOLDER + "GSE13009_series_matrix.txt.gz"
 PACKED = gzip.compress(SERIES.encode())
