@@ -41,7 +41,10 @@ def per_million(values):
 
 READ = {
     "counts": (lambda r: counts(r), "counts"),
-    "estimated counts": (lambda r: (x := counts(r)) * np.where(r.random(x.shape) < 0.3, 0.93, 1), "counts"),
+    "estimated counts": (
+        lambda r: (x := counts(r)) * np.where(r.random(x.shape) < 0.3, 0.93, 1),
+        "counts",
+    ),
     "normalised counts": (lambda r: (counts(r) / DEPTH / 1.07).round(3), "counts"),
     "filtered normalised counts": (lambda r: (counts(r, 0.01) / DEPTH / 1.07).round(3), "counts"),
     "tpm": (lambda r: per_million(counts(r) / r.uniform(0.3, 9, (2000, 1))), "tpm"),
@@ -57,7 +60,7 @@ READ = {
     "low intensities": (lambda r: 2 ** logs(r, 1, 2), "linear"),
     "log2": (lambda r: logs(r, 8, 2), "log2"),
     "high log2": (lambda r: logs(r, 27, 3), "log2"),
-}  # fmt: skip
+}
 ASKED = {
     "small linear": (lambda r: 2 ** logs(r, 0, 1.1), "linear"),
     "relative expression": (lambda r: 2 ** logs(r, -6, 2, 96), "linear"),

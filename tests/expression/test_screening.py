@@ -106,9 +106,17 @@ SERIES = {
     "titles": {"title": ["a dye-swap", "a"] * 3},
     "channels": {"source_name": DRUG_FIRST, "source_name_ch2": DRUG_SECOND},
     "red over green": {"source_name": DRUG_SECOND, "source_name_ch2": DRUG_FIRST, "label": "Cy3"},
-    "labels follow the sources": {"source_name": DRUG_FIRST, "source_name_ch2": DRUG_SECOND, "label": ["Cy3", "Cy5"] * 3},
-    "labels alone": {"source_name": "drug", "source_name_ch2": "vehicle", "label": ["Cy3", "Cy5"] * 3},
-}  # fmt: skip
+    "labels follow the sources": {
+        "source_name": DRUG_FIRST,
+        "source_name_ch2": DRUG_SECOND,
+        "label": ["Cy3", "Cy5"] * 3,
+    },
+    "labels alone": {
+        "source_name": "drug",
+        "source_name_ch2": "vehicle",
+        "label": ["Cy3", "Cy5"] * 3,
+    },
+}
 
 
 @pytest.mark.parametrize("told_by", SERIES)

@@ -16,14 +16,40 @@ P = (2 * norm.sf(np.abs(3 * CHANGE))).clip(1e-30)
 LEVEL = RNG.uniform(2, 14, 40).round(2)
 SAMPLES = pd.DataFrame(RNG.poisson(300, (40, 4)) * 1.0, GENES, ["a1", "a2", "b1", "b2"])
 RESULTS = {
-    "DESeq2": dict(baseMean=LEVEL, log2FoldChange=CHANGE, lfcSE=P, stat=3 * CHANGE, pvalue=P, padj=P),
-    "limma": {"logFC": CHANGE, "CI.L": OTHER, "AveExpr": LEVEL, "t": 3 * CHANGE, "P.Value": P, "adj.P.Val": P, "B": OTHER},
+    "DESeq2": {
+        "baseMean": LEVEL,
+        "log2FoldChange": CHANGE,
+        "lfcSE": P,
+        "stat": 3 * CHANGE,
+        "pvalue": P,
+        "padj": P,
+    },
+    "limma": {
+        "logFC": CHANGE,
+        "CI.L": OTHER,
+        "AveExpr": LEVEL,
+        "t": 3 * CHANGE,
+        "P.Value": P,
+        "adj.P.Val": P,
+        "B": OTHER,
+    },
     "write.fit": {"Coef": CHANGE, "t": 3 * CHANGE, "p.value": P, "Res": P.round()},
-    "edgeR": dict(logFC=CHANGE, logCPM=LEVEL, F=9 * CHANGE**2, PValue=P, FDR=P),
+    "edgeR": {"logFC": CHANGE, "logCPM": LEVEL, "F": 9 * CHANGE**2, "PValue": P, "FDR": P},
     "Seurat": {"p_val": P, "avg_log2FC": CHANGE, "pct.1": P, "pct.2": P, "p_val_adj": P},
-    "scanpy": dict(scores=3 * CHANGE, logfoldchanges=CHANGE, pvals=P, pvals_adj=P, pct_nz_group=P),
-    "by hand": {"abs log2 FC": abs(CHANGE), "Log2(Fold Change)": CHANGE, "Fold change": 2**CHANGE, "-log10(p-value)": -np.log10(P)},
-}  # fmt: skip
+    "scanpy": {
+        "scores": 3 * CHANGE,
+        "logfoldchanges": CHANGE,
+        "pvals": P,
+        "pvals_adj": P,
+        "pct_nz_group": P,
+    },
+    "by hand": {
+        "abs log2 FC": abs(CHANGE),
+        "Log2(Fold Change)": CHANGE,
+        "Fold change": 2**CHANGE,
+        "-log10(p-value)": -np.log10(P),
+    },
+}
 
 
 @pytest.fixture
@@ -127,12 +153,21 @@ def test_other_numbers_are_left_out_by_name(read, extra, caplog):
 @pytest.mark.parametrize(
     "names",
     [
-        "B T F P", "p1_B p1_T p2_B p2_T", "FC_1 FC_2 HC_1 HC_2", "FDR_1 FDR_2 ctl_1 ctl_2",
-        "start end mid ctl", "WT_SD WT_LD KO_SD KO_LD", "CD4_pos CD4_neg GC_1 LEN_1",
-        "beta_1 beta_2 alpha_1 alpha_2", "total_1 total_2 poly_1 poly_2", "total_1 ip_1 ip_2 ip_3",
-        "a_logCPM b_logCPM c_logCPM d_logCPM", "CHR_1 CHR_2 STAT1_KO STAT_KO", "PV_1 SST_1 LR_1 Z_1",
+        "B T F P",
+        "p1_B p1_T p2_B p2_T",
+        "FC_1 FC_2 HC_1 HC_2",
+        "FDR_1 FDR_2 ctl_1 ctl_2",
+        "start end mid ctl",
+        "WT_SD WT_LD KO_SD KO_LD",
+        "CD4_pos CD4_neg GC_1 LEN_1",
+        "beta_1 beta_2 alpha_1 alpha_2",
+        "total_1 total_2 poly_1 poly_2",
+        "total_1 ip_1 ip_2 ip_3",
+        "a_logCPM b_logCPM c_logCPM d_logCPM",
+        "CHR_1 CHR_2 STAT1_KO STAT_KO",
+        "PV_1 SST_1 LR_1 Z_1",
     ],
-)  # fmt: skip
+)
 def test_samples_may_be_named_like_statistics(read, names):
     assert list(read(SAMPLES.set_axis(names.split(), axis=1)).columns) == names.split()
 
