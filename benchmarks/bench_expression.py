@@ -20,7 +20,7 @@ USUAL = 55_000
 
 
 def simulate(probes):
-    from nca_core.config.datasets import Simulation
+    from nca_core.expression.options import Simulation
     from nca_core.studies.simulated_series import simulate_series
 
     genes = [f"SIMG{number}" for number in range(round(int(probes) / PROBES_PER_GENE))]

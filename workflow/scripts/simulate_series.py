@@ -1,4 +1,4 @@
-from nca_core.config.datasets import Simulation
+from nca_core.expression.options import Simulation
 from nca_core.pipeline.job import job
 from nca_core.studies.simulated_series import simulate_series
 

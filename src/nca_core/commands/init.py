@@ -36,7 +36,6 @@ def run(args: argparse.Namespace) -> None:
         elif copy.read_bytes() != content:
             print(f"Kept {copy}, which was already there.")
             option = f" --configfile {example}" if args.example and name == CONFIG else option
-    print(
-        f"The project is ready. Its settings are in {args.folder / (example if option else CONFIG)}."
-    )
+    settings = args.folder / (example if option else CONFIG)
+    print(f"The project is ready. Its settings are in {settings}.")
     print(f"To run it: cd {shlex.quote(str(args.folder))} && nca run{option}")

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Self
 from pydantic import (
     AfterValidator,
     Field,
-    NonNegativeFloat,
     PositiveInt,
     TypeAdapter,
     ValidationInfo,
@@ -17,10 +16,10 @@ from pydantic import (
 from nca_core.config.base import File
 from nca_core.errors import InputError, unknown
 from nca_core.expression.design_options import GeneFilter, SamplePatterns
-from nca_core.expression.options import Preprocessing
+from nca_core.expression.options import Preprocessing, Simulation
 from nca_core.genes.options import GeneIds
 from nca_core.options import Section
-from nca_core.times import HOURS_IN, column_hours
+from nca_core.times import HOURS_IN
 
 
 def is_accession(name: str) -> bool:
@@ -38,26 +37,7 @@ def _accession_or_file(prefix: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-class Simulation(Section):
-    """A time course of each condition, and one untreated control for all."""
-
-    genes: int = Field(default=1500, ge=100, le=100_000)
-    regulators: int = Field(default=20, ge=2, le=2000)
-    conditions: list[str] = Field(default=["A", "B"], min_length=1)
-    times: list[str] = Field(default=["30min", "1h", "2h", "4h", "8h", "24h"], min_length=1)
-    replicates: PositiveInt = 2
-    controls: PositiveInt = 2
-    noise: NonNegativeFloat = 0.15
-
-    @field_validator("times")
-    @classmethod
-    def _later_than_zero(cls, times: list[str]) -> list[str]:
-        if not all(hours > 0 for hours in column_hours(times, None)):
-            raise InputError("Every time must be later than 0, which is the control's.")
-        return times
-
-
-class Cells(Section):
+class CellColumns(Section):
     """The columns of an AnnData's obs that name each cell's sample and type."""
 
     sample: str | None = None
@@ -88,7 +68,7 @@ class Dataset(Preprocessing, GeneIds):
     worksheet: str | None = None
     id_column: str | None = None
     statistic: str | None = None
-    cells: Cells | None = None
+    cells: CellColumns | None = None
     platform: Annotated[str, _accession_or_file("GPL")] | None = None
     annotation: Annotated[str, _accession_or_file("GPL")] | None = None
     symbol_column: str | None = None

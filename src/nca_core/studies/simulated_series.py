@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from nca_core.arrays import Floats, replicate_rng
-from nca_core.config.datasets import Simulation
 from nca_core.expression.design import assign_controls, comparisons
+from nca_core.expression.options import Simulation
 from nca_core.expression.sheet import parse_sheet
 from nca_core.io.output import whole_file, write_table
 from nca_core.times import column_hours, time_label
