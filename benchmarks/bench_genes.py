@@ -1,19 +1,25 @@
 """What translating ids costs and recovers, and what priors cost.
 
-It needs the mirror in NCA_TEST_DATA.
+Times are processor seconds, on Linux. It needs the mirror in NCA_TEST_DATA.
 
 python benchmarks/bench_genes.py [translation] [priors] [recovery]
 """
 
+import ctypes
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from time import process_time
+from timeit import repeat
 
-from timing import best_time, real_data, report, run_process
+from timing import real_data, report, run_process
 
+PR_SET_CHILD_SUBREAPER = 36
 NCA = [sys.executable, "-m", "nca_core"]
 # All that the airway run does about ids, in a new process that has yet to import or read anything
 # for it: the dataset's job names the rows, and the fit's job matches twice.
@@ -30,7 +36,7 @@ settings = Dataset(table=files["expression"])
 source = read_source(settings, files)
 prior = as_prior(read_records("results/airway/priors/collectri.tsv"))
 measured = as_measured(read_numbers("results/airway/airway/log_ratios.tsv"))
-start = time.perf_counter()
+start = time.process_time()
 from nca_core.activity.alignment import named
 from nca_core.genes import tables
 from nca_core.pipeline.gene_names import name_genes
@@ -38,8 +44,20 @@ source.values.groupby(name_genes(settings, source, files, Steps(0))).sum()
 tables._table_of.cache_clear()
 named(measured, prior, "human")
 named(measured, prior, "human").translation.table()
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
+
+
+def timed(command, **options):
+    """The processor seconds of a command and all that it starts, and its peak memory."""
+    # The server that starts the workflow's jobs outlives it. Adopt it, or their time is lost.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
+    before = sum(os.times()[2:4])
+    peak = run_process(command, **options)[1]
+    with suppress(ChildProcessError):
+        while os.wait():
+            pass
+    return sum(os.times()[2:4]) - before, peak
 
 
 def translation(folder):
@@ -47,11 +65,11 @@ def translation(folder):
 
     def run():
         shutil.rmtree(folder / "results", ignore_errors=True)
-        return run_process([*NCA, "run", "--cores", "2"], **quiet)[0]
+        return timed([*NCA, "run", "--cores", "2"], **quiet)[0]
 
     run_process([*NCA, "init", ".", "--example", "airway"], **quiet)
     run()
-    whole = min(run() for _ in range(2))
+    whole = run()
     command = [sys.executable, "-c", TRANSLATE]
     ids = min(float(subprocess.check_output(command, cwd=folder)) for _ in range(3))
     report("Translating 64,102 Ensembl ids", ids, None, "The whole airway run", whole)
@@ -67,9 +85,10 @@ def priors(_):
     }
     shutil.rmtree(os.environ["NCA_CACHE"], ignore_errors=True)
     for name, code in builds.items():
-        report(f"{name}, first use", *run_process([sys.executable, "-c", code]))
+        report(f"{name}, first use", *timed([sys.executable, "-c", code]))
     for name in ("collectri", "integrated"):
-        report(f"{name}, from the cache", best_time(lambda name=name: nca_core.load_prior(name), 3))
+        times = repeat(partial(nca_core.load_prior, name), timer=process_time, number=1, repeat=3)
+        report(f"{name}, from the cache", min(times))
 
 
 def recovery(_):
