@@ -35,18 +35,20 @@ def test_the_simulation_has_the_stated_faults(network):
 
 def assert_calibrated(table):
     signed = table[table["signs_withheld"] == 0]
-    assert signed["coverage"].between(0.9, 0.98).all()
+    assert signed["coverage"].between(0.92, 0.98).all()
     assert (table["false_positives"] < 0.08).all()
     assert (table["unexplained"] < table["unexplained_ulm"]).all()
     assert (table["power"] > table["power_ulm"]).all()
     return (signed["unexplained"] / signed["unexplained_ulm"]).tolist()
 
 
+@pytest.mark.slow
 def test_calibration_on_a_random_prior(network):
     pytest.importorskip("decoupler")
     assert_calibrated(calibrate(network, [30], replicates=2, least_targets=5, seed=1))
 
 
+@pytest.mark.slow
 def test_calibration_on_collectri(real_data):
     pytest.importorskip("decoupler")
     collectri = read_network(real_data / "mirror" / "collectri_with_references.csv")
@@ -54,6 +56,7 @@ def test_calibration_on_collectri(real_data):
     assert few <= 0.5 and many <= 0.25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("signed", [True, False])
 @pytest.mark.parametrize("name", ["yeast_tfko", "ecoli_precise"])
 def test_shuffled_genes_give_5_percent(real_data, name, signed):

@@ -147,13 +147,16 @@ def _learned(
     gene_noise = 1 + trust * best.ratio * np.bincount(pattern.gene, best.variances, pattern.n_genes)
     bias = np.sqrt(1 + pattern.regulator_sums(variances) / pattern.n_targets) - 1
     scatter = pattern.regulator_sums(variances * strengths**2) / pattern.n_targets**2
+    # Well-learned strengths also pick out the strongest pattern in an inactive regulator's noise.
+    echo = trust * np.minimum(best.echo, 0.9)
+    known = 1 - np.minimum(pattern.regulator_sums(best.variances) / pattern.n_targets, 1)
     model = replace(
         start.model,
         strengths=strengths,
         trust=trust,
         penalties=1 / (best.ratio * unit**2) + (1 / trust - 1 + 1e-10) * pattern.n_targets,
         gene_weights=gene_noise**-0.5,
-        optimism=(1 - trust * np.minimum(best.echo, 0.9)) ** -3,
+        optimism=(1 + known * np.sqrt(echo)) / (1 - echo) ** 3,
         scale_errors=trust * np.sqrt(bias**2 + scatter),
     )
     return replace(
