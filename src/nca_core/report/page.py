@@ -51,7 +51,7 @@ def render_report(
     simulated = [name for name in datasets if is_simulated(folder / name / "checks.tsv")]
     fits = [replace(fit, title=marked(fit.title, fit.dataset in simulated)) for fit in fits]
     verdicts = read_verdicts(folder, datasets, fits, warnings)
-    parts = [
+    parts: list[dict[str, Any]] = [
         fit_part(fit, settings["highlight"], len(fits), folder)
         | {"warnings": verdicts.warnings_of(fit)}
         for fit in fits
