@@ -29,7 +29,7 @@ lint: $(INSTALLED)
 	$(BIN)/python .ci/lint-workflow
 
 bench: $(READY)
-	@failed=0; for script in benchmarks/bench_*.py; do \
+	@failed=0; for script in benchmarks/bench_*.py benchmarks/check_*.py; do \
 		echo "## $$script"; $(BIN)/python $$script || failed=1; \
 	done; exit $$failed
 

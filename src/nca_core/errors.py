@@ -12,6 +12,10 @@ class InputError(ValueError):
     """Input that cannot be used. The message names the cause and, where it can, the fix."""
 
 
+class Unavailable(InputError):
+    """Neither the cache, nor the mirror, nor an address gave a file."""
+
+
 def examples(names: Iterable[object], limit: int = 5) -> str:
     """List the first few names, and count the rest."""
     every = [str(name) for name in names]

@@ -9,7 +9,7 @@ from scipy import sparse, stats
 from nca_core.network.pattern import Pattern, prior_weights
 from nca_core.solvers.anchored import solve as solving
 from nca_core.solvers.anchored.model import AnchoredModel, offset_penalty
-from nca_core.solvers.anchored.trust import HeldOut
+from nca_core.solvers.anchored.trust import HeldOutGenes
 from nca_core.solvers.options import AnchoredOptions
 from nca_core.solvers.solution import Estimated
 
@@ -100,7 +100,7 @@ def test_at_equal_significance_a_slight_regulon_scores_less():
 
 def test_a_held_out_gene_has_no_part_in_its_own_prediction():
     expression, pattern = weak(1)
-    assert abs(HeldOut(pattern, prior_weights(pattern)).correlations(expression).mean()) < 0.02
+    assert abs(HeldOutGenes(pattern, prior_weights(pattern)).correlations(expression).mean()) < 0.02
 
 
 def test_trust_rises_smoothly_with_the_signal():

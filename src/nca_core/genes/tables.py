@@ -21,8 +21,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nca_core.arrays import Ints
-from nca_core.errors import InputError
-from nca_core.io.catalogue import GENE_TABLES, Unavailable, catalogue, derived, fetch
+from nca_core.errors import InputError, Unavailable
+from nca_core.io.catalogue import GENE_TABLES, catalogue, derived, fetch
 from nca_core.provenance import checksum
 
 _TAXA = {"human": "9606", "mouse": "10090"}

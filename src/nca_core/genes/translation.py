@@ -11,11 +11,11 @@ import pandas as pd
 
 from nca_core.arrays import Bools, Ints
 from nca_core.checks import Check
-from nca_core.errors import InputError, examples
+from nca_core.errors import InputError, Unavailable, examples
 from nca_core.genes.options import GeneIds
 from nca_core.genes.recognition import Kind, bare, may_differ_in_age, recognise
 from nca_core.genes.tables import checksums, look_up, symbols
-from nca_core.io.catalogue import GENE_TABLES, Unavailable
+from nca_core.io.catalogue import GENE_TABLES
 from nca_core.names import find_names, id_texts, name_order
 
 logger = logging.getLogger(__name__)

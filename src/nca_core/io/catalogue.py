@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nca_core.errors import InputError, unknown
+from nca_core.errors import Unavailable, unknown
 from nca_core.provenance import checksum
 
 if TYPE_CHECKING:
@@ -30,10 +30,6 @@ GENE_TABLES = {
     "mouse": ("mouse_genes", "human_genes", "orthologues"),
 }
 """The sources that name each species' genes."""
-
-
-class Unavailable(InputError):
-    """Neither the cache, nor the mirror, nor an address gave a source's file."""
 
 
 @cache
@@ -85,8 +81,6 @@ def fetch(
     try:
         downloader = download.Downloader(str(mirror) if mirror else None, Patience(**patience))
         downloader.source(row, cached, check or read_bytes)
-    except download.Unavailable as error:
-        raise Unavailable(str(error)) from None
     except OSError as error:
         raise Unavailable(
             f"{row['file']} cannot be stored in {cached.parent} ({error.strerror}). Set NCA_CACHE "

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from nca_core.errors import InputError, examples
+from nca_core.errors import InputError, Unavailable, examples
 from nca_core.io.geo import SeriesHead, read_series_head, table_span
 from nca_core.io.output import whole_file
 from nca_core.io.platform import read_platform
@@ -39,10 +39,6 @@ class Copy:
     file: str
     urls: Sequence[str] = ()
     sha256: str = ""
-
-
-class Unavailable(InputError):
-    """No address gave the file."""
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from nca_core.config.datasets import Dataset
-from nca_core.errors import InputError, examples
+from nca_core.errors import InputError, Unavailable, examples
 from nca_core.expression import probes
 from nca_core.expression.steps import Steps
 from nca_core.genes.recognition import Kind, bare, recognise
 from nca_core.genes.tables import look_up, reading, symbols
 from nca_core.genes.translation import renamed, suits_better, with_species
-from nca_core.io.catalogue import GENE_TABLES, Unavailable
+from nca_core.io.catalogue import GENE_TABLES
 from nca_core.io.results import read_records, read_texts
 from nca_core.names import find_names
 from nca_core.pipeline.source import Files, Source

@@ -13,7 +13,7 @@ BENEFIT_OF_DOUBT = 5
 """So many targets are taken as explained. It matters only where too few can be held out."""
 
 
-class HeldOut:
+class HeldOutGenes:
     """Predicts each target from the other targets of its regulators, one regulator at a time."""
 
     def __init__(self, pattern: Pattern, strengths: Floats) -> None:
@@ -37,8 +37,11 @@ class Judge:
     """How much of the variance of held-out targets a network explains, with or without signs."""
 
     def __init__(self, pattern: Pattern, strengths: Floats) -> None:
-        self.signed, self.unknown = HeldOut(pattern, strengths), float(np.mean(pattern.sign == 0))
-        self.unsigned = HeldOut(pattern, strengths**2) if self.unknown else None
+        self.signed, self.unknown = (
+            HeldOutGenes(pattern, strengths),
+            float(np.mean(pattern.sign == 0)),
+        )
+        self.unsigned = HeldOutGenes(pattern, strengths**2) if self.unknown else None
 
     def judge(self, values: Floats) -> tuple[float, float]:
         """The share explained, and the sum of the correlations behind it, which is near normal."""
