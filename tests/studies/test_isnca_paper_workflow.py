@@ -107,11 +107,10 @@ def test_the_rehearsal_tests_every_claim_and_reruns_only_what_changed(
 
     assert pending() == set()
     config["studies"]["isnca_paper"]["schedules"] = {"rounds": 10}
-    assert pending() == {
-        "schedules_0-2",
-        "sharing_0-2",
-        "figure5",
-        "shared_regulators",
-        "table4",
-        "claims",
-    }
+    assert pending() == {"figure5", "shared_regulators", "table4", "claims"}
+
+    whole = (tmp_path / STUDY / "mcf7/tfacts/figure4.tsv").read_text()
+    config["studies"]["isnca_paper"]["chunk_size"] = 2
+    run_workflow(config, f"{STUDY}/mcf7/tfacts/figure4.tsv")
+    assert len(list((tmp_path / STUDY).rglob("fits_*.tsv"))) == 2
+    assert (tmp_path / STUDY / "mcf7/tfacts/figure4.tsv").read_text() == whole

@@ -109,7 +109,7 @@ if PAPER:
         log:
             f"{LOGS}/vary_configurations/{{dataset}}/{{prior}}/{{chunk}}.log",
         params:
-            studies={"schedules": PAPER.schedules.plain(), "sharing": PAPER.sharing.plain()},
+            studies=paper_variants(),
 
     rule summarise_configurations:
         input:
@@ -126,14 +126,16 @@ if PAPER:
         threads: 1
         resources:
             mem_mb=memory(600, 4),
-            runtime=10,
+            runtime=60,
         params:
             conditions=paper_conditions,
             species=paper_species,
             content=content(system_files),
             regulators=PAPER.regulators,
             seed=CONFIG.seed,
-            configurations=PAPER.configurations,
+            indices=list(range(PAPER.configurations)),
+            full_rounds=PAPER.full_rounds,
+            studies={"fits": {}},
             code=code("summarise_configurations.py"),
         script:
             "../scripts/summarise_configurations.py"
@@ -154,11 +156,16 @@ if PAPER:
         threads: 1
         resources:
             mem_mb=memory(600, 10),
-            runtime=10,
+            runtime=60,
         params:
             conditions=paper_conditions,
             species=paper_species,
             content=content(system_files),
+            regulators=PAPER.regulators,
+            seed=CONFIG.seed,
+            indices=list(range(PAPER.configurations)),
+            full_rounds=PAPER.full_rounds,
+            studies=paper_variants(),
             percent_removed=PAPER.enrichment.percent_removed,
             min_size=PAPER.enrichment.min_size,
             gene_sets=content(paper_gene_sets),

@@ -2,7 +2,7 @@ from nca_core.io.gene_sets import read_gene_sets
 from nca_core.io.output import write_table
 from nca_core.io.results import read_records
 from nca_core.pipeline.job import job
-from nca_core.pipeline.paper import dataset_label, read_chunks, read_systems
+from nca_core.pipeline.paper import dataset_label, fitted, read_systems
 from nca_core.plots.isnca_paper import plot_schedules, plot_sharing
 from nca_core.plots.style import save_figure
 from nca_core.studies.isnca_paper.enrichment import enrich_removed
@@ -16,5 +16,5 @@ with job(snakemake):
 
     names = (dataset_label(snakemake.wildcards.dataset, files.checks), snakemake.wildcards.prior)
     for study, plot in (("schedules", plot_schedules), ("sharing", plot_sharing)):
-        table = read_chunks(files[study])
+        table = fitted(study, systems, params, files[study])
         save_figure(plot(table, *names), table, output[study][0])

@@ -41,7 +41,7 @@ class IsncaPaper(Section):
     conditions: dict[Name, list[str]] = {}
     configurations: int = Field(default=100, ge=2, le=100_000)
     regulators: int = Field(default=64, ge=3)
-    chunk_size: PositiveInt = 50
+    chunk_size: PositiveInt = 100
     schedules: Schedules = Schedules()
     sharing: Sharing = Sharing()
     enrichment: Enrichment = Enrichment()

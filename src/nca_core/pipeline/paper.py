@@ -1,6 +1,6 @@
 """The ISNCA paper's studies from files: its systems, its chunks of fits and its claims."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -10,6 +10,7 @@ from nca_core.io.output import write_table
 from nca_core.io.results import read_numbers, read_records
 from nca_core.pipeline.gene_names import translated_species
 from nca_core.plots.findings import is_simulated, marked
+from nca_core.studies.isnca_paper.experiments import run_study
 from nca_core.studies.isnca_paper.systems import System, make_systems
 
 
@@ -25,9 +26,15 @@ def read_systems(files: Any, params: Any) -> tuple[list[System], pd.Index]:
     return systems, measured
 
 
-def read_chunks(paths: Iterable[str]) -> pd.DataFrame:
-    """The chunks of a study as one table, in an order that their size does not affect."""
-    table = pd.concat(map(read_records, paths))
+def fitted(
+    study: str, systems: list[System], params: Any, chunks: Sequence[str] = ()
+) -> pd.DataFrame:
+    """A study's fits, from its chunks if it has any, in an order that their size cannot affect."""
+    if chunks:
+        table = pd.concat(map(read_records, chunks))
+    else:
+        draw = (params.regulators, params.seed, params.indices, params.full_rounds)
+        table = run_study(study, params.studies[study], systems, *draw)
     return table.sort_values(["condition", "configuration"], kind="stable", ignore_index=True)
 
 

@@ -36,13 +36,18 @@ def paper_species(wildcards):
     return dataset_of(wildcards).species
 
 
+def paper_variants():
+    return {"schedules": PAPER.schedules.plain(), "sharing": PAPER.sharing.plain()}
+
+
 def paper_conditions(wildcards):
     return PAPER.conditions.get(wildcards.dataset, [])
 
 
 def paper_chunks(study):
+    """There are none if one would hold all: the job that summarises a study then also fits it."""
     batches = chunks(PAPER.configurations, PAPER.chunk_size)
-    return [f"{PAPER_SYSTEM}/chunks/{study}_{chunk}.tsv" for chunk in batches]
+    return [f"{PAPER_SYSTEM}/chunks/{study}_{chunk}.tsv" for chunk in batches if len(batches) > 1]
 
 
 def dataset_checks(dataset):
