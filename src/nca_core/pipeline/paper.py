@@ -1,6 +1,6 @@
 """The ISNCA paper's studies from files: its systems, its chunks of fits and its claims."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
