@@ -20,7 +20,7 @@ def read_systems(files: Any, params: Any) -> tuple[list[System], pd.Index]:
     passes = read_numbers(files.passes) if files.passes else None
     measured = log_ratios.index[log_ratios.notna().any(axis=1)]
     species = params.species or translated_species(files.checks)
-    with reading(files):
+    with reading(dict(files.items())):
         columns = read_records(files.columns)
         systems = make_systems(log_ratios, columns, passes, network, params.conditions, species)
     return systems, measured
