@@ -9,13 +9,14 @@ All but `speed` need NCA_TEST_DATA. They prepare its studies in results/contrast
 import logging
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
-from timing import best_time, real_data, report
+from timing import real_data, report
 
 import nca_core
 from nca_core.activity.alignment import named
@@ -171,6 +172,16 @@ def splits(network, method, repeats):
             print(f"| {tissue} | {other if outside else 'no'} | {' | '.join(cells)} |", flush=True)
 
 
+def cpu_time(action):
+    """The lesser of two calls, in CPU seconds, which other work on the machine changes little."""
+    times = []
+    for _ in range(2):
+        start = time.process_time()
+        action()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
 def speed():
     """Simulated values of 60,000 genes x 1,000 samples in 201 groups, with CollecTRI."""
     network, rng = nca_core.load_prior("collectri"), np.random.default_rng(0)
@@ -179,7 +190,7 @@ def speed():
     names = [f"s{number:04}" for number in range(1000)]
     values = pd.DataFrame(rng.normal(size=(len(genes), len(names))), genes, names)
     sheet = pd.DataFrame({"sample": names, "condition": [f"c{n % 201}" for n in range(1000)]})
-    alone = best_time(lambda: nca_core.fit(values, network), 2)
+    alone = cpu_time(lambda: nca_core.fit(values, network))
     report("The fit alone", alone)
     for label, table in (
         ("", sheet),
@@ -191,8 +202,8 @@ def speed():
             coefficients = values.to_numpy() @ np.linalg.pinv(design).T
             return ((values.to_numpy() - coefficients @ design.T) ** 2).sum(axis=1)
 
-        both = alone + best_time(linear_model, 2)
-        whole = best_time(lambda t=table: nca_core.fit(values, network, samples=t, control="c0"), 2)
+        both = alone + cpu_time(linear_model)
+        whole = cpu_time(lambda t=table: nca_core.fit(values, network, samples=t, control="c0"))
         report(f"Fit and 200 contrasts{label}", whole, None, "fit and NumPy's linear model", both)
 
 
