@@ -45,3 +45,8 @@ def run_workflow(tmp_path):
         return process
 
     return run
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time of their making, and parallel workers must agree on names."""
+    return argname if isinstance(val, bytes) else None
