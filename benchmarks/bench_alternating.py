@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from timing import best_time, real_data, report
 
 import nca_core
-from nca_core.studies.planted import Design, plant
+from nca_core.studies.planted import Planting, plant
 
 ITERATIONS = 500
 
@@ -43,7 +43,9 @@ def ulm_seconds(network):
 
 def main():
     for genes, regulators, samples in ((200, 10, 20), (2000, 50, 50), (20_000, 50, 50)):
-        instance = plant(Design(genes, regulators, samples, 2, noise=0.5), np.random.default_rng(0))
+        instance = plant(
+            Planting(genes, regulators, samples, 2, noise=0.5), np.random.default_rng(0)
+        )
         matrix = pd.DataFrame(instance.pattern.matrix(instance.pattern.sign).toarray())
         name = f"simulated {genes:,} x {regulators} x {samples}"
         per_iteration(name, pd.DataFrame(instance.expression), matrix)

@@ -16,7 +16,7 @@ from timing import real_data, report, run_process
 import nca_core
 from nca_core.io.output import write_table
 from nca_core.solvers.methods import METHODS
-from nca_core.studies.planted import Design, plant
+from nca_core.studies.planted import Planting, plant
 
 SIZES = {"small": (200, 10, 20), "usual": (2000, 30, 40), "tenfold": (20_000, 30, 40)}
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -24,7 +24,7 @@ NCA = [sys.executable, "-m", "nca_core"]
 
 
 def simulated(genes, regulators, samples):
-    instance = plant(Design(genes, regulators, samples, 2, noise=0.5), np.random.default_rng(0))
+    instance = plant(Planting(genes, regulators, samples, 2, noise=0.5), np.random.default_rng(0))
     pattern, names = instance.pattern, pd.Index([f"G{g}" for g in range(genes)], name="gene")
     expression = pd.DataFrame(instance.expression, names).add_prefix("S")
     sources = [f"TF{regulator}" for regulator in pattern.regulator]

@@ -12,13 +12,13 @@ from nca_core.solvers.methods import METHODS
 from nca_core.solvers.ninca import joint_subspace
 from nca_core.solvers.options import MethodOptions
 from nca_core.solvers.subspace import complete, required_signs, separate
-from nca_core.studies.planted import Design, plant
+from nca_core.studies.planted import Planting, plant
 
 SMALL, USUAL, TENFOLD = (200, 10, 24), (5000, 60, 100), (50_000, 60, 100)
 
 
 def simulate(size):
-    return plant(Design(*size, regulators_per_gene=3, noise=0.1), np.random.default_rng(0))
+    return plant(Planting(*size, regulators_per_gene=3, noise=0.1), np.random.default_rng(0))
 
 
 def solve(method, instance):

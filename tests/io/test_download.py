@@ -13,7 +13,7 @@ import pytest
 from input_files import PLATFORM, SERIES
 
 from nca_core import InputError
-from nca_core.config.sources import check_source_names
+from nca_core.config.priors import check_source_names
 from nca_core.io.catalogue import catalogue
 from nca_core.io.download import Downloader
 from nca_core.io.networks import read_edges

@@ -12,7 +12,7 @@ from nca_core.solvers.methods import METHODS
 from nca_core.solvers.ninca import error_weights
 from nca_core.solvers.options import MethodOptions
 from nca_core.solvers.subspace import leading_subspace
-from nca_core.studies.planted import Design, absolute_correlations, plant
+from nca_core.studies.planted import Planting, absolute_correlations, plant
 
 SUBSPACE = [name for name, method in METHODS.items() if method.family == "subspace"]
 # More targets than regulators, and fewer.
@@ -24,7 +24,7 @@ def solve(method, expression, pattern):
 
 
 def draw(seed=0, shape=SHAPES[0], **design):
-    return plant(Design(*shape, **design), np.random.default_rng(seed))
+    return plant(Planting(*shape, **design), np.random.default_rng(seed))
 
 
 def columns(pattern):

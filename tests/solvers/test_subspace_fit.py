@@ -6,7 +6,7 @@ import pytest
 
 import nca_core
 from nca_core.solvers.methods import CLASSICAL, METHODS
-from nca_core.studies.planted import Design, absolute_correlations, plant
+from nca_core.studies.planted import Planting, absolute_correlations, plant
 
 SUBSPACE = [name for name, method in METHODS.items() if method.family == "subspace"]
 
@@ -33,7 +33,7 @@ def noiseless():
     for seed in range(100):
         rng = np.random.default_rng(seed)
         size, degree = rng.integers(6, 12), 1 + seed % 3
-        design = Design(size * rng.integers(5, 9), size, size + rng.integers(1, 5), degree, 0.5)
+        design = Planting(size * rng.integers(5, 9), size, size + rng.integers(1, 5), degree, 0.5)
         instances.append(plant(design, rng))
     return [(instance, labelled(instance)) for instance in instances]
 
@@ -46,7 +46,7 @@ def test_every_classical_method_recovers_100_noiseless_instances(method, noisele
 
 @pytest.mark.parametrize("seed", range(3))
 def test_robnca_flags_planted_outliers_and_beats_nca(seed):
-    instance = plant(Design(noise=0.3, outliers=2), np.random.default_rng(seed))
+    instance = plant(Planting(noise=0.3, outliers=2), np.random.default_rng(seed))
     robust, plain = (nca_core.fit(*labelled(instance), method=name) for name in ("robnca", "nca"))
     assert robust.outliers == [f"s{sample}" for sample in instance.outliers]
     assert recovery(robust, instance).mean() > recovery(plain, instance).mean() + 0.05
@@ -54,7 +54,7 @@ def test_robnca_flags_planted_outliers_and_beats_nca(seed):
 
 @pytest.mark.parametrize("method", SUBSPACE)
 def test_isnca_fits_what_its_inner_method_refuses(method):
-    data = labelled(plant(Design(120, 7, 5, noise=0.05), np.random.default_rng(0)))
+    data = labelled(plant(Planting(120, 7, 5, noise=0.05), np.random.default_rng(0)))
     with pytest.raises(nca_core.InputError, match=r"(?s)more regulators than samples.*isnca"):
         nca_core.fit(*data, method=method)
     fit = nca_core.fit(*data, method="isnca", inner=method)

@@ -5,11 +5,11 @@ import pytest
 
 from nca_core.errors import InputError
 from nca_core.solvers.solution import Solution
-from nca_core.studies.planted import Design, plant
+from nca_core.studies.planted import Planting, plant
 
 
 def draw(seed=0, **design):
-    return plant(Design(**design), np.random.default_rng(seed))
+    return plant(Planting(**design), np.random.default_rng(seed))
 
 
 @pytest.mark.parametrize("seed", range(10))

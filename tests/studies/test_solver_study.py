@@ -9,7 +9,7 @@ from nca_core.io.tables import read_expression
 from nca_core.network.sources import read_network
 from nca_core.plots.solver_study import plot_measured, plot_recovery
 from nca_core.plots.style import save_figure
-from nca_core.studies.planted import Design, plant
+from nca_core.studies.planted import Planting, plant
 from nca_core.studies.solver_study import run_instances, summarise
 from nca_core.studies.solver_study_measured import compare_methods
 
@@ -19,7 +19,7 @@ METHODS = ["nca", "robnca", "fastnca"]
 
 
 def tables(**design):
-    instance = plant(Design(**SMALL | design), np.random.default_rng(0))
+    instance = plant(Planting(**SMALL | design), np.random.default_rng(0))
     expression = pd.DataFrame(instance.expression).add_prefix("g", axis=0).add_prefix("s", axis=1)
     return expression, pd.DataFrame(instance.strengths, expression.index).add_prefix("tf")
 

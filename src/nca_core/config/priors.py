@@ -1,13 +1,14 @@
-"""The `priors` section."""
+"""The sections `priors` and `sources`, whose local files replace the public ones of sources.tsv."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from nca_core.config.base import File, Name
 from nca_core.errors import InputError, unknown
-from nca_core.io.catalogue import network_names
+from nca_core.io.catalogue import Catalogue, network_names
 from nca_core.options import Section
 
 Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -16,6 +17,9 @@ Column = Literal["source", "target", "weight", "confidence", "evidence", "refere
 
 def _equal_weights(given: Any) -> Any:
     return dict.fromkeys(map(str, given), 1) if isinstance(given, list) else given
+
+
+LocalSources = dict[str, File]
 
 
 class PriorSource(Section):
@@ -45,3 +49,23 @@ def check_merges(priors: Mapping[str, PriorSource]) -> None:
         for part in prior.merge or ():
             if part not in valid:
                 raise unknown(f"part of priors.{name}.merge:", part, valid)
+
+
+def check_source_names(
+    catalogue: Catalogue, replaced: Iterable[str], priors: Mapping[str, str | None]
+) -> None:
+    """Refuse keys of `sources`, and the `source` of priors, that name nothing."""
+    networks = [name for name, row in catalogue.items() if row["kind"] == "network"]
+    files = [name for name, row in catalogue.items() if row["file"]]
+    problems = [
+        f"sources: {unknown('source', name, files)} A GEO accession is valid too."
+        for name in replaced
+        if name not in files and not re.fullmatch(r"GSE\d+(-GPL\d+)?|GPL\d+", name)
+    ]
+    problems += [
+        f"priors.{prior}.source: {unknown('source', name, networks)}"
+        for prior, name in priors.items()
+        if name is not None and name not in networks
+    ]
+    if problems:
+        raise InputError("\n  ".join(["The config is not valid:", *problems]))

@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, NonNegativeInt, field_validator, model_validator
 
 from nca_core.config.base import Name
 from nca_core.config.datasets import Dataset
 from nca_core.config.links import LinkSet
 from nca_core.config.methods import MethodEntry, method_entries
-from nca_core.config.priors import PriorSource
-from nca_core.config.sources import LocalSources
-from nca_core.config.studies import Studies
+from nca_core.config.paper import IsncaPaper
+from nca_core.config.perturbations import PerturbationStudy
+from nca_core.config.priors import LocalSources, PriorSource
+from nca_core.config.solver_study import SolverStudy
 from nca_core.errors import InputError, unknown
 from nca_core.expression.design_options import terms_of
 from nca_core.options import Section
@@ -27,6 +28,19 @@ _RESERVED = {
 def _sides(given: Any) -> list[Any]:
     terms = terms_of(given)
     return terms if len(terms) == 2 else [terms[:2], terms[2:]]
+
+
+class Studies(Section):
+    """A study runs when its key is present."""
+
+    solvers: SolverStudy | None = None
+    isnca_paper: IsncaPaper | None = None
+    perturbations: PerturbationStudy | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _bare_key_takes_defaults(cls, given: Any) -> Any:
+        return {} if given is None else given
 
 
 class Config(Section):

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from nca_core.activity.fit import fit
-from nca_core.studies.planted import Design, plant
+from nca_core.studies.planted import Planting, plant
 
 
 def compile_kernels() -> None:
-    instance = plant(Design(60, 4, 8, 2, noise=0.1), np.random.default_rng(0))
+    instance = plant(Planting(60, 4, 8, 2, noise=0.1), np.random.default_rng(0))
     expression = pd.DataFrame(instance.expression).add_prefix("G", axis=0)
     pattern = instance.pattern
     network = pd.DataFrame({"source": pattern.regulator, "target": expression.index[pattern.gene]})

@@ -16,7 +16,7 @@ OUTLIER_SIZE = 3.0
 
 
 @dataclass(frozen=True)
-class Design:
+class Planting:
     """`noise` is a standard deviation, as a share of the signal's root mean square."""
 
     genes: int = 200
@@ -56,7 +56,7 @@ class Planted:
         )
 
 
-def plant(design: Design, rng: np.random.Generator) -> Planted:
+def plant(design: Planting, rng: np.random.Generator) -> Planted:
     """Draw an instance whose true network and prior both meet criteria 1 and 2.
 
     Strengths have sizes from 0.5 to 1.5, and activities are standard normal. The same generator
@@ -86,7 +86,7 @@ def _absolute_cosines(one: Floats, other: Floats) -> Floats:
     return np.minimum(np.abs(np.sum(one * other, axis=1)) / np.maximum(lengths, 1e-300), 1.0)
 
 
-def _draw_network(design: Design, rng: np.random.Generator) -> tuple[Ints, Pattern]:
+def _draw_network(design: Planting, rng: np.random.Generator) -> tuple[Ints, Pattern]:
     """All regulators in a random order for each gene, and the network of the first few."""
     shape, degree = (design.genes, design.regulators), design.regulators_per_gene
     gene = np.repeat(np.arange(design.genes), degree)
@@ -99,7 +99,9 @@ def _draw_network(design: Design, rng: np.random.Generator) -> tuple[Ints, Patte
     raise _too_dense(design)
 
 
-def _draw_prior(design: Design, truth: Pattern, ranked: Ints, rng: np.random.Generator) -> Pattern:
+def _draw_prior(
+    design: Planting, truth: Pattern, ranked: Ints, rng: np.random.Generator
+) -> Pattern:
     """The truth with some edges moved to a regulator that their gene does not have."""
     n_wrong, degree = round(design.wrong_edges * truth.n_edges), design.regulators_per_gene
     if not n_wrong:
@@ -114,11 +116,11 @@ def _draw_prior(design: Design, truth: Pattern, ranked: Ints, rng: np.random.Gen
     raise _too_dense(design)
 
 
-def _identifiable(network: Pattern, design: Design) -> bool:
+def _identifiable(network: Pattern, design: Planting) -> bool:
     return not check_criteria(network, design.samples).confounded.any()
 
 
-def _too_dense(design: Design) -> InputError:
+def _too_dense(design: Planting) -> InputError:
     return InputError(
         f"No random network of {design.genes} genes and {design.regulators} regulators, with "
         f"{design.regulators_per_gene} a gene, met criteria 1 and 2 in {MOST_DRAWS} draws. "

@@ -14,7 +14,7 @@ from nca_core.network.pattern import Pattern
 from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.solution import Solution
 from nca_core.solvers.threads import one_blas_thread
-from nca_core.studies.planted import Design, Planted, plant
+from nca_core.studies.planted import Planted, Planting, plant
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def timed_solve(
 
 def warm_up(methods: Iterable[str]) -> None:
     """Load each method's libraries and compiled code, so that no timing includes that."""
-    instance = plant(Design(30, 4, 6, noise=0.3), np.random.default_rng(0))
+    instance = plant(Planting(30, 4, 6, noise=0.3), np.random.default_rng(0))
     for method in methods:
         timed_solve(method, instance.expression, instance.pattern, 0)
 
@@ -50,12 +50,12 @@ def run_instances(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Scores and times, a row for each instance, setting and method.
 
-    `design` has the fields of a Design. A setting is the design with one factor at one of its
+    `design` has the fields of a Planting. A setting is the design with one factor at one of its
     levels. An instance has the same truth in every setting. The scores depend only on the seed and
     on the instance's number.
     """
     changes: list[tuple[str, Any]] = [(name, at) for name in levels for at in levels[name]]
-    settings = {(name, at): Design(**{**design, name: at}) for name, at in changes}
+    settings = {(name, at): Planting(**{**design, name: at}) for name, at in changes}
     rows = []
     warm_up(methods)
     with one_blas_thread():

@@ -2,7 +2,7 @@
 
 import os
 
-from nca_core.config.sources import check_source_names
+from nca_core.config.priors import check_source_names
 from nca_core.io.catalogue import catalogue
 
 CATALOGUE = catalogue()
