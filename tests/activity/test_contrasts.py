@@ -189,3 +189,17 @@ def test_the_saddlepoint_tail_is_that_of_real_draws(weights):
     excess = np.abs(z) - np.abs(special.ndtri(shares))
     assert excess.max() < 0.2
     assert excess.min() > -0.5
+
+
+@pytest.mark.parametrize("design", [{"control": "A"}, {"contrasts": {"b": ["B", "A"]}}])
+def test_highly_expressed_targets_are_no_activity_when_levels_come_with_a_sheet(design):
+    values, network, sheet = study()
+    edges = network[network["source"] == "TF5"].set_index("target")["weight"]
+    baseline = (
+        8 + np.random.default_rng(0).normal(size=1500) + 3 * edges.reindex(values.index).fillna(0)
+    )
+    fit = nca_core.fit(values.add(baseline, axis=0), network, samples=sheet, **design)
+    assert fit.activities.loc["TF5"].abs().max() < 0.3
+    assert called(fit.contrasts) == CHANGED
+    treated = fit.activities.loc["TF0", sheet["sample"][4:]].mean()
+    assert treated == pytest.approx(1 if "control" in design else 0.5, abs=0.15)

@@ -11,7 +11,7 @@ from nca_core.activity.alignment import align, dense_rows, named, pruned
 from nca_core.activity.classical import solve_aligned
 from nca_core.activity.contrasts import compare, determined_regulators
 from nca_core.activity.estimates import labelled
-from nca_core.activity.measured import Measured, as_measured
+from nca_core.activity.measured import Measured, as_measured, as_ratios
 from nca_core.activity.model import Model
 from nca_core.activity.notes import TESTED, fit_notes
 from nca_core.activity.result import Fit
@@ -55,7 +55,8 @@ def fit(
 ) -> Fit:
     """Decompose log ratios E (genes x samples) into strengths A and activities P, E = AP.
 
-    `expression` is a DataFrame with NaN for missing values, or an AnnData (its X, or `layer`).
+    `expression` is a DataFrame with NaN for missing values, or an AnnData, whose counts are found
+    (or named by `layer`) and normalised.
     `network` has the columns source, target and optionally weight, or is a genes x regulators
     matrix. `ratios` accepts values that do not look like log ratios. `prune` discards the
     regulators that break the NCA criteria. `progress` is called after each step. `options` are
@@ -139,7 +140,8 @@ def _replicates(
     if not as_they_are:
         sheet, warnings = usable_samples(values, sheet)
         require_one_direction(values, sheet)
-        measured = listed() if warnings else measured
+        controls = sheet["sample"][sheet["group"] == sheet.get("reference")]
+        measured = as_ratios(listed() if warnings else measured, controls)
     checks = check_blocks(values[sheet["sample"]].to_numpy(), sheet)
     warnings += [check.text for check in checks if not check.ok]
     for warning in warnings:

@@ -1,7 +1,7 @@
 """Expression as the solvers take it: checked numbers with one row a gene."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -86,6 +86,20 @@ def as_measured(
                 has_values, warnings = ~np.isnan(values).all(axis=1), warnings + notes
     warnings += [note] if note else []
     return Measured(values, genes, samples, has_values, warnings, names)
+
+
+def as_ratios(measured: Measured, controls: Collection[Any] = ()) -> Measured:
+    """Log levels less the mean of the controls or, without any, of all samples. Ratios stay."""
+    values, samples = measured.values, measured.samples
+    is_table = isinstance(values, np.ndarray) and len(samples) > 1
+    if not (is_table and len(values) >= _FEWEST_TO_JUDGE and why_not_ratios(values, samples)):
+        return measured
+    table = pd.DataFrame(values, copy=False)
+    baseline = table.loc[:, samples.isin(controls)].mean(axis=1).fillna(table.mean(axis=1))
+    whose = "the controls" if len(controls) else "all samples"
+    note = f"The values are log levels, so activities are relative to the mean of {whose}."
+    ratios = values - baseline.to_numpy()[:, None]
+    return replace(measured, values=ratios, warnings=[*measured.warnings, note])
 
 
 def _numbers(expression: pd.DataFrame) -> Any:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from nca_core.activity.alignment import Aligned, align, named
-from nca_core.activity.measured import as_measured
+from nca_core.activity.measured import as_measured, as_ratios
 from nca_core.checks import Check
 from nca_core.errors import InputError, require_number
 from nca_core.genes.translation import Annotation
@@ -69,7 +69,7 @@ def validate_prior(
     observation. Of more than 16 samples, an even spread of 16 is used.
     """
     require_number("shuffles", shuffles, 2, whole=True)
-    measured, prior = as_measured(expression, layer, "log levels"), as_prior(network)
+    measured, prior = as_ratios(as_measured(expression, layer, "log levels")), as_prior(network)
     aligned = align(named(measured, prior, species, id_type, annotation), prior, all_genes=True)
     return validate_aligned(aligned, shuffles, seed, progress)
 

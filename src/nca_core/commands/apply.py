@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", type=Path, help="the model.npz of a fit")
     add("expression", type=Path, help="log ratios, genes x samples, or an .h5ad file")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
-    add("--layer", help="the layer of an .h5ad file, instead of X")
+    add("--layer", help="the layer of an .h5ad file, if its counts are not found")
     add_gene_arguments(parser)
     add("--statistic", metavar="COLUMN", help="the column to take from a table of test results")
     add("--ratios", action="store_true", help="take the values as log ratios, however they look")

@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--statistic", metavar="COLUMN", help="the column to take from a table of test results")
     add("--ratios", action="store_true", help="take the values as log ratios, however they look")
     add("--validate", action="store_true", help="test the prior against shuffled ones")
-    add("--layer", help="the layer of an .h5ad file, instead of X")
+    add("--layer", help="the layer of an .h5ad file, if its counts are not found")
     add("--seed", type=int, default=0)
     add("--max-iter", type=int)
     add("--tol", type=float)

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 # Each iteration holds a features x features matrix.
 MAX_FEATURES = 5000
 
-Design = Callable[[Side], Floats]
+SideFeatures = Callable[[Side], Floats]
 
 
 def imc(graph: Graph, seed: int, settings: Inductive) -> Ranker:
@@ -55,8 +55,8 @@ class _Bilinear:
     """A graph, and the maps from any entities to their rows of X and of Y."""
 
     graph: Graph
-    x: Design
-    y: Design
+    x: SideFeatures
+    y: SideFeatures
 
     @classmethod
     def of(cls, graph: Graph, settings: Inductive, mirror_columns: bool = False) -> Self:
@@ -104,7 +104,7 @@ def _ridge_inverse(features: Floats, penalty: float) -> Floats:
     return solve(gram, features.T, assume_a="sym")
 
 
-def _design(training: Side, settings: Inductive, mirror_all: bool) -> Design:
+def _design(training: Side, settings: Inductive, mirror_all: bool) -> SideFeatures:
     """The map from entities to their rows of X or Y. A missing value takes its feature's mean."""
 
     if not training.tables:
