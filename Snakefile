@@ -21,6 +21,9 @@ include: "workflow/rules/links.smk"
 include: "workflow/rules/report.smk"
 
 
+freshness.renew_unrecorded(RESULTS)
+
+
 rule all:
     default_target: True
     input:

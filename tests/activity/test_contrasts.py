@@ -1,3 +1,4 @@
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -203,3 +204,43 @@ def test_highly_expressed_targets_are_no_activity_when_levels_come_with_a_sheet(
     assert called(fit.contrasts) == CHANGED
     treated = fit.activities.loc["TF0", sheet["sample"][4:]].mean()
     assert treated == pytest.approx(1 if "control" in design else 0.5, abs=0.15)
+
+
+def counts_of(values, depth):
+    rng = np.random.default_rng(0)
+    rates = 2 ** (values.to_numpy().T + rng.normal(size=len(values)))
+    counts = rng.poisson(depth * rates / rates.mean()).astype(float)
+    return anndata.AnnData(counts, values.T[[]], values[[]])
+
+
+def test_bulk_counts_in_an_anndata_are_tested_as_their_table_is():
+    values, network, sheet = study()
+    data = counts_of(values, 300)
+    found, expected = (table_of(v, network, sheet) for v in (data, np.log2(data.to_df().T + 1)))
+    assert called(found) == CHANGED
+    assert_frame_equal(found, expected, atol=1e-3)
+
+
+def test_single_cells_with_a_sheet_are_ranked_and_never_count_as_replicates():
+    values, network, sheet = study(conditions="AB" * 45)
+    data = counts_of(values, 0.4)
+    fit = nca_core.fit(data, network, samples=sheet, control="A")
+    assert fit.activities.shape[1] == 90
+    assert sorted(fit.contrasts["regulator"][:2]) == CHANGED
+    assert fit.contrasts["p_value"].isna().all() and not fit.contrasts["replicated"].any()
+    assert any("fit_cells" in note for note in fit.notes)
+
+
+@pytest.mark.parametrize("floor", [0.0, 0.3])
+def test_genes_without_reads_do_not_make_the_others_look_changed(floor):
+    values, network, sheet = study(change=0)
+    values += np.outer(np.random.default_rng(1).normal(size=1500), sheet["condition"] == "B")
+    shift = floor * np.random.default_rng(2).normal(size=8)
+    silent = pd.DataFrame(np.tile(shift, (6000, 1)), columns=values.columns).add_prefix("S", axis=0)
+    assert len(called(table_of(pd.concat([values, silent]), network, sheet, ratios=True))) <= 1
+
+
+def test_a_control_may_be_a_number():
+    values, network, sheet = study()
+    sheet["condition"] = np.where(sheet["condition"] == "B", 0.5, 0.0)
+    assert called(table_of(values, network, sheet, contrasts=None, control=0)) == CHANGED

@@ -84,5 +84,6 @@ def test_the_fitted_weights_favour_the_layer_that_is_right():
     benchmark = make_benchmark(expression, layers["collectri"], truth, 1)
     sets = layer_scores(layers, [benchmark] * 2)
     assert fit_weights(sets).idxmax() == "gtex"
-    table = cross_validate(sets, pd.concat([truth.assign(set=s) for s in "ab"], ignore_index=True))
+    truths = [truth.assign(set=name, study=truth["study"] + name) for name in "ab"]
+    table = cross_validate(sets, pd.concat(truths, ignore_index=True))
     assert table["all"]["regulators and studies held out"] > table["all"]["unfitted weights"] + 5

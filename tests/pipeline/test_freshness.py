@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -76,6 +77,12 @@ def test_files_with_an_older_date_are_fitted_again_and_provenance_names_their_co
     os.utime("network.tsv", (1e9, 1e9))
     run()
     assert activity() > 1
+
+    shutil.rmtree(".snakemake")
+    write_ratios("resources/ratios.tsv", 2)
+    os.utime("resources/ratios.tsv", (1e9, 1e9))
+    run()
+    assert activity() < -1
     recorded = json.loads((RESULTS / "provenance.json").read_text())["inputs"]
     assert recorded == {
         path: {"sha256": checksum(path)} for path in ("network.tsv", "resources/ratios.tsv")

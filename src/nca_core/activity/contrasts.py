@@ -40,6 +40,15 @@ class Compared(NamedTuple):
     time_course: pd.DataFrame
     notes: list[str]
 
+    def only_ranked(self, note: str) -> "Compared":
+        """Without any statement of significance, and with a note on why."""
+        logger.warning("%s", note)
+        untested = dict.fromkeys(
+            ("standard_error", "lower", "upper", "t", "p_value", "fdr"), np.nan
+        )
+        table = self.contrasts.assign(**untested, replicated=False)
+        return Compared(table, self.replicate_activities, self.time_course[:0], [note])
+
     def tables(self) -> dict[str, pd.DataFrame]:
         """By the names of their files."""
         return dict(zip(self._fields[:3], self[:3], strict=True))
@@ -93,9 +102,11 @@ def compare(
     unlearned = prior_model(pattern)
     weights = pattern.matrix(unlearned.strengths)
     unsigned = pattern.regulator_sums(np.abs(pattern.sign)) == 0
-    targets = against_other_genes(genes, weights, unsigned, samples.estimate)
-
     replicated = np.array([model.df > 0 for model, _ in plan.contrasts])
+    silent = np.outer(_without_reads(measured.values), replicated)
+    told = genes._replace(differences=np.where(silent, np.nan, genes.differences))
+    targets = against_other_genes(told, weights, unsigned, samples.estimate)
+
     found = _weaker(targets, samples, unlearned.standing**2, ranked, replicated)
     own = measured.regulator_rows[background.fitted]
     found["n_targets"] = pattern.n_targets[:, None]
@@ -186,14 +197,30 @@ def _centred(measured: Named, samples: list[Any]) -> tuple[Named, Ints]:
     """The samples in the order in which they were measured, and their places in that."""
     columns = np.sort(measured.samples.get_indexer(samples))
     values = measured.values
-    if sparse.issparse(values) or len(columns) < values.shape[1]:
-        values = dense_rows(values.T, columns).T
+    if not isinstance(values, np.ndarray):
+        values = dense_rows(values, np.arange(values.shape[0]))
+    if len(columns) < values.shape[1]:
+        values = values[:, columns]
     means = values.mean(axis=1)
     if (gapped := np.isnan(means)).any():
         means[gapped] = pd.DataFrame(values[gapped]).mean(axis=1)
     names = measured.samples[columns]
     centred = replace(measured, values=values - means[:, None], samples=names)
     return centred, names.get_indexer(samples)
+
+
+def _without_reads(values: Floats) -> Bools:
+    """Genes that share all their values with many others, as those without reads do.
+
+    They cannot change, so beside them any set of expressed genes would seem to.
+    """
+    fingerprints = np.zeros(len(values))
+    for column in values.T[:: max(values.shape[1] // 16, 1)]:
+        fingerprints = fingerprints * np.pi + column
+    _, kind, sizes = np.unique(
+        fingerprints, return_inverse=True, return_counts=True, equal_nan=False
+    )
+    return sizes[kind] > max(len(values) / 100, 20)
 
 
 def _activities(

@@ -13,7 +13,7 @@ from nca_core.activity.contrasts import compare, determined_regulators
 from nca_core.activity.estimates import labelled
 from nca_core.activity.measured import Measured, as_measured, as_ratios
 from nca_core.activity.model import Model
-from nca_core.activity.notes import TESTED, fit_notes
+from nca_core.activity.notes import CELLS, TESTED, fit_notes
 from nca_core.activity.result import Fit
 from nca_core.errors import InputError
 from nca_core.expression.blocks import check_blocks
@@ -23,6 +23,7 @@ from nca_core.expression.comparisons import (
     plan_comparisons,
     sheet_with_controls,
 )
+from nca_core.expression.counts import bulk_levels
 from nca_core.expression.screening import require_one_direction, usable_samples
 from nca_core.genes.translation import Annotation
 from nca_core.network.prior import as_prior
@@ -75,11 +76,18 @@ def fit(
     family = METHODS[method].family
     if prune and family == "general":
         raise InputError(f"The method {method!r} keeps every regulator, so it does not prune.")
-    plan, warnings = None, list[str]()
+    plan, warnings, are_cells = None, list[str](), False
     if samples is not None:
+        if hasattr(expression, "obs") and not ratios:
+            table = bulk_levels(expression, layer)
+            are_cells = table is None
+            expression, layer = (expression, layer) if table is None else (table, None)
         pairs, columns = named_contrasts(contrasts), _sample_names(expression)
         sheet = sheet_with_controls(samples, columns, pairs, control, condition, adjust)
-        measured, sheet, warnings = _replicates(expression, layer, sheet, ratios)
+        if are_cells:
+            measured = as_measured(expression[sheet["sample"].to_numpy()], layer, "ratios")
+        else:
+            measured, sheet, warnings = _replicates(expression, layer, sheet, ratios)
         plan = plan_comparisons(sheet, pairs)
     elif contrasts or control is not None or condition or adjust:
         raise InputError("Contrasts, controls and `adjust` need a sample sheet: pass `samples`.")
@@ -99,6 +107,7 @@ def fit(
     if plan:
         only = determined_regulators(aligned, solution)
         compared = compare(measured, prior, plan, method, options, progress, only)
+        compared = compared.only_ranked(CELLS) if are_cells else compared
         notes += compared.notes or [TESTED]
     activities, scores, errors, p_values = labelled(*labels, *estimates)
     return Fit(

@@ -72,7 +72,8 @@ def as_measured(
         has_values = np.ones(len(genes), bool)
         if expect == "ratios" and len(samples) > 1 and values.data.min(initial=0) >= 0:
             values = Centred.of(values)
-            note = f"{note or 'No value is negative.'} Activities are relative to the average cell."
+            note = note or "No value is negative."
+            note += " Activities are relative to the average of these cells."
     else:
         has_values = _check_dense(values, genes, samples)
     attrs = getattr(expression, "attrs", {})
@@ -148,6 +149,6 @@ def _require(expect: Expected, values: Floats, samples: pd.Index) -> list[str]:
         return [doubt]
     raise InputError(
         f"{doubt} Levels, such as intensities or counts, need a control: give log2 replicates "
-        "with their sample sheet (`samples=`, `--samples`), or use the workflow, which also takes "
+        "with their sample sheet to `fit` (`--samples`), or use the workflow, which also takes "
         "counts and fold changes. If they are log ratios, pass `ratios=True` (`--ratios`)."
     )

@@ -12,6 +12,10 @@ from nca_core.solvers.solution import Solution
 
 logger = logging.getLogger(__name__)
 
+CELLS = (
+    "These are single cells, which are no replicates, so the comparisons are only ranked. To test "
+    "them on the sums of each sample's cells, use fit_cells, or `cells:` in the workflow."
+)
 NO_REPLICATES = (
     "Without replicates, p-values cannot show that conditions differ: they reflect only the "
     "scatter between genes."

@@ -11,11 +11,15 @@ from scipy import sparse
 
 from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples
+from nca_core.expression.levels import normalised_libraries
+from nca_core.expression.options import Normalisation
+from nca_core.expression.steps import Steps
 from nca_core.io.h5ad import Cells, Matrix, open_cells
 
 _COUNT_LAYER = re.compile("count|umi|raw", re.IGNORECASE)
 _LOG_BASES = {"normalised": None, "log-normalised": np.e, "log2-normalised": 2.0}
 _PREFERRED = ["counts", *_LOG_BASES, "estimated counts"]
+_FEW_CELLS, _BULK_DEPTH = 30, 100_000
 
 
 @dataclass(frozen=True)
@@ -158,6 +162,25 @@ def fitted_values(data: Any, layer: str | None, as_it_is: bool) -> tuple[Matrix,
     values = stored.T if sparse.issparse(stored) else np.asarray(stored, float).T
     note = "The values are those of .raw, as they are." if name == "raw" else None
     return cells.matrices[name], values, note
+
+
+def bulk_levels(data: Any, layer: str | None) -> pd.DataFrame | None:
+    """An AnnData of bulk samples as a table, with its counts as log2 levels. None for cells."""
+    with open_cells(data) as cells:
+        counts = find_counts(cells, layer)
+        matrix = counts.matrix if counts else fitted_values(data, layer, as_it_is=False)[0]
+        chunks = counts.chunks() if counts else (matrix.rows(*span) for span in matrix.spans())
+        first = next(chunks)
+        is_sparse = first.count_nonzero() < np.prod(first.shape) / 2
+        is_thin = np.median(depths_of(first)) < _BULK_DEPTH
+        if matrix.n_cells > _FEW_CELLS and is_sparse and is_thin:
+            return None
+        values = sparse.vstack([first, *chunks]).toarray().T.astype(float)
+    table = pd.DataFrame(values, matrix.var.index, data.obs_names)
+    if counts:
+        _, table = normalised_libraries(table, None, "counts", Normalisation(), Steps(len(table)))
+    table.attrs["gene_names"] = matrix.gene_names
+    return table
 
 
 def depths_of(rows: sparse.csr_array) -> Floats:

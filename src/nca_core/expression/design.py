@@ -34,7 +34,7 @@ def assign_controls(
     reference = {}
     for group in groups.index[groups["condition"].isin(list(rules))]:
         rule = rules[groups.at[group, "condition"]]
-        reference[group] = _control_of(group, rule, groups, time_unit)
+        reference[group] = _control_of(group, str(rule), groups, time_unit)
     _check(reference, groups)
     return sheet.assign(reference=[reference.get(group, group) for group in sheet["group"]])
 

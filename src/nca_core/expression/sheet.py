@@ -42,8 +42,9 @@ SHEET_COLUMNS = ("sample", "condition", "treatment", "time", "time_h")
 
 
 def label_key(label: object) -> str:
-    """A label without the letter case, stray spaces and full stop that make no difference."""
-    return " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split()).rstrip(".")
+    """A label without the letter case, stray spaces, full stop or .0 that make no difference."""
+    key = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split()).rstrip(".")
+    return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key
 
 
 def group_name(condition: str, hours: float) -> str:
@@ -71,7 +72,7 @@ def parse_sheet(
     cells = _as_text(table)
     named = [condition] if isinstance(condition, str) else list(condition or ())
     factors = [find_column(name, cells, "condition") for name in named]
-    listed = [adjust] if isinstance(adjust, str) else adjust or ()
+    listed = [adjust] if isinstance(adjust, str) else () if adjust is None else adjust
     adjusted = [find_column(str(name), cells, "adjust") for name in listed]
     free = cells.drop(columns=factors + adjusted)
     factors = factors or list(

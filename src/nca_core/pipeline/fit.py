@@ -54,7 +54,9 @@ def fit_dataset(
         require_matches([design], contrasts)
     extra: dict[str, pd.DataFrame] = {}
     checks: list[Check] = []
-    species = species or translated_species(inputs["dataset_checks"])
+    # Human symbols are left to be recognised, so that `fit` on the same table gives the same.
+    if not species and translated_species(inputs["dataset_checks"]) == "mouse":
+        species = "mouse"
     arguments = arguments | {"species": species}
     with (
         naming(inputs["expression"], inputs["network"]),

@@ -7,12 +7,13 @@ import fcntl
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from snakemake.io import IOFile
+from snakemake.jobs import Job
 
 from nca_core.errors import InputError, examples
 
@@ -76,6 +77,24 @@ def require_unchanged(before: Mapping[str, tuple[int, int]], results: str) -> No
         for name in ("report.html", "provenance.json", "summary.txt"):
             Path(results, name).unlink(missing_ok=True)
         raise InputError(f"{examples(changed)} changed during the run. Run it again.")
+
+
+def renew_unrecorded(results: str) -> None:
+    """Have Snakemake make again each result that it has no full record of.
+
+    It would otherwise keep such a result, whatever became of its settings and inputs. That happens
+    when a rule gains an output, or a project is copied without its .snakemake folder.
+    """
+    outdated = Job.outputs_older_than_script_or_notebook
+
+    async def or_unrecorded(job: Any) -> AsyncIterator[str]:
+        ours = [path for path in job.output if path.startswith(f"{results}/")]
+        if ours and not job.dag.workflow.persistence.has_metadata(job):
+            yield ours[0]
+        async for path in outdated(job):
+            yield path
+
+    Job.outputs_older_than_script_or_notebook = or_unrecorded
 
 
 def lock(results: str) -> None:
