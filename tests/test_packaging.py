@@ -3,6 +3,7 @@ import sys
 import tomllib
 from importlib.metadata import packages_distributions, requires
 
+import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -29,6 +30,7 @@ def test_every_dependency_and_each_of_theirs_has_a_pin_that_satisfies_it():
         assert set(theirs) <= set(pins), name
 
 
+@pytest.mark.slow
 def test_every_library_that_the_source_imports_is_declared():
     paths = [*(BUNDLE / "src").rglob("*.py"), *(BUNDLE / "workflow").rglob("*.py")]
     nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_bytes()))]

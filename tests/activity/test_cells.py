@@ -127,6 +127,7 @@ SAVED = [in_layer, in_raw, under_ids, lambda data: data[::-1, ::-1].copy()]
 SAVED += map(stored_as, [sparse.csc_matrix, lambda x: x.toarray().astype(int), logged])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", SAVED)
 def test_the_usual_ways_to_save_cells_give_one_result(change, tmp_path, monkeypatch):
     clean = nca_core.fit_cells(simulated(), NETWORK, **COLUMNS)

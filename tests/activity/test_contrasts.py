@@ -67,6 +67,7 @@ def test_a_change_in_all_genes_alike_calls_no_regulator():
     assert calls <= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("conditions", ["AABB", "AAABBB" + "C" * 12, "ABBB"])
 def test_regulators_that_vary_between_replicates_are_not_called(conditions):
     calls = 0

@@ -24,6 +24,7 @@ def example(real_data, tmp_path, monkeypatch):
     return lambda name: yaml.safe_load((EXAMPLES / f"{name}.yaml").read_text()) | mirror
 
 
+@pytest.mark.slow
 def test_planted_activities_are_recovered(run_workflow, tmp_path):
     config = {
         "datasets": {"toy": {"simulate": {}}},
@@ -40,6 +41,7 @@ def test_planted_activities_are_recovered(run_workflow, tmp_path):
     assert steps["rows"].iloc[0] - steps["removed"].sum() == kept > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["anchored", "nca"])
 def test_only_a_filtered_method_needs_replicates(run_workflow, tmp_path, method):
     (tmp_path / "levels.csv").write_text("gene,wt,ko\nA,8.5,10.5\nB,9.5,9.5\n")
@@ -59,6 +61,7 @@ def test_only_a_filtered_method_needs_replicates(run_workflow, tmp_path, method)
         assert "No group has replicates" in process.stderr
 
 
+@pytest.mark.slow
 def test_gse55942_by_accession(example, run_workflow):
     target = "results/kras_suppression/hct116/log_ratios.tsv"
     run_workflow(example("gse55942"), target)
@@ -68,6 +71,7 @@ def test_gse55942_by_accession(example, run_workflow):
     assert dusp6["LacZ ORF KRAS suppression"] < -1 < dusp6["KRAS ORF KRAS suppression"]
 
 
+@pytest.mark.slow
 def test_tp53_ranks_first_four_hours_after_irradiation(example, run_workflow):
     folders = [f"results/p53/molt4/{prior}/anchored" for prior in ("tfacts_signed", "collectri")]
     run_workflow(example("p53"), *(f"{folder}/scores.tsv" for folder in folders))

@@ -95,6 +95,7 @@ def test_a_passing_fault_is_retried(server, target, fault):
     assert target.read_bytes() == EDGES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "message", "requests"),
     [

@@ -44,6 +44,7 @@ def mutated(seeds, rng):
     return bytes(data)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reader", "seeds"),
     [

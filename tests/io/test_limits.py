@@ -43,6 +43,7 @@ def declaring_size(archive, size):
     return archive[:at] + size.to_bytes(4, "little") + archive[at + 4 :]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
 def test_bombs_are_refused_under_a_memory_cap(saved):
     bombs = {

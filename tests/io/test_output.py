@@ -36,6 +36,7 @@ def test_a_table_reads_back_exactly(tmp_path, name):
     assert (tmp_path / name).read_bytes() == first
 
 
+@pytest.mark.slow
 @given(st.lists(st.text("'=+-@1.a \t\n\r\"é", min_size=1, max_size=5), min_size=1, max_size=6))
 @settings(deadline=None, derandomize=True, max_examples=150)
 def test_any_text_reads_back_and_none_is_a_formula(tmp_path_factory, texts):

@@ -152,6 +152,7 @@ def test_sheets_are_chosen_by_name(saved):
         read_expression(path, sheet="third")
 
 
+@pytest.mark.slow
 def test_a_wide_table(saved):
     wide = pd.DataFrame(np.full((3, 30_000), 1.25), ["x", "y", "z"]).add_prefix("cell_")
     assert read_expression(saved(wide.to_csv())).equals(wide)

@@ -25,6 +25,7 @@ def planted(seed, signed=False):
     return x @ rng.random((8, 2)) @ rng.random((2, 6)) @ y.T, x, y
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("robust", [False, True])
 @pytest.mark.parametrize("seed", range(8))
 def test_the_stated_objective_never_rises_for_signed_singular_features(robust, seed):
@@ -49,6 +50,7 @@ def test_a_planted_model_is_recovered(robust, signed):
     assert np.linalg.norm(a - x @ w @ h.T @ y.T) < 0.01 * np.linalg.norm(a)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("robust", [False, True])
 def test_a_general_optimiser_cannot_improve_the_result(robust):
     a, x, y = planted(2, signed=True)

@@ -27,6 +27,7 @@ def numerically_compliant(matrix, n_samples, rng):
     return not np.any(numeric_faults(matrix, rng)) and matrix.sum(axis=1).max() <= n_samples
 
 
+@pytest.mark.slow
 def test_criteria_agree_with_numeric_ranks():
     rng = np.random.default_rng(0)
     compliant = 0
@@ -68,6 +69,7 @@ def test_offenders_and_causes_are_named():
     assert set(nca_core.prune_network(network, 5)["source"]) == {"BIG", "TWIN2"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subspace", [False, True])
 def test_division_is_first_fit_and_pruning_is_compliant(subspace):
     rng = np.random.default_rng(1)

@@ -38,6 +38,7 @@ def noiseless():
     return [(instance, labelled(instance)) for instance in instances]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", CLASSICAL)
 def test_every_classical_method_recovers_100_noiseless_instances(method, noiseless):
     for instance, data in noiseless:
