@@ -1,6 +1,6 @@
 """How far an edge is believed, and how several priors become one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,11 +44,11 @@ def reference_confidence(references: pd.Series) -> Floats:
 
 def integrate(layers: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The prior `integrated`, from the table of each of its sources as it was read."""
-    table = _stacked({name: graded_layer(name, layers[name]) for name in LAYERS})
+    table = _stacked((name, graded_layer(name, layers[name])) for name in LAYERS)
     curated = table["prior"] == 0
     support = np.bincount(table["edge"], np.where(curated, 1.0, table["confidence"]))
-    kept = table[support[table["edge"]] >= WEAKEST]
-    return _summed(kept, [layer.weight for layer in LAYERS.values()])
+    table = table[support[table["edge"]] >= WEAKEST]
+    return _summed(table, [layer.weight for layer in LAYERS.values()])
 
 
 def graded_layer(name: str, table: pd.DataFrame) -> pd.DataFrame:
@@ -84,7 +84,7 @@ def merge_priors(
         if name not in priors:
             raise unknown("prior", name, priors)
         require_number(f"The weight of {name}", weight, 1e-9)
-    return _summed(_stacked(priors), [(weights or {}).get(name, 1.0) for name in priors])
+    return _summed(_stacked(priors.items()), [(weights or {}).get(name, 1.0) for name in priors])
 
 
 def regulon_shares(pattern: Pattern) -> Floats:
@@ -95,16 +95,21 @@ def regulon_shares(pattern: Pattern) -> Floats:
     return sizes * grade[pattern.regulator] / (grade[grade > 0].mean() * length[pattern.regulator])
 
 
-def _stacked(priors: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def _stacked(priors: Iterable[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
     """The priors' edges with their shares as confidence, and numbers for each edge and prior."""
     tables = []
-    for number, (name, network) in enumerate(priors.items()):
+    for number, (name, network) in enumerate(priors):
         prior = as_prior(network)
-        table = prior.edges().assign(confidence=regulon_shares(prior.pattern), prior=number)
-        tables.append(table if "evidence" in table else table.assign(evidence=str(name)))
+        table = prior.edges()
+        table["confidence"], table["prior"] = regulon_shares(prior.pattern), np.int16(number)
+        if "evidence" not in table:
+            table["evidence"] = str(name)
+        tables.append(table)
     table = pd.concat(tables, ignore_index=True)
+    tables.clear()  # Millions of rows: no second copy is kept.
     (regulator, _), (gene, targets) = encode_ids(table["source"]), encode_ids(table["target"])
-    return table.assign(edge=pd.factorize(regulator * len(targets) + gene)[0])
+    table["edge"] = pd.factorize(regulator * len(targets) + gene)[0]
+    return table
 
 
 def _summed(table: pd.DataFrame, weights: Sequence[float]) -> pd.DataFrame:
