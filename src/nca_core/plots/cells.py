@@ -114,6 +114,7 @@ def _boxes(labels: pd.DataFrame, activities: pd.DataFrame, title: str) -> Figure
         axes.hlines(rows, lowest, highest, colours, linewidth=1)
         axes.hlines(rows, low, high, colours, linewidth=6)
         axes.scatter(median, rows, 30, "white", marker="|", zorder=3)
+        axes.locator_params("x", nbins=3)
         axes.set(title=shortened(name, 14), ylim=(len(names) - 0.5, -0.5), yticks=[])
     label_places(panels[0, 0], "y", names)
     return figure
