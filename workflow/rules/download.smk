@@ -97,6 +97,7 @@ rule download_series_platform:
         mirror=MIRROR,
         listed=LISTED,
         replaced=list(LOCAL_PLATFORMS),
+        content=LOCAL_CONTENT,
     script:
         "../scripts/download_series_platform.py"
 

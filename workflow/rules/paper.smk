@@ -92,7 +92,7 @@ if PAPER:
         params:
             conditions=paper_conditions,
             species=paper_species,
-            content=content(system_files),
+            content=content(lambda w: [system_files(w), paper_gene_sets(w)]),
             regulators=PAPER.regulators,
             seed=CONFIG.seed,
             indices=replicates_in,
@@ -130,7 +130,7 @@ if PAPER:
         params:
             conditions=paper_conditions,
             species=paper_species,
-            content=content(system_files),
+            content=content(lambda w: [system_files(w), paper_gene_sets(w)]),
             regulators=PAPER.regulators,
             seed=CONFIG.seed,
             indices=list(range(PAPER.configurations)),
@@ -160,7 +160,7 @@ if PAPER:
         params:
             conditions=paper_conditions,
             species=paper_species,
-            content=content(system_files),
+            content=content(lambda w: [system_files(w), paper_gene_sets(w)]),
             regulators=PAPER.regulators,
             seed=CONFIG.seed,
             indices=list(range(PAPER.configurations)),

@@ -88,7 +88,9 @@ def renew_unrecorded(results: str) -> None:
     outdated = Job.outputs_older_than_script_or_notebook
 
     async def or_unrecorded(job: Any) -> AsyncIterator[str]:
-        ours = [path for path in job.output if path.startswith(f"{results}/")]
+        ours = [
+            path for path in job.output if path.startswith(f"{results}/") and Path(path).exists()
+        ]
         if ours and not job.dag.workflow.persistence.has_metadata(job):
             yield ours[0]
         async for path in outdated(job):

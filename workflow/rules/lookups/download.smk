@@ -49,3 +49,6 @@ def untracked(value):
 # Moving the mirror must not delete files that are already here, and may not be had again offline.
 MIRROR = untracked(CONFIG.mirror or os.environ.get("NCA_MIRROR"))
 LISTED = untracked([row for row in CATALOGUE.values() if row["kind"] == "platform"])
+LOCAL_CONTENT = (
+    content(lambda w: [series_matrix(w), LOCAL_PLATFORMS]) if CONFIG.sources else untracked(None)
+)
