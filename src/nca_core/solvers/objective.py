@@ -85,7 +85,7 @@ class Loss(NamedTuple):
     def of(self, regulators: NDArray[np.integer], edges: NDArray[np.integer]) -> "Loss":
         """The same loss for a sub-network."""
         own = [field[regulators] for field in self[:2]] + [field[edges] for field in self[2:6]]
-        return Loss(*own, *self[6:])  # type: ignore[arg-type]
+        return Loss._make([*own, *self[6:]])
 
 
 _EDGES: WeakKeyDictionary[Pattern, Edges] = WeakKeyDictionary()
