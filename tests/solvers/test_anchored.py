@@ -300,3 +300,12 @@ def test_restarts_agree_on_a_clear_problem():
     expression, pattern, *_ = planted(12)
     assert run(expression, pattern).agreement is None
     assert run(expression, pattern, restarts=4).agreement.min() > 0.99
+
+
+def test_learned_strengths_leave_an_error_in_proportion_to_the_activity():
+    expression, pattern, *_ = planted(0, noise=1)
+    model = run(expression, pattern).model
+    sample = pattern.matrix(model.strengths) @ np.eye(6)[:, :1] * 10 + expression[:, :1]
+    certain = replace(model, scale_errors=np.zeros(6))
+    errors, without = (each.project(pattern, sample).standard_errors for each in (model, certain))
+    assert errors[0, 0] > 1.1 * without[0, 0]

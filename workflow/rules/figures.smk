@@ -1,5 +1,9 @@
 # Figures of each dataset's quality and of each fit.
 
+
+include: "lookups/figures.smk"
+
+
 QUALITY_FIGURES = {
     "pca": (
         "Do replicates lie together?",
@@ -25,18 +29,6 @@ FIT_FIGURE_FILES = {
     name: figure(f"{FIT}/figures/{name}")
     for name in ("contrasts", "heatmap", "profiles", "targets", "convergence")
 }
-
-
-def fit_figures(dataset, prior, method):
-    files = [str(file) for each in FIT_FIGURE_FILES.values() for file in each]
-    return expand(files, dataset=dataset, prior=prior, method=method)
-
-
-def shown_tables(dataset, prior, method):
-    """The tables of a fit and of its dataset that the figures and the report read."""
-    own = ["columns", "samples"] if dataset in WITH_DESIGN else ["columns"]
-    files = {name: f"{RESULTS}/{dataset}/{name}.tsv" for name in own}
-    return fit_results(dataset, prior, method) | files
 
 
 # The report draws its own charts and only links these, so it does not wait for them.

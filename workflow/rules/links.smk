@@ -1,5 +1,9 @@
 # Link sets: from links and features to ranked candidates, and the evaluation of the methods.
 
+
+include: "lookups/links.smk"
+
+
 LINK_SET = f"{RESULTS}/links/{{link_set}}"
 LINK_FIGURES = {
     "known": "a tenth of the links hidden (the paper's figure 1)",
@@ -12,21 +16,6 @@ LINK_FIGURES = {
 
 wildcard_constraints:
     link_set=one_of(CONFIG.links),
-
-
-def link_files(wildcards):
-    link_set = CONFIG.links[wildcards.link_set]
-    return {"sources": [source_file(name) for name in link_set.sources()], "own": link_set.files()}
-
-
-def link_settings(*keys):
-    """A param with these settings of the link set, beside those that decide its data."""
-
-    def settings(wildcards):
-        link_set = CONFIG.links[wildcards.link_set]
-        return link_set.inputs() | {key: link_set.plain()[key] for key in keys}
-
-    return settings
 
 
 rule rank_links:

@@ -18,10 +18,7 @@ SOLVER_MB = (
 )
 YEAST = {"expression": source_file("yeast_expression"), "network": source_file("yeast_network")}
 SOLVER_DATA = SOLVERS.plain()["data"] | ({"yeast": YEAST} if SOLVERS.yeast else {})
-
-
-def solver_data(wildcards):
-    return SOLVER_DATA[wildcards.data]
+solver_data = lambda wildcards: SOLVER_DATA[wildcards.data]
 
 
 rule solve_instances:

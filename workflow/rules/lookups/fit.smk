@@ -59,7 +59,7 @@ def fit_inputs(method, wildcards):
 
 
 def fit_rules():
-    """A rule for each method and set of outputs: name, method, outputs, dataset/prior pairs."""
+    """For each method and set of outputs, a name, the method, the outputs and their fits."""
     pairs, names = defaultdict(list), Counter()
     for dataset, prior, method in FITS:
         start = f"{RESULTS}/{dataset}/{prior}/"

@@ -10,7 +10,7 @@ with refusing_bad_config():
 
 # A job that finds that it needs the gene tables fetches them itself.
 if CONFIG.mirror:
-    os.environ["NCA_MIRROR"] = CONFIG.mirror
+    os.environ.update(NCA_MIRROR=CONFIG.mirror)
 
 
 def prior_file(prior):
