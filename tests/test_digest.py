@@ -10,6 +10,7 @@ import pytest
 import nca_core
 
 INNER = "from nca_core.compiled import compiled\n@compiled\ndef inner():\n    return {}\n"
+INLINED = "from numba.extending import register_jitable as j\n@j\ndef inner():\n    return {}\n"
 OUTER = (
     "from nca_core.compiled import compiled\nfrom nca_core.extra.inner import inner\n"
     "@compiled\ndef outer():\n    return inner()\n"
@@ -52,11 +53,13 @@ def test_a_scripts_digest_follows_what_it_imports_through_any_number_of_modules(
 
 
 @pytest.mark.slow
-def test_editing_a_compiled_function_renews_the_cached_kernels_that_call_it(extra):
+@pytest.mark.parametrize("inner", [INNER, INLINED])
+def test_editing_a_compiled_function_renews_the_cached_kernels_that_call_it(extra, inner):
+    (extra / "inner.py").write_text(inner.format(1))
     assert "answer 1" in python(extra, CALL)
     again = python(extra, CALL)
     assert "data loaded" in again and "data saved" not in again
-    (extra / "inner.py").write_text(INNER.format(2))
+    (extra / "inner.py").write_text(inner.format(2))
     assert "answer 2" in python(extra, CALL)
 
 

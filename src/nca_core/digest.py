@@ -9,6 +9,7 @@ from pathlib import Path
 _PACKAGES = Path(__file__).parents[1]
 _MODULE = re.compile(r"\bnca_core(?:\.\w+)+")
 _FROM_PACKAGE = re.compile(r"from (nca_core[\w.]*) import (\([^)]*\)|.*)")
+_COMPILES = re.compile(rb"^(from|import) (numba|nca_core\.compiled)\b", re.MULTILINE)
 _TEMPLATES = (".html", ".css", ".js")
 
 
@@ -49,7 +50,4 @@ def library_digest(script: Path) -> str:
 @cache
 def kernel_digest(module: Path) -> str:
     """Hash the modules whose compiled functions this one could call, and how they are compiled."""
-    compiler = Path(__file__).with_name("compiled.py")
-    return _digest(
-        {compiler} | {other for other in _reached(module) if compiler in _imports(other)}
-    )
+    return _digest(path for path in _reached(module) if _COMPILES.search(path.read_bytes()))
