@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nca_core.arrays import Floats
+from nca_core.checks import Check
 from nca_core.errors import InputError, examples, unknown
 from nca_core.expression.design import assign_controls, comparisons, usual_control
 from nca_core.expression.design_options import terms_of
@@ -47,20 +49,46 @@ def sheet_with_controls(
     adjust: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Parse the sheet that was given to `fit`. One that the workflow wrote names its controls."""
+    stated: dict[str, Any] = {"condition": condition, "adjust": adjust, "control": control}
+    return read_design(table, columns, contrasts=contrasts, checks=[], **stated)
+
+
+def read_design(
+    table: Any,
+    samples: pd.Index,
+    *,
+    condition: str | Sequence[str] | None = None,
+    time: str | None = None,
+    time_unit: str | None = None,
+    adjust: str | Sequence[str] | Mapping[str, str] | None = None,
+    ignore: str | Sequence[str] = (),
+    control: str | Mapping[str, str] | None = None,
+    contrasts: Contrasts | None = MappingProxyType({}),
+    checks: list[Check],
+) -> pd.DataFrame:
+    """A user's sheet, for a table with these `samples`, as a sheet that says its whole design.
+
+    `contrasts` is None if they come later. Guesses and warnings are added to `checks`.
+    """
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"`samples` must be a DataFrame, not a {type(table).__name__}.")
-    if condition is None:
-        labels = [side for sides in contrasts.values() for side in terms_of(sides)]
+    table = table.drop(columns=[ignore] if isinstance(ignore, str) else list(ignore))
+    if not condition:
+        labels = [side for sides in (contrasts or {}).values() for side in terms_of(sides)]
         condition = column_holding(table, labels + [control] * isinstance(control, str))
-    sheet = parse_sheet(table, condition=condition, adjust=adjust, samples=columns)
+    adjust = list(adjust) if isinstance(adjust, Mapping) else adjust
+    sheet = parse_sheet(
+        table, time_unit, condition=condition, time=time, adjust=adjust, samples=samples
+    )
     if control is None and {"sample", "group", "reference"} <= set(table.columns):
         references = dict(table[["sample", "reference"]].astype(str).to_numpy())
         sheet["reference"] = sheet["sample"].map(references)
         if not sheet["reference"].isin(sheet["group"]).all():
             raise InputError("The sheet's `reference` does not name its groups. Give a control.")
-    elif control is not None or not contrasts:
-        sheet = assign_controls(sheet, _evident_control(sheet) if control is None else control)
-    return match_samples(sheet, columns)
+    elif control is not None or contrasts == {}:
+        control = _evident_control(sheet) if control is None else control
+        sheet = assign_controls(sheet, control, time_unit)
+    return match_samples(sheet, samples)
 
 
 def plan_comparisons(sheet: pd.DataFrame, contrasts: Contrasts | None = None) -> Plan:
