@@ -58,12 +58,14 @@ def named(
     species: str | None = None,
     id_type: str | None = None,
     annotation: Annotation | None = None,
+    orthologues: Annotation | None = None,
 ) -> Named:
     """Translate the ids to the prior's names, and average the rows that are one gene.
 
     Expression and a network that do not belong together are refused.
     """
-    stated = GeneIds.validated({"species": species, "id_type": id_type}, "The ids are misdescribed")
+    given = {"species": species, "id_type": id_type, "orthologues": orthologues}
+    stated = GeneIds.validated(given, "The ids are misdescribed")
     names, n_targets = prior.regulators.tolist(), len(prior.targets)
     numbered = names[0] in ("0", "1") and names == [
         str(int(names[0]) + at) for at in range(len(names))
@@ -71,8 +73,8 @@ def named(
     translation = translate(
         measured.genes,
         prior.targets,
-        # Regulators called 1, 2, 3... are not genes.
-        prior.regulators + " (regulator)" if numbered else prior.regulators,
+        # Regulators called 1, 2, 3... are not genes, nor is the pathway EGFR.
+        prior.regulators + " (set)" if numbered or prior.kind != "regulator" else prior.regulators,
         np.diff(prior.pattern.gene_start),
         stated,
         measured.gene_names,
@@ -139,7 +141,7 @@ def align(measured: Measured, prior: Prior, all_genes: bool) -> Aligned:
     n_targets = whole.n_targets - np.bincount(whole.regulator[~kept], minlength=len(own))
     fitted = n_targets > 0
     pattern = whole.on_rows(rows, len(genes), kept)
-    modelled = Prior(pattern, genes, prior.regulators[fitted], one.annotations)
+    modelled = replace(one, pattern=pattern, targets=genes, regulators=prior.regulators[fitted])
     reasons = ["", "its only measured target is its own transcript"]
     why = np.select([fitted, own], reasons, "no measured target").astype(object)
     return Aligned(

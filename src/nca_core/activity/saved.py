@@ -30,6 +30,7 @@ def save_model(model: Model, path: str | Path) -> None:
         "edge_regulator": network.pattern.regulator.astype(np.int32),
         "edge_sign": network.pattern.sign.astype(np.int8),
         "edge_confidence": network.pattern.confidence,
+        "kind": network.kind,
     } | {f"model_{name}": value for name, value in vars(model.parameters).items()}
     with whole_file(path) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
@@ -63,4 +64,5 @@ def _model(arrays: dict) -> Model:
     if len(parameters["strengths"]) != pattern.matrix(pattern.sign).nnz:
         raise ValueError("its strengths do not match its edges")
     pattern.matrix(pattern.sign).check_format()
-    return Model(method, Prior(pattern, genes, regulators), kind(**parameters))
+    network = Prior(pattern, genes, regulators, kind=str(arrays.get("kind", "regulator")))
+    return Model(method, network, kind(**parameters))

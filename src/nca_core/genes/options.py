@@ -1,6 +1,6 @@
 """What a user may state about gene ids."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
@@ -23,3 +23,5 @@ class GeneIds(Section):
 
     species: Annotated[str | None, BeforeValidator(_plain)] = None
     id_type: Annotated[IdType | None, BeforeValidator(_plain)] = None
+    orthologues: Any = None
+    """Each gene's counterpart in the prior's species: a file, a mapping or a table."""

@@ -24,6 +24,8 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 BUNDLE = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
 """Where the workflow's files are: inside the package in a wheel, or else in the checkout."""
 
+SET_KINDS = ("regulator", "pathway", "gene set")
+"""What the sets of a prior can be."""
 
 GENE_TABLES = {
     "human": ("human_genes", "orthologues"),

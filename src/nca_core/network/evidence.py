@@ -9,7 +9,15 @@ import pandas as pd
 from nca_core.arrays import Floats
 from nca_core.errors import InputError, require_number, unknown
 from nca_core.network.pattern import Pattern, prior_weights
-from nca_core.network.prior import ANNOTATIONS, as_prior, encode_ids, joined_texts, tidy_network
+from nca_core.network.prior import (
+    ANNOTATIONS,
+    CURATED,
+    Prior,
+    as_prior,
+    encode_ids,
+    joined_texts,
+    tidy_network,
+)
 
 
 class Layer(NamedTuple):
@@ -20,7 +28,7 @@ class Layer(NamedTuple):
 
 
 LAYERS = {
-    "collectri": Layer("curated", 1.0),
+    "collectri": Layer(CURATED, 1.0),
     "dorothea": Layer("DoRothEA", 0.35),
     "remap": Layer("ChIP-seq", 0.75, ranked=True),
     "literature_chip": Layer("ChIP-seq", 0.63),
@@ -39,7 +47,25 @@ WEAKEST = 0.035
 
 def reference_confidence(references: pd.Series) -> Floats:
     """It grows with the number of papers, which are joined by semicolons. None counts as one."""
-    return (references.fillna("").astype(str).str.count(";").to_numpy(float) + 1) ** PAPER_POWER
+    counts = [text.count(";") if isinstance(text, str) else 0 for text in references.tolist()]
+    return (np.array(counts, float) + 1) ** PAPER_POWER
+
+
+def curated_part(prior: Prior) -> Pattern:
+    """The curated edges, believed as their papers warrant; or all, if none is marked as such."""
+    pattern, notes = prior.pattern, prior.annotations
+    if "evidence" not in notes:
+        return pattern
+    codes, texts = pd.factorize(notes["evidence"])
+    marked = np.array([*(CURATED in str(text).split(";") for text in texts), False])
+    edges = np.flatnonzero(marked[codes][pattern.origin])
+    if len(edges) in (0, pattern.n_edges):
+        return pattern
+    confidence = pattern.confidence[edges]
+    if "references" in notes:
+        confidence = reference_confidence(pd.Series(notes["references"][pattern.origin[edges]]))
+    ends = pattern.gene[edges], pattern.regulator[edges], pattern.sign[edges]
+    return Pattern(*ends, pattern.n_genes, pattern.n_regulators, confidence, pattern.origin[edges])
 
 
 def integrate(layers: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -126,4 +152,8 @@ def _summed(table: pd.DataFrame, weights: Sequence[float]) -> pd.DataFrame:
     )
     for name in table.columns.intersection(ANNOTATIONS):
         merged[name] = joined_texts(table[name].to_numpy(), edge, len(merged))
+    if "kind" in table:
+        # Pathways and regulators together are sets of genes, and no more.
+        kinds = table["kind"].fillna("regulator").unique()
+        merged["kind"] = kinds[0] if len(kinds) == 1 else "gene set"
     return tidy_network(merged)

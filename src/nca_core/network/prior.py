@@ -7,6 +7,7 @@ import pandas as pd
 
 from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError, examples
+from nca_core.io.catalogue import SET_KINDS
 from nca_core.names import id_texts, match_key, natural_key
 from nca_core.network.pattern import Pattern
 
@@ -14,6 +15,9 @@ GRADES = {"a": 1.0, "b": 0.7, "c": 0.5, "d": 0.35, "e": 0.25}
 """The confidence of DoRothEA's letters."""
 ANNOTATIONS = ("evidence", "references")
 """Columns of text about an edge, whose items are joined by semicolons."""
+CURATED = "curated"
+"""The `evidence` of an edge that was read from a paper."""
+_SLIGHTEST = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +29,13 @@ class Prior:
     regulators: pd.Index
     annotations: dict[str, np.ndarray] = field(default_factory=dict)
     """The network's `evidence` and `references`, if it has them, at `pattern.origin`."""
+    kind: str = "regulator"
+    """What its sets are: one of SET_KINDS. Only a regulator has a transcript of its own."""
 
     def edges(self) -> pd.DataFrame:
         """source, target and weight (+1, -1 or NaN for unknown), in the pattern's order.
 
-        Confidence and annotations follow, where the network has any.
+        Confidence and annotations follow, where the network has any, and an unusual `kind`.
         """
         pattern = self.pattern
         graded = {"confidence": pattern.confidence} if (pattern.confidence != 1).any() else {}
@@ -41,12 +47,18 @@ class Prior:
             }
             | graded
             | {name: texts[pattern.origin] for name, texts in self.annotations.items()}
+            | ({} if self.kind == "regulator" else {"kind": self.kind})
         )
 
     def select(self, regulators: Ints) -> "Prior":
         """The sub-network of the regulators with these ascending numbers."""
         pattern, genes, _ = self.pattern.select(regulators)
-        return Prior(pattern, self.targets[genes], self.regulators[regulators], self.annotations)
+        return replace(
+            self,
+            pattern=pattern,
+            targets=self.targets[genes],
+            regulators=self.regulators[regulators],
+        )
 
     def locate(self, regulators: list[str], purpose: str) -> Ints:
         """The numbers of the named regulators."""
@@ -64,11 +76,28 @@ def as_prior(network: pd.DataFrame) -> Prior:
     known one. A weight of 0 is no edge, as in a matrix. Without `weight`, a column `mor` (as in
     DoRothEA) or `sign` serves. `confidence` is a positive number or a letter from A to E. A
     repeated edge has its highest confidence, and all of its evidence and references.
+
+    The size of a weight, against those of its regulator's other edges, multiplies the confidence.
     """
+    prior, sizes = _listed(network)
+    if sizes is None:
+        return prior
+    pattern, known = prior.pattern, ~np.isnan(sizes)
+    sizes = sizes / np.nanmax(sizes)
+    squares = pattern.regulator_sums(np.nan_to_num(sizes) ** 2)
+    usual = np.sqrt(squares / pattern.regulator_sums(known).clip(1)).clip(1e-300)
+    relative = np.where(known, sizes / usual[pattern.regulator], 1.0).clip(
+        _SLIGHTEST, 1 / _SLIGHTEST
+    )
+    return replace(prior, pattern=replace(pattern, confidence=pattern.confidence * relative))
+
+
+def _listed(network: pd.DataFrame) -> tuple[Prior, Floats | None]:
+    """The prior by its signs alone and, if they are graded, the sizes of its edges' weights."""
     if not isinstance(network, pd.DataFrame):
         raise InputError(f"The network must be a DataFrame, not a {type(network).__name__}.")
     headers = dict(zip(match_key(network.columns), range(network.shape[1]), strict=True))
-    confidence, annotations = np.empty(0), {}
+    confidence, annotations, kind = np.empty(0), {}, "regulator"
     if "source" in headers and "target" in headers:
         regulator, regulators = encode_ids(network.iloc[:, headers["source"]], natural=True)
         gene, targets = encode_ids(network.iloc[:, headers["target"]])
@@ -79,6 +108,8 @@ def as_prior(network: pd.DataFrame) -> Prior:
             confidence = _confidence(network.iloc[:, headers["confidence"]])
         named = [name for name in ANNOTATIONS if name in headers]
         annotations = {name: network.iloc[:, headers[name]].to_numpy(object) for name in named}
+        if "kind" in headers:
+            kind = set_kind(network.iloc[:, headers["kind"]])
     else:
         values = _numbers(
             network,
@@ -102,13 +133,34 @@ def as_prior(network: pd.DataFrame) -> Prior:
         gene, targets = (np.cumsum(used) - 1)[gene], targets[used]
     sign, shape = np.subtract(weight > 0, weight < 0, dtype=float), (len(targets), len(regulators))
     pattern = Pattern.from_edges(gene, regulator, sign, shape, confidence, origin)
-    return without_repeats(Prior(pattern, targets, regulators, annotations))
+    prior = without_repeats(Prior(pattern, targets, regulators, annotations, kind))
+    if not ((sizes := np.abs(weight)) != 1)[sign != 0].any():
+        return prior, None
+    if np.isinf(sizes).any():
+        raise InputError("A weight must be a finite number, and the network has infinite ones.")
+    sizes = np.fmax.reduceat(sizes[np.searchsorted(origin, pattern.origin)], _firsts(pattern))
+    return prior, np.where(prior.pattern.sign == 0, np.nan, sizes)
+
+
+def set_kind(column: pd.Series) -> str:
+    """What a column `kind` says that the sets are. One with other words means something else."""
+    words = {word.replace("_", " ") for word in match_key(column.dropna().unique())}
+    if not words or not words <= set(SET_KINDS):
+        return "regulator"
+    if len(words) > 1:
+        raise InputError(
+            f"The network's column kind mixes {examples(sorted(words))}. Fit each kind by itself."
+        )
+    return words.pop()
 
 
 def tidy_network(network: pd.DataFrame) -> pd.DataFrame:
     """One row an edge, sorted. A regulator without an edge has a row without a target."""
-    prior = as_prior(network)
-    edges = prior.edges().iloc[prior.pattern.by_regulator].reset_index(drop=True)
+    prior, sizes = _listed(network)
+    edges = prior.edges()
+    if sizes is not None:
+        edges["weight"] *= sizes
+    edges = edges.iloc[prior.pattern.by_regulator].reset_index(drop=True)
     idle = prior.regulators[prior.pattern.n_targets == 0]
     if len(idle):
         edges = edges.reindex(range(len(edges) + len(idle)))
@@ -155,14 +207,20 @@ def _confidence(column: pd.Series) -> Floats:
     return values
 
 
+def _firsts(edges: Pattern) -> Ints:
+    """Where each run of repeats of an edge starts."""
+    first = np.append(True, edges.regulator[1:] != edges.regulator[:-1])
+    first[1:] |= edges.gene[1:] != edges.gene[:-1]
+    return np.flatnonzero(first)
+
+
 def without_repeats(prior: Prior) -> Prior:
     """Merge the edges that `Pattern.from_edges` left side by side."""
     edges = prior.pattern
-    first = np.append(True, edges.regulator[1:] != edges.regulator[:-1])
-    first[1:] |= edges.gene[1:] != edges.gene[:-1]
-    if first.all():
+    if len(starts := _firsts(edges)) == edges.n_edges:
         return prior
-    starts = np.flatnonzero(first)
+    first = np.zeros(edges.n_edges, bool)
+    first[starts] = True
     sign = np.maximum.reduceat(edges.sign, starts) + np.minimum.reduceat(edges.sign, starts)
     confidence = np.maximum.reduceat(edges.confidence, starts)
     shape = edges.n_genes, edges.n_regulators

@@ -132,12 +132,14 @@ def layers(files: Files | None = None) -> dict[str, pd.DataFrame]:
 
 
 def source_edges(name: str, path: str | Path) -> pd.DataFrame:
-    edges = read_edges(path)
-    if catalogue()[name]["file"].endswith(".gmt"):
+    row, edges = catalogue()[name], read_edges(path)
+    if name == "hallmark":
+        edges["source"] = edges["source"].str.removeprefix("HALLMARK_")
+    elif name in LAYERS and row["file"].endswith(".gmt"):
         # ChEA3 names a set after its regulator and its experiment: VDR_24763502_CHIPSEQ_THP1.
         codes, sets = pd.factorize(edges["source"])
         edges["source"] = sets.str.split("_").str[0].take(codes)
-    return edges
+    return edges.assign(kind=row["sets"] or "regulator")
 
 
 def _known(name: str) -> str:

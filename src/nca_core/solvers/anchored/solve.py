@@ -7,7 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from nca_core.arrays import Bools, Floats
+from nca_core.network.evidence import curated_part
 from nca_core.network.pattern import Pattern, prior_weights
+from nca_core.network.prior import Prior
 from nca_core.solvers.anchored.model import AnchoredModel, blocks
 from nca_core.solvers.anchored.trust import (
     STRUCTURE_RANGE,
@@ -89,11 +91,21 @@ def prior_model(pattern: Pattern) -> AnchoredModel:
     weights = prior_weights(pattern)
     squares = pattern.regulator_sums(weights**2)
     weights *= np.sqrt(pattern.n_targets / squares)[pattern.regulator]
-    standing, none = (
-        np.sqrt(squares / (squares + STANDING * squares.mean())),
-        np.zeros(pattern.n_regulators),
-    )
+    standing, none = _standing(squares), np.zeros(pattern.n_regulators)
     return AnchoredModel(weights, standing, 0.0, none, np.ones(pattern.n_genes), none + 1, none)
+
+
+def curated_standing(prior: Prior) -> Floats:
+    """Each regulator's standing by its curated edges alone, and 0 if it has none.
+
+    In a prior that does not mark some of its edges as curated, all of them count.
+    """
+    pattern = curated_part(prior)
+    return _standing(pattern.regulator_sums(prior_weights(pattern) ** 2))
+
+
+def _standing(squares: Floats) -> Floats:
+    return np.sqrt(squares / (squares + STANDING * squares[squares > 0].mean()))
 
 
 def standardised(expression: Any, most: int) -> tuple[Floats, Bools]:
