@@ -9,10 +9,10 @@ from numba import njit
 from nca_core.digest import kernel_digest
 from nca_core.errors import InputError
 
-# Sums may be reordered, but NaN and infinity (open bounds) keep their meaning.
-_compile = njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
-)
+# No fastmath. A loop that may reorder its sum is compiled both with and without vectors, and which
+# one runs depends on how near its arrays lie in memory. Whether a product is fused with a sum
+# depends on what was inlined, and so on what was cached. `solvers.lanes` sums in a fixed order.
+_compile = njit(cache=True, nogil=True, error_model="numpy")
 
 
 def compiled(function: Callable[..., Any]) -> Any:

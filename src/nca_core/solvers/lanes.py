@@ -17,7 +17,6 @@ from numba.extending import intrinsic, models, overload, register_jitable, regis
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _intrinsic: Callable[[Callable[..., Any]], Any] = intrinsic
-_FLAGS = ("contract", "reassoc", "nsz")
 
 
 class _Lanes(types.Type):
@@ -102,8 +101,8 @@ def _define(operation: Callable[..., Any], instruction: Callable[[Any, Any, Any]
         return (lambda left, right: by_lane(left, right)) if left == right == _lanes else None
 
 
-_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=_FLAGS))
-_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FLAGS))
-_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FLAGS))
+_define(operator.add, lambda builder, a, b: builder.fadd(a, b))
+_define(operator.sub, lambda builder, a, b: builder.fsub(a, b))
+_define(operator.mul, lambda builder, a, b: builder.fmul(a, b))
 _define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
 _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
