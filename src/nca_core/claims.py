@@ -2,15 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
-COLUMNS = ["paper", "claim", "paper_value", "our_value", "data", "criterion", "verdict"]
+COLUMNS = [
+    *("paper", "claim", "paper_value", "our_value", "data", "criterion", "verdict"),
+    *("kind", "figure", "panel", "caveat"),
+]
+Kind = Literal["claim", "control"]
+"""A claim is the paper's. A control is a check of our own."""
 
 
 @dataclass(frozen=True)
 class Claim:
-    """`holds` is computed from our numbers by `criterion`, and is None if the study did not run."""
+    """One claim on one dataset. Rows of the same `paper` and `claim` are the same claim.
+
+    `holds` is computed from our numbers by `criterion`, and is None if the study did not run.
+    """
 
     paper: str
     claim: str
@@ -19,6 +28,12 @@ class Claim:
     data: str
     criterion: str
     holds: bool | None
+    kind: Kind = "claim"
+    figure: str = ""
+    """The figure or table that shows our value, as a path within the run's results."""
+    panel: str = ""
+    caveat: str = ""
+    """What a reader must know before the verdict, as whole sentences."""
 
     @property
     def verdict(self) -> str:

@@ -9,6 +9,7 @@ from scipy import stats
 import nca_core
 from nca_core.config.settings import load_config
 from nca_core.network.criteria import check_criteria
+from nca_core.plots import isnca_paper as plots
 from nca_core.studies.isnca_paper import claims_gse13009, toy
 from nca_core.studies.isnca_paper.criterion import settles
 from nca_core.studies.isnca_paper.enrichment import enrich_removed
@@ -253,3 +254,60 @@ def test_the_config_pairs_datasets_with_priors():
     ]:
         with pytest.raises(nca_core.InputError, match=message):
             pairs(**keys)
+
+
+def test_a_run_without_the_papers_own_data_says_so():
+    rates = pd.DataFrame({"condition": ["EGF"], "regulator": "FOS", "percent_removed": 80})
+
+    def caveats(data, accession):
+        claims = judge([StudyTable(rates, "table2", data, "p", accession=accession)])
+        return claims.set_index("claim")["caveat"]
+
+    for other in (caveats("tgfb", "GSE17708"), caveats("mcf7 (simulated)", "GSE13009")):
+        assert "GSE13009, was not used" in other.filter(like="Tables 2 and 3").item()
+        assert set(other.filter(like="Figure 2")) == {""}
+    assert set(caveats("mcf7", "GSE13009")) == {""}
+
+
+def test_only_our_own_checks_are_controls():
+    claims = judge([])
+    assert claims["claim"].is_unique
+    is_ours = claims["paper_value"] == "not tested in the paper"
+    assert is_ours.any()
+    assert claims["kind"].tolist() == np.where(is_ours, "control", "claim").tolist()
+
+
+def lettered(figure):
+    return {panel.texts[0].get_text(): panel for panel in figure.axes}
+
+
+def test_a_toy_claim_names_the_papers_panel_and_ours_shows_the_same():
+    shows = {"b": "Mean and standard", "c": "Distribution", "d": "Mean and SD by round"}
+    by_figure = {2: shows, 3: {"b": shows["d"], "c": shows["b"], "d": shows["c"]}}
+    for (number, titles), fits in zip(by_figure.items(), toy.run_toys(SEED, 3, 3), strict=False):
+        panels = lettered(plots.plot_toy(fits, number))
+        assert all(panels[letter].get_title().startswith(t) for letter, t in titles.items())
+        file = f"study/simulated_figure{number}.png"
+        claims = judge([StudyTable(fits, f"figure{number}", "d", figure=file)]).query("data != ''")
+        assert set(claims["figure"]) == {file}
+        assert claims["panel"].tolist() == [claim[len("Figure 2")] for claim in claims["claim"]]
+
+
+def test_a_measured_claim_names_its_own_conditions_panel(systems):
+    fits = run_study("fits", {}, systems, SIZE, SEED, range(2), 3)
+    claims = judge([StudyTable(fits, "fits", "d", "p", figure="d/p/figure4.png")])
+    drawn = {
+        "d/p/figure4.png": lettered(plots.plot_errors(fits, "d", "p")),
+        "d/p/controls.png": lettered(plots.plot_controls(controls(fits), "d", "p")),
+    }
+    for claim in claims.query("data != ''").itertuples():
+        panel = drawn[claim.figure][claim.panel]
+        assert panel.figure.get_suptitle().startswith(claim.data)
+        assert (panel.get_xlabel() == "Round") == (
+            "settles" in claim.claim or "conv" in claim.claim
+        )
+    assert claims["panel"][claims["claim"].str.contains("mean error settles")].tolist() == [
+        "c",
+        "d",
+    ]
+    assert set(claims["figure"][claims["kind"] == "control"]) == {"d/p/controls.png"}

@@ -95,6 +95,9 @@ def test_the_rehearsal_tests_every_claim_and_reruns_only_what_changed(
         *PRIORS,
     }
     assert "a third" in claims["claim"][claims["data"] == "htridb"].item()
+    assert claims["caveat"].str.contains("GSE13009, was not used").any()
+    shown = claims["figure"][~claims["data"].isin(PRIORS)]
+    assert all((tmp_path / "results/paper" / path).is_file() for path in shown)
     # A configuration has only responding genes, but more than the symbols alone could match.
     network = read_records(tmp_path / "results/paper/priors/tfacts.tsv")
     passes = read_numbers(tmp_path / "results/paper/mcf7/passes.tsv")

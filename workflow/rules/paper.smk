@@ -8,12 +8,14 @@ TOY_CAPTIONS = {
     "simulated_figure2.png": (
         "Figure 2: a compliant network (simulated)",
         "The paper's ISNCA, GNCA-r on the whole network and our sequential update, on noiseless "
-        "instances with 4 genes, 2 regulators and 3 times.",
+        "instances with 4 genes, 2 regulators and 3 times. Panels have the paper's letters; its "
+        "panel a only draws the network.",
     ),
     "simulated_figure3.png": (
         "Figure 3: three inner methods (simulated)",
         "The paper's ISNCA with each inner method, and our sequential update, on noiseless instances with "
-        "7 genes, 4 regulators and 3 times.",
+        "7 genes, 4 regulators and 3 times. Panels have the paper's letters; its panel a only "
+        "draws the network.",
     ),
     "simulated_accuracy.png": (
         "Linked and independent parts (simulated)",

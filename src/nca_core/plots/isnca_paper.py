@@ -1,6 +1,6 @@
 """Figures of the ISNCA paper. Those of time courses have a row for each condition."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,12 @@ from nca_core.studies.isnca_paper.tables import (
     DELTA,
     FASTNCA,
     GNCA_R,
+    PANELS,
     ROBNCA,
     SEQUENTIAL,
     WHOLE,
     curves,
+    panel_letter,
     system_name,
 )
 
@@ -34,11 +36,15 @@ LINE_OF: dict[str, dict[str, Any]] = {
 """Methods that often coincide differ in width, so that neither hides the other."""
 EXACT = 1e-8
 ABSOLUTE, RELATIVE = "Error |E - AP|", "Relative error |E - AP| / |E|"
+TOYS = {2: "the compliant network", 3: "the network of Example 1"}
 
 
-def plot_toy(fits: pd.DataFrame, name: str) -> Figure:
+def plot_toy(fits: pd.DataFrame, number: int) -> Figure:
+    """The paper's figure 2 or 3, each with its panels in the paper's order."""
     figure = new_figure(11, 3.8)
-    means, spread, rounds = figure.subplots(1, 3)
+    panels = figure.subplots(1, 3)
+    _letter(panels, f"simulated_figure{number}.png")
+    means, spread, rounds = panels if number == 2 else np.roll(panels, -1)
     errors = fits.groupby("method", sort=False)["error"]
     mean = errors.mean()
     colours = [COLOUR_OF[method] for method in mean.index]
@@ -54,6 +60,7 @@ def plot_toy(fits: pd.DataFrame, name: str) -> Figure:
     label_log_axis(spread.xaxis)
     _draw_rounds(rounds, fits, ABSOLUTE)
     figure.legend(*spread.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    name = f"Figure {number}: {TOYS[number]}"
     figure.suptitle(f"{name}, {fits['instance'].nunique()} simulated instances")
     return figure
 
@@ -71,7 +78,7 @@ def plot_accuracy(accuracy: pd.DataFrame) -> Figure:
 def plot_errors(fits: pd.DataFrame, dataset: str, prior: str) -> Figure:
     figure = new_figure(10, _height(fits))
     for (spread, rounds), rows in _rows(
-        figure, fits[fits["network"] == "prior"], 2, dataset, prior
+        figure, fits[fits["network"] == "prior"], "figure4.png", dataset, prior
     ):
         bins = np.histogram_bin_edges(rows["error"][~rows["diverged"]], 25)
         for method, own in rows.groupby("method", sort=False):
@@ -88,7 +95,7 @@ def plot_errors(fits: pd.DataFrame, dataset: str, prior: str) -> Figure:
 
 def plot_controls(errors: pd.DataFrame, dataset: str, prior: str) -> Figure:
     figure = new_figure(7.5, _height(errors))
-    for (panel,), rows in _rows(figure, errors, 1, dataset, prior):
+    for (panel,), rows in _rows(figure, errors, "controls.png", dataset, prior):
         _draw_boxes(panel, rows, "method")
         panel.set(ylabel=RELATIVE, ylim=(0, None))
     _add_arms(figure, errors)
@@ -97,7 +104,7 @@ def plot_controls(errors: pd.DataFrame, dataset: str, prior: str) -> Figure:
 
 def plot_schedules(schedules: pd.DataFrame, dataset: str, prior: str) -> Figure:
     figure = new_figure(10, _height(schedules))
-    for (later, first), rows in _rows(figure, schedules, 2, dataset, prior):
+    for (later, first), rows in _rows(figure, schedules, "figure5.png", dataset, prior):
         for panel, varied, own, title in (
             (later, "later", rows[rows["first"] == DELTA[0]], f"First delta {DELTA[0]:g}"),
             (first, "first", rows[rows["later"] == DELTA[1]], f"Later delta {DELTA[1]:g}"),
@@ -115,7 +122,7 @@ def plot_schedules(schedules: pd.DataFrame, dataset: str, prior: str) -> Figure:
 
 def plot_sharing(sharing: pd.DataFrame, dataset: str, prior: str) -> Figure:
     figure = new_figure(5.5, _height(sharing) * 1.3)
-    for (panel,), rows in _rows(figure, sharing, 1, dataset, prior):
+    for (panel,), rows in _rows(figure, sharing, "shared_regulators.png", dataset, prior):
         panel.axline((0, 0), slope=1, color=GREY, linewidth=1)
         for diverged, own in rows.groupby("diverged"):
             marker, label = ("x", "diverged") if diverged else ("o", "stable")
@@ -132,15 +139,24 @@ def _height(table: pd.DataFrame) -> float:
 
 
 def _rows(
-    figure: Figure, table: pd.DataFrame, columns: int, dataset: str, prior: str
+    figure: Figure, table: pd.DataFrame, file: str, dataset: str, prior: str
 ) -> Iterator[tuple[Any, pd.DataFrame]]:
     """Each condition's panels under their title, and its rows of the table."""
     conditions = table.groupby("condition")
     strips = figure.subfigures(len(conditions), squeeze=False)[:, 0]
-    for strip, (condition, rows) in zip(strips, conditions, strict=True):
+    for place, (strip, (condition, rows)) in enumerate(zip(strips, conditions, strict=True)):
         name = system_name(dataset, str(condition), prior)
         strip.suptitle(f"{name}: {rows['configuration'].nunique()} configurations")
-        yield strip.subplots(1, columns, squeeze=False)[0], rows
+        panels = strip.subplots(1, PANELS.get(file, 1), squeeze=False)[0]
+        _letter(panels, file, place, len(strips))
+        yield panels, rows
+
+
+def _letter(panels: Iterable[Axes], file: str, row: int = 0, rows: int = 1) -> None:
+    for column, panel in enumerate(panels):
+        letter = panel_letter(file, column, row, rows)
+        above = {"xycoords": "axes fraction", "textcoords": "offset points"}
+        panel.annotate(letter, (0, 1), (-30, 7), fontsize=13, fontweight="bold", **above)
 
 
 def _draw_rounds(panel: Axes, fits: pd.DataFrame, label: str) -> None:

@@ -1,7 +1,8 @@
 # The datasets and priors of the ISNCA paper's studies, and the files that each job takes.
 
 PAPER = CONFIG.studies.isnca_paper
-PAPER_RESULTS = f"{RESULTS}/studies/isnca_paper"
+PAPER_FOLDER = "studies/isnca_paper"
+PAPER_RESULTS = f"{RESULTS}/{PAPER_FOLDER}"
 PAPER_CLAIMS = f"{PAPER_RESULTS}/claims.tsv"
 PAPER_SYSTEM = f"{PAPER_RESULTS}/{{dataset}}/{{prior}}"
 
@@ -61,7 +62,11 @@ def paper_gene_sets(wildcards):
 def paper_tables():
     """Each table that the claims are judged on, with where it came from."""
     tables = {
-        f"{PAPER_RESULTS}/{stem}.tsv": {"table": table, "data": "simulated toy network"}
+        f"{PAPER_RESULTS}/{stem}.tsv": {
+            "table": table,
+            "data": "simulated toy network",
+            "figure": f"{PAPER_FOLDER}/{stem}.png",
+        }
         for table, stem in TOY_TABLES.items()
     }
     for dataset, priors in PAPER_PRIORS.items():
@@ -72,9 +77,12 @@ def paper_tables():
                 "checks": dataset_checks(dataset),
                 "prior": prior,
                 "original": source == "tfacts" and CONFIG.datasets[dataset].geo == "GSE13009",
+                "accession": CONFIG.datasets[dataset].geo or "",
             }
             for table, stem in (EVERY_PRIOR | (FIRST_PRIOR if prior == priors[0] else {})).items():
-                tables[f"{PAPER_RESULTS}/{dataset}/{prior}/{stem}.tsv"] = {"table": table} | origin
+                path = f"{PAPER_FOLDER}/{dataset}/{prior}/{stem}"
+                shown = f"{path}.tsv" if stem.startswith("table") else f"{path}.png"
+                tables[f"{RESULTS}/{path}.tsv"] = {"table": table, "figure": shown} | origin
             if source in ("tfacts", "htridb"):
                 tables[prior_file(prior)] = {"table": source, "data": prior}
     return tables

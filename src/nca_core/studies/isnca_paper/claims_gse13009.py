@@ -94,11 +94,12 @@ CRITERIA = [
     ),
     Criterion(
         "htridb",
-        "Methods: HTRIdb is the published database. The file that can still be obtained is about "
+        "Control: HTRIdb is the published database. The file that can still be obtained is about "
         "a third of it, which limits every claim judged with it",
         f"{HTRIDB_EDGES} interactions (Bovolenta et al. 2012)",
         "within a tenth of that",
         _whole_htridb,
+        kind="control",
         always_listed=False,
     ),
     *(

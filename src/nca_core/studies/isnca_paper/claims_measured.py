@@ -142,6 +142,7 @@ CRITERIA = [
         "all of over 400",
         "every fit meets the paper's stopping rule, 1e-5, within its 100 rounds",
         lambda fits: _all(_published(fits)["converged"]),
+        panel=1,
     ),
     Criterion(
         "fits",
@@ -149,6 +150,7 @@ CRITERIA = [
         "GNCA-r: 3 to 5 rounds; ROBNCA: 10 to 15",
         f"{SETTLES} 5 (GNCA-r) or 15 (ROBNCA)",
         lambda fits: settles(_published(fits), {GNCA_R: 5, ROBNCA: 15}),
+        panel=1,
     ),
     Criterion(
         "fits",
@@ -163,14 +165,24 @@ CRITERIA = [
         "p < 1e-10",
         "a lower mean error with GNCA-r inside, and p < 1e-10 by t-test",
         _linked_fits_better,
+        figure="controls.png",
     ),
-    Criterion("fits", "Discussion: linking lowers the error by a quarter", "25%", NEAR, _reduction),
+    Criterion(
+        "fits",
+        "Discussion: linking lowers the error by a quarter",
+        "25%",
+        NEAR,
+        _reduction,
+        figure="controls.png",
+    ),
     Criterion(
         "fits",
         "Control: the prior's network fits better than one with shuffled genes",
         "not tested in the paper",
         "lower errors with GNCA-r inside, at p < 0.01 by a one-sided Wilcoxon signed-rank test",
         _beats_shuffled,
+        figure="controls.png",
+        kind="control",
     ),
     Criterion(
         "schedules",
@@ -192,6 +204,7 @@ CRITERIA = [
         "0.5",
         "it has the lowest relative error, averaged from round 2 on",
         lambda schedules: _best_delta(schedules, "first"),
+        panel=1,
     ),
     Criterion(
         "sharing",

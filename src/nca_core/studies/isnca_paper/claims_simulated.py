@@ -67,6 +67,7 @@ CRITERIA = [
         "91%",
         NEAR,
         lambda fits: percent_near(of(fits, GNCA_R)["error"] < 0.04, 91),
+        panel=1,
     ),
     Criterion(
         "figure2",
@@ -74,6 +75,7 @@ CRITERIA = [
         "50%",
         NEAR,
         lambda fits: percent_near(of(fits, WHOLE)["error"] < 0.04, 50),
+        panel=1,
     ),
     Criterion(
         "figure2",
@@ -81,6 +83,7 @@ CRITERIA = [
         "3 to 5 rounds",
         f"{SETTLES} 5",
         lambda fits: settles(fits, {GNCA_R: 5}),
+        panel=2,
     ),
     Criterion(
         "figure3",
@@ -95,6 +98,7 @@ CRITERIA = [
         "p < 1e-4",
         "ROBNCA has the highest mean, and p < 1e-4 by one-way ANOVA",
         _robnca_is_worst,
+        panel=1,
     ),
     Criterion(
         "figure3",
@@ -102,6 +106,7 @@ CRITERIA = [
         "the lowest mean error",
         "the lowest mean error of the three",
         _fastnca_is_best,
+        panel=1,
     ),
     Criterion(
         "figure3",
@@ -109,6 +114,7 @@ CRITERIA = [
         "68%",
         NEAR,
         lambda fits: percent_near(of(fits, FASTNCA)["error"] < 0.001, 68),
+        panel=2,
     ),
     Criterion(
         "figure3",
@@ -116,6 +122,7 @@ CRITERIA = [
         "69%",
         NEAR,
         lambda fits: percent_near(of(fits, ROBNCA)["error"] > 0.1, 69),
+        panel=2,
     ),
     Criterion(
         "accuracy",

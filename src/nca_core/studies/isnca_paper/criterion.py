@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from nca_core.claims import Kind
 from nca_core.studies.isnca_paper.tables import curves
 
 Outcome = tuple[str, bool | None]
@@ -28,6 +29,11 @@ class Criterion:
     paper_value: str
     criterion: str
     judge: Callable[[pd.DataFrame], Outcome]
+    panel: int = 0
+    """Which of that system's panels shows it, counted from the left."""
+    figure: str = ""
+    """The file that shows it, if that is not the table's own figure."""
+    kind: Kind = "claim"
     always_listed: bool = True
 
 

@@ -1,4 +1,6 @@
-"""The studies' tables: the names of the fits in them, their error curves and their order."""
+"""The studies' tables: the names of their fits, their error curves and their figures' panels."""
+
+from string import ascii_lowercase
 
 import pandas as pd
 
@@ -11,6 +13,27 @@ WHOLE = "GNCA-r alone"
 SEQUENTIAL = "sequential ISNCA"
 DELTA = (0.5, 1.0)
 """The paper's attenuation in the first update, and in all later ones."""
+PANELS = {
+    "simulated_figure2.png": 3,
+    "simulated_figure3.png": 3,
+    "figure4.png": 2,
+    "figure5.png": 2,
+}
+"""The panels that each condition has in the figures with more than one."""
+
+
+def panel_letter(figure: str, column: int, row: int = 0, rows: int = 1) -> str:
+    """A panel's letter as in the paper, or none if it stands alone. A condition has a row.
+
+    The paper's figures 2 and 3 begin with a drawing of the network, which ours leave out, and its
+    figure 4 is lettered down the columns.
+    """
+    columns = PANELS.get(figure, 1)
+    if not figure.endswith(".png") or rows * columns == 1:
+        return ""
+    place = column * rows + row if figure == "figure4.png" else row * columns + column
+    lap, letter = divmod(place + figure.startswith("simulated"), len(ascii_lowercase))
+    return ascii_lowercase[letter] * (lap + 1)
 
 
 def curves(fits: pd.DataFrame) -> pd.DataFrame:
