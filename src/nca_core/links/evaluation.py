@@ -1,8 +1,9 @@
 """The paper's experiments on one link set, and the test on later reports."""
 
 import logging
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -66,13 +67,20 @@ def run_experiment(
     graph: Graph, experiment: Experiment, repeats: int, processes: int = 1
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The lines of all repeats and cuts, and the table of the cuts, whatever the processes."""
-    with threadpool_limits(1), ProcessPoolExecutor(processes, get_context("fork")) as pool:
+    with threadpool_limits(1), _workers(processes) as pool:
         later = pool.submit(evaluate_later, graph, experiment)
         shares = [each.tolist() for each in np.array_split(range(repeats), processes)]
         parts = [*pool.map(partial(evaluate, graph, experiment), shares), later.result()[0]]
     return pd.concat(
         [part for part in parts if len(part)] or parts, ignore_index=True
     ), later.result()[1]
+
+
+def _workers(count: int) -> Executor:
+    """Only Linux's system libraries survive a fork, and a fresh process would rerun the caller."""
+    if count > 1 and sys.platform == "linux":
+        return ProcessPoolExecutor(count, get_context("fork"))
+    return ThreadPoolExecutor(count, initializer=threadpool_limits, initargs=(1,))
 
 
 def evaluate(graph: Graph, experiment: Experiment, repeats: Iterable[int]) -> pd.DataFrame:
