@@ -1,5 +1,4 @@
 import os
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -12,14 +11,10 @@ ROOT = Path(__file__).parents[1]
 
 @pytest.fixture(scope="session", autouse=True)
 def offline(tmp_path_factory):
-    """No test uses the user's cache, and a request to any host but this one meets a closed port."""
-    with pytest.MonkeyPatch.context() as patch, socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
+    """No test uses the user's cache or opens an address. One with a server unsets NCA_OFFLINE."""
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NCA_CACHE", str(tmp_path_factory.mktemp("cache")))
-        proxy = "http://{}:{}".format(*closed.getsockname())
-        for name, value in {"http": proxy, "https": proxy, "no": "127.0.0.1,localhost"}.items():
-            patch.setenv(f"{name}_proxy", value)
-            patch.setenv(f"{name}_proxy".upper(), value)
+        patch.setenv("NCA_OFFLINE", "1")
         yield
 
 

@@ -74,6 +74,7 @@ def server(monkeypatch):
         monkeypatch.setenv("NCA_GEO_URL", host.url)
         monkeypatch.setenv("NCA_SOURCES_URL", host.url)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("NCA_OFFLINE")
         monkeypatch.delenv("NCA_MIRROR", raising=False)
         threading.Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
         yield host
@@ -150,6 +151,17 @@ def test_the_mirror_comes_first_and_is_checked(server, target, saved):
     assert not target.exists()
     saved(EDGES, "mirror/net.csv")
     downloader.source(ROW, target)
+    assert target.read_bytes() == EDGES and not server.asked
+
+
+def test_offline_no_address_is_opened_and_the_file_is_named(server, target, saved, monkeypatch):
+    monkeypatch.setenv("NCA_OFFLINE", "1")
+    server.answers["/net.csv"] = [reply(EDGES)]
+    with pytest.raises(InputError, match=r"(?s)Could not get net\.csv.*NCA_OFFLINE"):
+        Downloader().source(ROW, target)
+    with pytest.raises(InputError, match=r"(?s)GSE13009_series_matrix.*NCA_OFFLINE"):
+        Downloader().series("GSE13009", None, target)
+    Downloader(str(saved(EDGES, "mirror/net.csv").parent)).source(ROW, target)
     assert target.read_bytes() == EDGES and not server.asked
 
 
@@ -242,6 +254,19 @@ def test_a_series_without_counts_says_what_to_give(server, saved, target, organi
     series = saved(sequencing_series(organism))
     with pytest.raises(InputError, match=rf"(?s){message}.*`table:`.*GSE13009_counts\.csv\.gz"):
         Downloader(patience=HASTY).counts_of(series, "GSE13009", target)
+    assert not target.exists()
+
+
+def test_counts_are_first_asked_of_the_host_without_a_bot_challenge(server, saved, target):
+    address = "/rnaseq_counts/GSE13nnn/GSE13009_raw_counts_GRCh38.p13_NCBI.tsv.gz"
+    server.answers[address] = [reply(b"GeneID\tGSM0\n1\t5\n")]
+    Downloader(patience=HASTY).counts_of(saved(sequencing_series()), "GSE13009", target)
+    assert server.asked == [address]
+
+
+def test_without_the_genes_of_ncbis_counts_the_run_stops(server, saved, target):
+    with pytest.raises(InputError, match=r"(?s)Human\.GRCh38.*`collapse: none`"):
+        Downloader(patience=HASTY).platform_of(saved(sequencing_series()), target, [], {})
     assert not target.exists()
 
 

@@ -101,7 +101,8 @@ class Downloader:
     ) -> None:
         """Get the table that names the rows of a series: its platform's, unless `local` has a path.
 
-        A sequencing series gets NCBI's table of genes, or else an empty file: its ids are Entrez's.
+        A human sequencing series gets NCBI's table of genes. For other species NCBI has none, so
+        the file is empty, and the Entrez ids are translated like any others.
         """
         head = read_series_head(series)
         if not head.has_values:
@@ -130,8 +131,13 @@ class Downloader:
             )
         file = f"{accession}_raw_counts_{_COUNTED[organisms[0]]}_NCBI.tsv.gz"
         query = f"type=rnaseq_counts&acc={accession}&format=file&file={file}"
+        # The second host sometimes serves a bot challenge.
+        urls = [
+            f"{_geo(_GEO)}/rnaseq_counts/{_stub(accession)}/{file}",
+            f"{_geo(_GEO_PAGES)}/download/?{query}",
+        ]
         try:
-            self._get([Copy(file, [f"{_geo(_GEO_PAGES)}/download/?{query}"])], path, _check_counts)
+            self._get([Copy(file, urls)], path, _check_counts)
         except Unavailable as error:
             raise Unavailable(
                 f"{empty}, so NCBI's own counts were tried. {error}\nNCBI counts most human "
@@ -144,13 +150,16 @@ class Downloader:
         self._get([Copy(file, [url])], path, read_bytes)
 
     def _counted_genes(self, head: SeriesHead, path: Path) -> None:
-        if _organisms(head) == ["Homo sapiens"]:
-            copy = Copy(_HUMAN_GENES, [f"{_geo(_GEO)}/rnaseq_counts/annot/{_HUMAN_GENES}"])
-            try:
-                return self._get([copy], path, read_platform)
-            except Unavailable:
-                logger.info("%s is not to be had, so the ids are left to gene_info.", copy.file)
-        path.touch()
+        if _organisms(head) != ["Homo sapiens"]:
+            return path.touch()
+        url = f"{_geo(_GEO)}/rnaseq_counts/annot/{_HUMAN_GENES}"
+        try:
+            self._get([Copy(_HUMAN_GENES, [url])], path, read_platform)
+        except Unavailable as error:
+            raise Unavailable(
+                f"{error} Or set the dataset's `collapse: none`, to have its Entrez ids translated "
+                "by nca's own gene tables, in which some symbols differ."
+            ) from None
 
     def _get(self, copies: Sequence[Copy], path: str | Path, check: Check) -> None:
         failures = []
@@ -211,8 +220,11 @@ def _listed(row: Row) -> list[Copy]:
 
 
 def _geo_folder(kind: str, accession: str) -> str:
-    stub = re.sub(r"\d{1,3}$", "nnn", accession)
-    return f"{_geo(_GEO)}/{kind}/{stub}/{accession}"
+    return f"{_geo(_GEO)}/{kind}/{_stub(accession)}/{accession}"
+
+
+def _stub(accession: str) -> str:
+    return re.sub(r"\d{1,3}$", "nnn", accession)
 
 
 def _geo(usual: str) -> str:

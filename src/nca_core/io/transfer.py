@@ -1,6 +1,7 @@
 """One address to one file, politely and within bounded time."""
 
 import logging
+import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,8 @@ class TransferError(Exception):
 
 def transfer(url: str, path: Path, patience: Patience) -> None:
     """Write what `url` serves to `path`, trying again after faults that may pass."""
+    if os.environ.get("NCA_OFFLINE", "") not in ("", "0"):
+        raise TransferError("not opened, because NCA_OFFLINE is set")
     refusals = 0
     for attempt in range(1, patience.attempts + 1):
         time.sleep(patience.pause)
