@@ -40,7 +40,7 @@ def test_every_library_that_the_source_imports_is_declared():
     # These two are parts of Matplotlib and Pydantic.
     libraries -= {"nca_core", "cycler", "pydantic_core"}
     homes = packages_distributions()
-    declared = by_name(PROJECT["dependencies"] + EXTRAS["anndata"] + EXTRAS["decoupler"])
+    declared = by_name(PROJECT["dependencies"] + EXTRAS["decoupler"])
     assert {canonicalize_name(homes[library][0]) for library in libraries} <= set(declared)
 
 
