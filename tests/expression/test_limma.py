@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 
 from nca_core.expression.design import assign_controls
 from nca_core.expression.differential import compare_groups
-from nca_core.expression.linear import LinearModel
+from nca_core.expression.least_squares import fit_rows
+from nca_core.expression.linear import Design
 from nca_core.expression.normalise import cyclic_loess, quantile_normalise
 from nca_core.expression.sheet import parse_sheet
 from nca_core.expression.statistics import benjamini_hochberg, moderate_variances
@@ -30,8 +31,8 @@ def test_cyclic_loess_with_missing_values():
 
 
 def test_moderated_variances():
-    model = LinearModel(np.array([0, 1, 1, 2, 2, 2]), np.empty((6, 0)), np.arange(6))
-    *_, variance, df = model.fit_rows(stored("input").to_numpy(), np.zeros((6, 1)))
+    model = Design(pd.DataFrame({"group": list("abbccc")})).model()
+    *_, variance, df = fit_rows(stored("input").to_numpy(), {model: np.zeros((6, 1))})[model]
     assert (df == 0).any()
     moderated = np.column_stack(moderate_variances(variance, df))
     assert_allclose(moderated, stored("tests")[["variance", "df"]], rtol=1e-7)

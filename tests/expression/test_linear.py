@@ -13,6 +13,7 @@ from nca_core.expression.blocks import check_blocks
 from nca_core.expression.comparisons import each_against_rest, plan_comparisons, require_matches
 from nca_core.expression.design import assign_controls
 from nca_core.expression.differential import compare_groups, gene_tests, group_ratios
+from nca_core.expression.least_squares import fit_rows
 from nca_core.expression.linear import Design
 from nca_core.expression.sheet import parse_sheet
 
@@ -57,25 +58,56 @@ def test_blocks_covariates_and_an_interaction_match_limma():
     assert_allclose(differences[:, -1] / errors[:, -1], expected["interaction t"], rtol=1e-7)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_rows_with_gaps_equal_least_squares_on_what_is_left(seed):
+def weighted_design(seed):
+    """Groups, blocks (fewer than the groups, or more), a covariate and unequal precisions."""
     rng = np.random.default_rng(seed)
-    design = sheet(
-        "aaaabbbbcccc", batch=list("xxyy" * 3), adjust=["batch", "age"], age=rng.random(12)
-    )
+    batch, age = list(("xxyy", "wxyz")[seed % 2] * 3), rng.random(12)
+    precision = rng.uniform(0.2, 3, 12) if seed > 1 else np.ones(12)
+    design = sheet("aaaabbbbcccc", ["batch", "age"], batch=batch, age=age, precision=precision)
+    matrix = np.column_stack([pd.get_dummies(design["group"]), pd.get_dummies(batch), age])
+    return design, matrix.astype(float), np.sqrt(precision / precision.mean())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rows_with_gaps_equal_weighted_least_squares_on_what_is_left(seed):
+    rng, (design, whole, root) = np.random.default_rng(seed), weighted_design(seed)
     values = np.where(rng.random((60, 12)) < 0.4, np.nan, rng.normal(size=(60, 12)))
-    contrast = plan_comparisons(design, AB).contrasts[0]
-    fits = contrast.model.fit_rows(values, contrast.weights[:, None])
-    wanted = np.eye(6)[0] - np.eye(6)[1]
-    assert np.isnan(fits.estimates).any()
-    for row, estimate, unscaled, _, df in zip(values, *fits, strict=True):
-        matrix = contrast.model.matrix[seen := ~np.isnan(row)]
-        weights = wanted @ np.linalg.pinv(matrix, rcond=1e-9)
+    values[0], values[1] = rng.normal(size=12), np.nan
+    model, weights = plan_comparisons(design, AB).contrasts[0]
+    fits = fit_rows(values, {model: weights[:, None]})[model]
+    wanted = np.eye(whole.shape[1])[0] - np.eye(whole.shape[1])[1]
+    assert np.isnan(fits.estimates[1]).all()
+    for row, estimate, unscaled, variance, df in zip(values * root, *fits, strict=True):
+        if not (seen := ~np.isnan(row)).any():
+            continue
+        matrix = (whole * root[:, None])[seen]
+        weights = wanted @ (inverse := np.linalg.pinv(matrix, rcond=1e-9))
         assert df == seen.sum() - np.linalg.matrix_rank(matrix)
+        if df:
+            left = row[seen] - matrix @ inverse @ row[seen]
+            assert variance == pytest.approx(left @ left / df, abs=1e-8)
         if np.allclose(weights @ matrix, wanted):
             assert_allclose([*estimate, *unscaled], [weights @ row[seen], weights @ weights], 1e-5)
         else:
             assert np.isnan(estimate)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_replicates_test_is_the_weighted_sandwich_with_bell_and_mccaffreys_df(seed):
+    (design, matrix, root), values = weighted_design(seed), noise(12)
+    inverse = np.linalg.pinv(matrix := matrix * root[:, None], rcond=1e-9)
+    weights, free = inverse[0] - inverse[1], np.eye(12) - matrix @ inverse
+    shares = weights**2 / np.diag(free)
+    estimate, spread = values * root @ weights, free * shares @ free
+    found = own_test(values, design)
+    assert_allclose(found[1], estimate / np.sqrt((values * root @ free) ** 2 @ shares))
+    assert found[2] == pytest.approx(np.trace(spread) ** 2 / (spread**2).sum())
+
+
+def test_blocks_are_taken_out_but_not_what_sets_the_groups_apart():
+    design = sheet("aaabbbcccddd", donor=[1, 2, 3, 1, 2, 3, 4, 5, 6, 4, 5, 6])
+    groups, donors = np.repeat([0.0, 1, 5, 9], 3), np.array([-1, 0, 1] * 2 + [4, -2, -2] * 2)
+    assert_allclose(Design(design).without_blocks((groups + donors)[None])[0], groups, atol=1e-9)
 
 
 def test_unpaired_groups_get_welchs_variance_whatever_other_groups_do():

@@ -8,8 +8,9 @@ import pandas as pd
 from nca_core.arrays import Floats
 from nca_core.checks import Check
 from nca_core.errors import examples
-from nca_core.expression.covariates import ADJUST, NOTE, as_variable
-from nca_core.expression.linear import Design, LinearModel, term_matrix
+from nca_core.expression.covariates import ADJUST, NOTE, adjusted_columns, as_variable
+from nca_core.expression.least_squares import LinearModel, fit_rows
+from nca_core.expression.linear import Design, as_matrix, as_term
 
 MUCH = 0.25
 """The share of the variance between replicates from which a column is pointed out."""
@@ -24,7 +25,7 @@ def check_blocks(values: Floats, sheet: pd.DataFrame) -> list[Check]:
         f"{name} ({column.nunique()} levels)"
         if column.dtype == "category"
         else f"{name} (a number)"
-        for name, column in design.columns.items()
+        for name, column in adjusted_columns(sheet).items()
     ]
     text = f"Comparisons are adjusted for {examples(kinds, 10)}."
     checks = [Check("blocks", True, text)] if kinds else []
@@ -35,7 +36,7 @@ def check_blocks(values: Floats, sheet: pd.DataFrame) -> list[Check]:
         column = as_variable(name, sheet[header].astype("string").fillna(""))
         if column is None or header.startswith(ADJUST):
             continue
-        if (share := _explained(rows, model, term_matrix(column))) > MUCH:
+        if (share := _explained(rows, model, as_matrix(as_term(column)))) > MUCH:
             text = (
                 f"The column {name!r} explains {share:.0%} of the variance between replicates. If "
                 "it is a pairing, a batch or a covariate, add it to `adjust`."
@@ -51,6 +52,6 @@ def _explained(rows: Floats, model: LinearModel, term: Floats) -> float:
     wider = replace(model, terms=np.hstack([model.terms, model.unit_means(term.T).T]))
     if not len(rows) or wider.df < max(model.df / 4, 1):
         return 0.0
-    nothing = np.zeros((len(model.group), 1))
-    before, after = (each.fit_rows(rows, nothing).variance.sum() for each in (model, wider))
+    fits = fit_rows(rows, dict.fromkeys((model, wider), np.zeros((len(model.level), 1))))
+    before, after = (fit.variance.sum() for fit in fits.values())
     return float(1 - after / before) if before else 0.0

@@ -12,6 +12,7 @@ from nca_core.errors import InputError
 from nca_core.expression.comparisons import plan_comparisons
 from nca_core.expression.design import comparisons
 from nca_core.expression.design_options import GeneFilter
+from nca_core.expression.least_squares import LinearModel, fit_rows
 from nca_core.expression.linear import Contrast
 from nca_core.expression.statistics import (
     benjamini_hochberg,
@@ -52,12 +53,15 @@ def gene_tests(
     A gene's variance is pooled over all replicated groups, so a single control array is enough.
     `columns` gives the places of the design's samples, if they are in another order.
     """
-    models = [contrast.model for contrast in contrasts]
-    found, numbers = [], []
-    for model in dict.fromkeys(models):
-        numbers += (own := [at for at, other in enumerate(models) if other is model])
-        weights = np.column_stack([contrasts[at].weights for at in own])
-        estimates, errors, variance, df = model.fit_rows(values, weights, columns)
+    places: dict[LinearModel, list[int]] = {}
+    for at, contrast in enumerate(contrasts):
+        places.setdefault(contrast.model, []).append(at)
+    weights = {
+        model: np.column_stack([contrasts[at].weights for at in own])
+        for model, own in places.items()
+    }
+    found = []
+    for estimates, errors, variance, df in fit_rows(values, weights, columns).values():
         if moderated:
             variance, df = moderate_variances(variance, df)
         errors *= variance[:, None]
@@ -68,9 +72,8 @@ def gene_tests(
         )
     if len(found) == 1:
         return found[0]
-    return GeneTests(
-        *(np.hstack(parts)[:, np.argsort(numbers)] for parts in zip(*found, strict=True))
-    )
+    order = np.argsort(np.concatenate(list(places.values())))
+    return GeneTests(*(np.hstack(parts)[:, order] for parts in zip(*found, strict=True)))
 
 
 def compare_groups(

@@ -55,8 +55,7 @@ def t_test_p(t: Floats, df: Floats) -> Floats:
 
 def benjamini_hochberg(p: Floats) -> Floats:
     """False discovery rates of a vector of p-values. NaN stays NaN and counts as no test."""
-    from scipy.stats import false_discovery_control
-
-    rates, tested = np.full(len(p), np.nan), ~np.isnan(p)
-    rates[tested] = false_discovery_control(p[tested])
+    rates, tested = np.full(len(p), np.nan), np.count_nonzero(~np.isnan(p))
+    falling = np.argsort(p)[:tested][::-1]
+    rates[falling] = np.minimum.accumulate(p[falling] * tested / np.arange(tested, 0, -1))
     return rates
