@@ -20,6 +20,7 @@ class Limit:
 
 
 FILE_BYTES = Limit(2_000_000_000, "bytes in a file, unpacked")
+FILES = Limit(50_000, "files in a dataset")
 LINE_BYTES = Limit(8_000_000, "bytes in a line")
 LINES = Limit(20_000_000, "lines")
 COLUMNS = Limit(200_000, "columns")

@@ -15,9 +15,11 @@ import pyarrow.csv as arrow_csv
 from nca_core import limits
 from nca_core.errors import InputError
 from nca_core.io import layout
+from nca_core.io.formats import refuse_other_kinds
+from nca_core.io.listed import Listed
 from nca_core.io.numbers import MISSING, decimal_mark
-from nca_core.io.text import clean
-from nca_core.io.unpack import WORKBOOK, as_utf8
+from nca_core.io.text import clean, is_id_header
+from nca_core.io.unpack import WORKBOOK, as_utf8, count_lines
 
 # The numbers of rows and samples and, since version 1.3, of the fields that describe each.
 _GCT = re.compile(rb"#1\.[23][\t ]*\n(\d+)\t(\d+)(?:\t(\d+)\t(\d+))?[\t ]*\n")
@@ -33,7 +35,8 @@ class Grid:
     """The rows in `data[start:end]`, under `header`. `top` is where the header itself starts.
 
     `first_rows` is a sample of the rows. `named` says that the header holds an expected name.
-    The format may say that the first `annotations` columns hold no samples.
+    The format may say that the first `annotations` columns hold no samples. `samples` are the
+    columns that a sample sheet lists, and `subheadings` label the rows skipped below the header.
     """
 
     name: str
@@ -46,23 +49,28 @@ class Grid:
     first_rows: Sequence[list[str]] = ()
     named: bool = False
     annotations: int = 0
+    samples: Sequence[int] = ()
+    subheadings: Sequence[str] = ()
 
     def without_header(self) -> "Grid":
         """The same table with its first row taken as data, and its columns numbered from 1."""
         numbers = [str(number + 1) for number in range(len(self.header))]
-        return replace(self, header=numbers, start=self.top)
+        return replace(self, header=numbers, start=self.top, samples=(), subheadings=())
 
-    def cells(self, limit: limits.Limit, pad: bool, numeric: Sequence[bool] = ()) -> pa.Table:
+    def cells(
+        self, limit: limits.Limit, pad: bool, numeric: Sequence[bool] = (), only: Sequence[int] = ()
+    ) -> pa.Table:
         """The cells as clean text, without empty rows. With `pad`, a row may end early.
 
         The `numeric` columns come as floats instead if they all hold nothing but plain numbers.
+        With `only`, just those columns are read, in that order.
         """
-        lines = self.data.count(b"\n", self.start, self.end - 1) + 1
+        lines = count_lines(memoryview(self.data)[self.start : self.end - 1]) + 1
         limit.check(lines * len(self.header), self.name)
         texts = [False] * len(self.header)
-        table = self._as_it_is(numeric, lines) if any(numeric) else None
-        table = table or self._as_it_is(texts, lines)
-        table = table or _read(self._regular_rows(pad), "\t", texts, multiline=True)
+        table = self._as_it_is(numeric, lines, only) if any(numeric) else None
+        table = table or self._as_it_is(texts, lines, only)
+        table = table or _read(self._regular_rows(pad), "\t", texts, only, multiline=True)
         columns = [
             column if column.type == pa.float64() else clean(column.combine_chunks())
             for column in (table.columns if table else [])
@@ -72,13 +80,17 @@ class Grid:
             raise InputError(f"{self.name} has no rows of data.")
         return table
 
-    def _as_it_is(self, numeric: Sequence[bool], lines: int) -> pa.Table | None:
+    def _as_it_is(
+        self, numeric: Sequence[bool], lines: int, only: Sequence[int]
+    ) -> pa.Table | None:
         """The rows in one pass, or None unless they are all regular."""
         padded = f'{self.separator} "'.encode() in self.data[self.start : self.start + 10_000]
         if padded or self.separator == " ":
             return None
         mark = decimal_mark([c for row in self.first_rows[:10] for c in compress(row, numeric)])
-        table = _read(memoryview(self.data)[self.start : self.end], self.separator, numeric, mark)
+        table = _read(
+            memoryview(self.data)[self.start : self.end], self.separator, numeric, only, mark
+        )
         # Arrow lets an unclosed quotation mark swallow the lines after it.
         swallowed = table and table.num_rows != lines and self.data.find(b'"', self.start) >= 0
         return None if swallowed else table
@@ -107,6 +119,7 @@ def _read(
     rows: bytes | memoryview,
     separator: str,
     numeric: Sequence[bool],
+    only: Sequence[int],
     mark: str = ".",
     multiline: bool = False,
 ) -> pa.Table | None:
@@ -122,7 +135,12 @@ def _read(
             buffer,
             arrow_csv.ReadOptions(column_names=list(types), block_size=block_size(len(types))),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=multiline),
-            arrow_csv.ConvertOptions(column_types=types, null_values=MISSING, decimal_point=mark),
+            arrow_csv.ConvertOptions(
+                column_types=types,
+                null_values=MISSING,
+                decimal_point=mark,
+                include_columns=list(map(str, only)),
+            ),
         )
     except pa.ArrowInvalid:
         return None
@@ -131,7 +149,7 @@ def _read(
 def _without_blank_rows(columns: list[pa.Array]) -> pa.Table:
     """Drop the rows that hold nothing, or only a comment in their first cell."""
     table = pa.table(columns, [str(at) for at in range(len(columns))])
-    blank = pc.match_substring_regex(columns[0], "^(#|$)")
+    blank = pc.or_(pc.equal(columns[0], ""), pc.starts_with(columns[0], "#"))
     for column in columns[1:]:
         if not pc.any(blank).as_py():
             break
@@ -146,9 +164,14 @@ def find_grid(
     sheet: str | None = None,
     columns: Collection[str] = (),
     matrix: bool = False,
+    listed: Listed | None = None,
 ) -> Grid:
-    """Find the table in a file's content. `columns` are names that its header may hold."""
+    """Find the table in a file's content. `columns` are names that its header may hold.
+
+    In a `matrix`, the header is the row that names the samples, which may be `listed` in a sheet.
+    """
     name, separator = str(path), None
+    refuse_other_kinds(data, name)
     if data.startswith(WORKBOOK):
         from nca_core.io.workbook import sheet_text
 
@@ -158,7 +181,8 @@ def find_grid(
         raise InputError(f"{name} is not a workbook, so it has no sheet {sheet!r}.")
     data = as_utf8(data, name)
     if gct := _GCT.match(data):
-        return _gct_grid(data, name, gct)
+        grid = _gct_grid(data, name, gct)
+        return replace(grid, samples=listed.among(grid.header)) if listed else grid
     separator = separator or layout.find_separator(data, name)
     rows = layout.sample(data, separator, name)
     if not rows:
@@ -167,6 +191,8 @@ def find_grid(
     if matrix:
         first = layout.matrix_header(rows, first)
     named = layout.named_header(rows, first, columns) if columns else None
+    if listed:
+        named = layout.listed_header(rows, first, listed)
     top, *below = rows[first if named is None else named :]
     header = clean(pa.array(top.cells)).to_pylist()
     if top.is_note:
@@ -175,10 +201,28 @@ def find_grid(
     if width == len(header) + 1 and _has_row_names(below, width, unique=bool(columns)):
         header.insert(0, "")
     header += [""] * (width - len(header))
+    samples = listed.among(header) if listed and named is not None else []
+    skipped = layout.subheadings(below, samples or _repeats(below)) if matrix else []
+    below, start = below[len(skipped) :], [top, *skipped][-1].end
     rows_below = [row.cells for row in below if len(row.cells) == len(header)]
-    return Grid(
-        name, data, separator, header, top.start, top.end, len(data), rows_below, named is not None
+    if skipped and len(lowest := skipped[-1].cells) == len(header):
+        # The ids' heading is in the lower row, and "Hybridization REF" or nothing above it.
+        header = [
+            lowest[at] if lowest[at] and (not own or (at == 0 and is_id_header(lowest[0]))) else own
+            for at, own in enumerate(header)
+        ]
+    grid = Grid(
+        name, data, separator, header, top.start, start, len(data), rows_below, named is not None
     )
+    labels = [row.cells[0] or row.cells[-1] for row in skipped]
+    return replace(grid, samples=samples, subheadings=labels)
+
+
+def _repeats(below: list[layout.Row]) -> list[int]:
+    """The columns in which the next row repeats its last cell, if most of them do."""
+    cells = below[0].cells if below else []
+    same = [at for at, cell in enumerate(cells) if cell == cells[-1]]
+    return same if len(same) > max(1, len(cells) / 2) else []
 
 
 def _gct_grid(data: bytes, name: str, sizes: re.Match[bytes]) -> Grid:

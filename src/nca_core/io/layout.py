@@ -5,15 +5,17 @@ import io
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from nca_core import limits
 from nca_core.errors import InputError
+from nca_core.io.listed import Listed
 from nca_core.io.numbers import is_missing, is_numeral
 from nca_core.io.text import header_key, is_id_header
 
 _SAMPLE_ROWS = 200
 _SAMPLE_BYTES = 1 << 18
+_HEADER_ROWS = 12
 NOTES = ("#", "```", "sep=")
 
 
@@ -32,6 +34,10 @@ class Row:
     @property
     def has_numbers(self) -> bool:
         return any(is_numeral(cell) or (cell and is_missing(cell)) for cell in self.cells)
+
+    @property
+    def is_distinct(self) -> bool:
+        return len(set(filter(None, self.cells))) == self.filled
 
     @property
     def is_note(self) -> bool:
@@ -128,7 +134,39 @@ def matrix_header(rows: list[Row], first: int) -> int:
             header = at if not row.has_numbers or rows[header].filled < fullest - 1 else header
         if row.has_numbers and (row.filled >= fullest or row.filled > 2):
             break
+    # MAGE-TAB names the samples in one row, and says what was measured in the next.
+    if header > first and not rows[header].is_distinct and rows[header - 1].is_distinct:
+        return header - (rows[header - 1].filled >= fullest - 1)
     return header
+
+
+def listed_header(rows: list[Row], usual: int, listed: Listed) -> int | None:
+    """The row that names most of a sheet's samples, if any does; of equals, the nearest to `usual`.
+
+    Below `usual`, numbers are values. Above it, names with gaps between them stand over groups.
+    """
+    found = []
+    for at, row in enumerate(rows[: usual + _HEADER_ROWS]):
+        places = listed.among(["" if at > usual and is_numeral(c) else c for c in row.cells])
+        gaps = at != usual and places and not all(row.cells[places[0] : places[-1]])
+        found.append(
+            0
+            if gaps or (at != usual and 2 * len(row.cells) < len(rows[usual].cells))
+            else len(places)
+        )
+    best = max(range(len(found)), key=lambda at: (found[at], -abs(at - usual)))
+    return best if found[best] else None
+
+
+def subheadings(below: list[Row], samples: list[int]) -> list[Row]:
+    """The rows between the header and the numbers, which have words in each sample's column."""
+
+    def has_words(row: Row) -> bool:
+        cells = [row.cells[at] for at in samples if at < len(row.cells)]
+        return not any(map(is_numeral, cells)) and 2 * sum(map(is_missing, cells)) < len(cells)
+
+    found = list(takewhile(has_words, below[:_HEADER_ROWS]))
+    return found if any(row.has_numbers for row in below[len(found) :][:1]) else []
 
 
 def first_row(rows: list[Row]) -> int:

@@ -27,10 +27,11 @@ logger = logging.getLogger(__name__)
 
 # Text, as opposed to a misspelt number or one with a unit: "(1.5)", "2 mg".
 _WORD = r"^[^ ]*\pL|^[^0-9].*\pL|^\+$"
-# Rows that sum up a table: a spreadsheet's, and HTSeq's.
+# Rows that sum up a table: a spreadsheet's, HTSeq's and STAR's.
 SUMMARY_ROW = (
     r"^(?i:(grand )?totals?:?"
-    r"|__(no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique))$"
+    r"|(__)?(no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous))$"
 )
 
 
@@ -96,24 +97,29 @@ def read_matrix(grid: Grid, id_column: str | None = None) -> pd.DataFrame:
 
 
 def read_columns(
-    grid: Grid, id_column: str | None = None, annotations: Sequence[int] = ()
+    grid: Grid, id_column: str | int | None = None, annotations: Sequence[int] = ()
 ) -> Columns:
-    """Read every column. Those in `annotations` stay text, whatever they hold."""
+    """Read every column. Those in `annotations` stay text, whatever they hold.
+
+    `id_column` is a name, or a position if the columns are genes, whose names mean nothing.
+    """
     check_points([c for row in grid.first_rows[:50] for c in row[1:] if is_numeral(c)], grid.name)
-    labelled = has_header(grid)
+    key = id_column if isinstance(id_column, int) else None
+    name = id_column if isinstance(id_column, str) else None
+    labelled = key is not None or has_header(grid)
     if not labelled:
         grid = grid.without_header()
     header = grid.header
-    described = np.array(id_columns(header))
+    described = np.array(id_columns(header)) if key is None else np.arange(len(header)) == key
     described[[*annotations, *range(grid.annotations)]] = True
-    numeric = expected_numbers(grid, described, id_column)
+    described[list(grid.samples)] = False
+    numeric = expected_numbers(grid, described, name)
     table = grid.cells(limits.MATRIX_CELLS, pad=False, numeric=numeric)
     values, text, textual = _values(table, described, grid)
     empty = ~textual & ~text.any(axis=1) & np.isnan(np.fmax.reduce(values, axis=1))
-    used = ~(empty & np.array([not (name and labelled) for name in header]))
-    key = None
+    used = ~(empty & np.array([not (own and labelled) for own in header]))
     if labelled:
-        key = id_position(grid, id_column, values, text, textual, used)
+        key = id_position(grid, name, values, text, textual, used) if key is None else key
         used[key] = False
         used[0] &= bool(header[0])  # Row numbers, left of the ids.
     else:

@@ -20,6 +20,7 @@ def has_header(grid: Grid) -> bool:
     corner, *names = grid.header
     if (
         grid.annotations
+        or grid.samples
         or not names
         or not all(is_numeral(name) or is_missing(name) for name in names)
     ):
@@ -87,6 +88,13 @@ def id_position(
             raise InputError(f"{grid.name}: {unknown('column', id_column, grid.header)}")
         return keys.index(header_key(id_column))
     first = int(np.argmax(used))
+    if first in grid.samples and textual.any():
+        return int(np.argmax(textual))
+    if first in grid.samples:
+        raise InputError(
+            f"{grid.name} has no column of ids: the first, {grid.header[first]!r}, is a sample of "
+            "the sheet. Put the ids first, under the name 'gene' or 'id'."
+        )
     if textual[first] or text[first].any():
         return first
     named = [at for at, key in enumerate(keys) if key and is_id_header(key)]

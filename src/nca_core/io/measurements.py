@@ -1,17 +1,22 @@
 """Which columns of an expression table are measurements: samples, or the comparisons of a test."""
 
+import re
 from collections import Counter
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
 from nca_core.io.grid import Grid
 from nca_core.io.headers import Header, parse_headers
-from nca_core.io.matrix import Columns, read_columns, tidy
-from nca_core.io.text import header_key
+from nca_core.io.listed import Listed
+from nca_core.io.matrix import SUMMARY_ROW, Columns, read_columns, tidy
+from nca_core.io.numbers import plain_ids
+from nca_core.io.text import header_key, sample_key
 
 # What stands for a comparison, the best first. All but the first need a p-value beside them.
 _EFFECTS = ("log fold change", "effect", "fold change", "test")
@@ -19,15 +24,32 @@ _GROUPS = {"cluster", "clusterid", "group", "celltype", "contrast", "comparison"
 _GENES = ("gene", "names", "feature")
 # Only single-cell tools write these, and their groups are always comparisons.
 _MARKER_TERMS = {"pct1", "pvalsadj", "logfoldchanges"}
-_NAMES = ["genesymbol", "symbol", "hgncsymbol", "mgisymbol", "genename", "externalgenename"]
-_NAMES += ["featurename", "gene", "name"]
+# The best first.
+_GENE_HEADINGS = {
+    "gene_names": [".*symbols?", ".*genenames?", "featurename", "(pg)?genes?", "name"],
+    "gene_ids": [".*gene(stable)?ids?", "entrez(gene)?(id)?"],
+}
+_FEATURECOUNTS = ["geneid", "chr", "start", "end", "strand", "length"]
+_ENSEMBL = r"^ENS[A-Z]*G\d{11}"
+# Samples agree in their ranking of genes by more than this, and lengths or GC content by less.
+_LIKE_A_SAMPLE = 0.7
+_FEWEST_ROWS_TO_COMPARE = 30
 
 
 class GeneNames(dict[str, str]):
     """pandas copies a table's `attrs` at every step, which these are spared."""
 
+    heading = "of names"
+
     def __deepcopy__(self, memo: Any) -> Self:
         return self
+
+    @classmethod
+    def of(cls, ids: pd.Index, names: pa.Array, heading: str) -> Self:
+        pairs = zip(ids.tolist(), names.to_pylist(), strict=True)
+        named = cls(pair for pair in pairs if pair[1] not in ("", "NA", "-"))
+        named.heading = heading
+        return named
 
 
 def read_measurements(
@@ -40,27 +62,73 @@ def read_measurements(
         id_column = next((name for name in _GENES if name in keys), None)
     located = any(h.kind == "chromosome" or h.term.startswith(("chr", "seqn")) for h in headers)
     kinds = ("annotation", "position") if located else ("annotation",)
-    columns = read_columns(grid, id_column, [at for at, h in enumerate(headers) if h.kind in kinds])
+    annotations = [at for at, h in enumerate(headers) if h.kind in kinds]
+    alike = _like_samples(grid, headers, annotations)
+    columns = read_columns(grid, id_column, [at for at in annotations if at not in alike])
     numeric = {at: headers[at] for at in np.flatnonzero(columns.numeric).tolist()}
     effects = _effects(numeric, columns)
     own = _samples(numeric, effects, columns)
+    # A sheet may also list the comparisons of a table of results.
+    listed = set(grid.samples) - {columns.key} if set(grid.samples) - set(effects) else set()
+    if listed:
+        named = Counter(grid.header)
+        own = [at for at in own if grid.header[at] and named[grid.header[at]] == 1]
+        own = sorted(listed.union(at for at in own if not columns.text[at].any()))
     if statistic is not None and not effects:
         raise InputError(f"{grid.name} is no table of test results, so it has no {statistic!r}.")
-    if effects and not (samples and len(own) > 1 and statistic is None):
+    if effects and not ((listed or (samples and len(own) > 1)) and statistic is None):
         matrix, used = _comparisons(columns, headers, effects, statistic)
         why = "are not the chosen statistic" + (" (samples need a sample sheet)" * (len(own) > 1))
     else:
         matrix, used, why = columns.matrix(own, columns.key), own, "are no samples"
     attrs: dict[str, Any] = dict(matrix.attrs)
-    if (at := _name_column(columns, keys)) is not None and columns.key is not None:
-        pairs = zip(columns.ids(columns.key).tolist(), columns.texts(at).to_pylist(), strict=True)
-        attrs["gene_names"] = GeneNames(pair for pair in pairs if pair[1] not in ("", "NA", "-"))
-        used = [*used, at]
+    if columns.key is not None:
+        for role, at in _gene_columns(columns, keys).items():
+            attrs[role] = GeneNames.of(
+                columns.ids(columns.key), plain_ids(columns.texts(at)), grid.header[at]
+            )
+            used = [*used, at]
+    if grid.subheadings:
+        attrs["notes"] = [
+            f"Rows of words below the samples' names were skipped: {examples(grid.subheadings)}."
+        ]
+    if keys[:6] == _FEATURECOUNTS:
+        attrs["scale"] = "counts"
+        used = [*used, *range(6)]
     columns.report_left_out(used, why)
     del columns
     matrix = tidy(matrix, grid.name)
     matrix.attrs = attrs
     return matrix
+
+
+def read_turned(grid: Grid, key: int, listed: Listed) -> pd.DataFrame:
+    """Genes x samples, from a table with a row for each sample and their names in column `key`."""
+    described = [at for at, name in enumerate(grid.header) if sample_key(name) in listed.headings]
+    columns = read_columns(grid, key, described)
+    genes = np.flatnonzero(columns.numeric).tolist()
+    columns.report_left_out(genes, "are no genes")
+    matrix = columns.matrix(genes, key)
+    matrix = matrix[[bool(name) and not re.match(SUMMARY_ROW, name) for name in matrix.index]]
+    matrix = tidy(matrix.T.rename_axis(index="gene", columns=None), grid.name)
+    matrix.attrs["notes"] = [
+        f"The table has a row for each sample of the sheet, such as {matrix.columns[0]}, so its "
+        "columns were read as the genes."
+    ]
+    return matrix
+
+
+def _like_samples(grid: Grid, headers: list[Header], doubtful: list[int]) -> list[int]:
+    """The columns, named like annotations, that rank the first genes as a sample does."""
+    plain = [at for at, header in enumerate(headers) if at and not header.kind]
+    if not doubtful or len(grid.first_rows) < _FEWEST_ROWS_TO_COMPARE:
+        return []
+    cells = pd.DataFrame({at: [row[at] for row in grid.first_rows] for at in doubtful + plain[-8:]})
+    numbers = cells.apply(pd.to_numeric, errors="coerce").astype(float)
+    # Row numbers follow the coordinates of sorted genes.
+    numbers.loc[:, numbers.apply(lambda column: column.is_monotonic_increasing)] = np.nan
+    agreement = numbers.corr("spearman", _FEWEST_ROWS_TO_COMPARE).loc[doubtful, plain[-8:]]
+    return [at for at in doubtful if (agreement.loc[at] > _LIKE_A_SAMPLE).any()]
 
 
 def _is_p_value(header: Header, values: Floats) -> bool:
@@ -136,11 +204,23 @@ def _are_positions(column: Floats, candidates: Floats) -> bool:
     return _whole(column) and bool(ordered or np.mean(column > 1e4) > 0.5)
 
 
-def _name_column(columns: Columns, keys: list[str]) -> int | None:
-    texts = {keys[at]: int(at) for at in np.flatnonzero(columns.textual)}
+def _gene_columns(columns: Columns, keys: list[str]) -> dict[str, int]:
+    """The columns beside the ids that hold each row's gene: as `gene_names`, and as `gene_ids`."""
+    texts = {keys[at]: int(at) for at in np.flatnonzero(columns.textual)[::-1]}
     if columns.grid.annotations and "description" in texts:  # GCT's place for symbols.
         texts.setdefault("name", texts["description"])
-    return next((texts[name] for name in _NAMES if name in texts), None)
+    found = {}
+    for role, patterns in _GENE_HEADINGS.items():
+        named = (at for it in patterns for key, at in texts.items() if re.fullmatch(it, key))
+        if (at := next(named, None)) is not None:
+            found[role] = at
+    if "gene_ids" not in found:
+        for at in texts.values():
+            if 2 * pc.match_substring_regex(
+                cells := columns.texts(at)[:500], _ENSEMBL
+            ).true_count > len(cells):
+                found["gene_ids"] = at
+    return found
 
 
 def _comparisons(

@@ -13,6 +13,9 @@ _ID_HEADER = re.compile(
     r"(ensembl|entrez|ncbi|hgnc)?((gene|probe|probeset|transcript|feature|target|orf|locus|row)s?)?"
     r"((id|identifier|idref|name|symbol|tag)s?)?"
 )
+_ALIGNMENTS = re.compile(
+    r"^(?:.*/)?([^/]*?)(?:[._]?(?:aligned|sorted)[\w.]*)?\.(?:bam|cel)(?:\.gz)?$"
+)
 
 
 def escape(texts: pa.Array) -> pa.Array:
@@ -39,6 +42,17 @@ def clean(texts: pa.Array) -> pa.Array:
 def header_key(name: str) -> str:
     """A column name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def sample_key(name: object) -> str:
+    """A sample's name without what programs do to it: R's X1.a for 1-a, a counter's bam/1-a.bam."""
+    key = " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).rstrip(".")
+    key = _ALIGNMENTS.sub(r"\1", key[:-2] if re.fullmatch(r"\d+\.0", key) else key)
+    return re.sub(r"[^\w+]|_", ".", re.sub(r"^x(?=\d)", "", key))
+
+
+def is_transcript_header(name: str) -> bool:
+    return bool(re.fullmatch("(ensembl)?(tx|transcript|isoform)s?(id|name)?", header_key(name)))
 
 
 def is_id_header(name: str) -> bool:

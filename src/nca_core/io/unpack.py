@@ -1,10 +1,14 @@
-"""The content of a file, gzipped or not, within the size limits."""
+"""The content of a file, packed or not, within the size limits."""
 
-import gzip
+import bz2
 import io
-from collections.abc import Iterator
+import lzma
+import re
+from collections.abc import Callable, Generator
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
 from isal import igzip, isal_zlib
 
 from nca_core import limits
@@ -17,29 +21,56 @@ _BLOCK = 1 << 20
 _SAMPLE = 1 << 14
 
 
-def read_blocks(path: str | Path) -> Iterator[bytes]:
+class _Packing(NamedTuple):
+    name: str
+    start: re.Pattern[bytes]
+    open: Callable[[Any], Any]
+
+
+_PACKINGS = [
+    _Packing("gzip", re.compile(GZIP), igzip.open),
+    _Packing("bzip2", re.compile(rb"BZh\d1AY&SY"), bz2.open),
+    _Packing("xz", re.compile(rb"\xfd7zXZ\0"), lzma.open),
+]
+
+
+def read_blocks(
+    path: str | Path, block_size: int = _BLOCK, limited: bool = True
+) -> Generator[bytes, None, None]:
     """Yield the unpacked content, and stop with an InputError as soon as it passes a limit."""
     size = lines = separators = line_length = 0
+    packing = None
     try:
-        limits.FILE_BYTES.check(Path(path).stat().st_size, path)
+        if limited:
+            limits.FILE_BYTES.check(Path(path).stat().st_size, path)
         with Path(path).open("rb") as file:
-            stream = igzip.open(file) if file.peek(2).startswith(GZIP) else file
-            while block := stream.read(_BLOCK):
+            packing = next((it for it in _PACKINGS if it.start.match(file.peek(10))), None)
+            stream = packing.open(file) if packing else file
+            while block := stream.read(block_size):
                 size += len(block)
-                ends = block.count(b"\n") or block.count(b"\r")
+                ends = count_lines(block) or block.count(b"\r")
                 lines += ends
                 separators += max(block.count(mark, 0, _SAMPLE) for mark in b"\t,;")
                 line_length = 0 if ends else line_length + len(block)
-                limits.FILE_BYTES.check(size, path)
-                limits.LINES.check(lines, path)
-                limits.LINE_BYTES.check(line_length, path)
-                # An estimate, to stop early. The table's reader makes the exact count.
-                limits.MATRIX_CELLS.check(separators * (_BLOCK // _SAMPLE) * 9 // 10, path)
+                if limited:
+                    limits.FILE_BYTES.check(size, path)
+                    limits.LINES.check(lines, path)
+                    limits.LINE_BYTES.check(line_length, path)
+                    # An estimate, to stop early. The table's reader makes the exact count.
+                    limits.MATRIX_CELLS.check(separators * (_BLOCK // _SAMPLE) * 9 // 10, path)
                 yield block
-    except (EOFError, gzip.BadGzipFile, isal_zlib.IsalError):  # type: ignore[misc]
-        raise InputError(f"{path} is a cut-off or damaged gzip file. Get it again.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (OSError, EOFError, lzma.LZMAError, isal_zlib.IsalError) as error:  # type: ignore[misc]
+        if reason := getattr(error, "strerror", None):
+            raise InputError(f"Cannot read {path}: {reason}.") from None
+        kind = f"{packing.name} file" if packing else "file"
+        raise InputError(f"{path} is a cut-off or damaged {kind}. Get it again.") from None
+
+
+def count_lines(data: bytes | memoryview) -> int:
+    """The number of line feeds. NumPy counts them ten times as fast as `bytes.count`."""
+    codes = np.frombuffer(data, np.uint8)
+    parts = (codes[at : at + _BLOCK] for at in range(0, len(codes), _BLOCK))
+    return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
 
 
 def read_bytes(path: str | Path) -> bytes:
@@ -80,8 +111,6 @@ def plain_lines(data: bytes) -> bytes:
 
 def as_utf8(data: bytes, name: object) -> bytes:
     """Text in UTF-8, Excel's "Unicode text" or Windows' CSV, as UTF-8 with plain lines."""
-    if data.isascii():
-        return plain_lines(data)
     from charset_normalizer import from_bytes
 
     # Ids look like noise to a judge of language, so it gets nothing to judge: the first that fits.
@@ -92,10 +121,10 @@ def as_utf8(data: bytes, name: object) -> bytes:
         threshold=1e3,
         cp_isolation=_ENCODINGS,
         preemptive_behaviour=False,
-    )
-    if not text:
+    ).best()
+    if text is None:
         raise InputError(f"{name} is not text in a known encoding. Save it as CSV UTF-8 or xlsx.")
-    return plain_lines(str(text[0]).encode())
+    return plain_lines(str(text).encode())
 
 
 def read_text(path: str | Path) -> str:

@@ -1,0 +1,64 @@
+"""Where a table names the samples that its sheet lists: in which row, or down which column."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from nca_core.io.text import sample_key
+from nca_core.io.unpack import count_lines
+
+_LEADING_COLUMNS = 20
+_LEADING_BYTES = 2000
+
+
+class Listed:
+    """The cells of a sample sheet, any of whose columns may hold the ids."""
+
+    def __init__(self, sheet: pd.DataFrame) -> None:
+        columns = [column for _, column in sheet.items()]
+        if not pd.api.types.is_integer_dtype(sheet.index):
+            columns.append(sheet.index.to_series())
+        self.columns = [
+            {sample_key(cell) for cell in column.dropna().unique().tolist()} - {""}
+            for column in columns
+        ]
+        self.headings = {sample_key(name) for name in sheet.columns}
+        self.n_rows = len(sheet)
+
+    def among(self, cells: Sequence[str]) -> list[int]:
+        """The positions of the samples, by the sheet's column that names most of these cells.
+
+        One name alone may be chance, and names that all repeat are conditions.
+        """
+        keys = list(map(sample_key, cells))
+        once = {key for key, count in Counter(keys).items() if count == 1}
+        ids = max(self.columns, key=lambda column: len(once & column), default=set())
+        if len(once & ids) < min(2, self.n_rows):
+            return []
+        return [at for at, key in enumerate(keys) if key in ids]
+
+    def column_in(self, rows: memoryview, separator: str, width: int) -> int | None:
+        """The column that names the samples, if these rows of a table are samples.
+
+        A sheet may also name genes, such as those knocked out, or hold numbers that are some
+        gene's id. So the table must be wider than long, or most of its rows must be listed.
+        """
+        n_rows = count_lines(rows)
+        if n_rows > max(width, 2 * self.n_rows):
+            return None
+        starts = (line[:_LEADING_BYTES].decode(errors="replace") for line in io.BytesIO(rows))
+        cells = [next(csv.reader([start], delimiter=separator), []) for start in starts]
+        columns = [
+            [row[at] if at < len(row) else "" for row in cells]
+            for at in range(min(width, _LEADING_COLUMNS))
+        ]
+        # Counts may equal the sheet's ages or replicates, so numbers are ids only at the left edge.
+        found = [
+            len(self.among([cell for cell in column if at == 0 or not cell.isdecimal()]))
+            for at, column in enumerate(columns)
+        ]
+        enough = 0 if width > n_rows else n_rows / 2
+        return found.index(max(found)) if max(found) > enough else None
