@@ -132,7 +132,9 @@ def _cells(
     obsm: Mapping[str, Any],
     read: Callable[[Any], Any],
 ) -> Cells:
-    found = {"X": (x, var), "raw": raw or (None, var)} | {key: (layers[key], var) for key in layers}
+    found = {"X": (x, var), "raw": raw or (None, var)}
+    # From anndata 0.13, X is also the layer None.
+    found |= {key: (layers[key], var) for key in layers if key is not None}
     matrices = {
         name: Matrix(name, stored, genes, len(obs))
         for name, (stored, genes) in found.items()
