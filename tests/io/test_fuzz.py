@@ -4,11 +4,14 @@ import contextlib
 import gzip
 import os
 import random
+from operator import eq
 
+import pandas as pd
 import pytest
 from input_files import PLATFORM, SERIES, workbook
 
 from nca_core import InputError
+from nca_core.genes.transcripts import gene_level, read_gene_files
 from nca_core.io.gene_sets import read_gene_sets
 from nca_core.io.geo import read_series_matrix
 from nca_core.io.platform import read_platform
@@ -28,6 +31,15 @@ RESULTS = [
     "#1.3\n2\t1\t1\t1\nid\tsymbol\ta\ndose\tna\t1\nx\tX\t2\ny\tY\t3\n",
 ]
 EDGES = ["source,target,weight\nA,x,1\nB,y,-1\n", "A\tx\tActivation\t1\nA\ty\tUnknown\t2\n"]
+SAMPLES = [
+    "Name\tLength\tEffectiveLength\tTPM\tNumReads\nx\t9\t7.5\t4e5\t3\ny\t8\t6\t6e5\t4.5\n",
+    "transcript_id,gene_id,effective_length,expected_count,TPM\nx,G,7,3,4e5\ny,G,6,4,6e5\n",
+    "N_unmapped\t1\t1\t1\nx\t9\t0\t9\ny\t5\t1\t4\n",
+    "x\t3\ny\t0\n__no_feature\t7\n",
+    "tx,gene_id,a,b\nNM_1,G,1,2\nNM_2,G,3,4\n",
+]
+LISTED = [*MATRICES, "REF,a,b\ngene,n,n\nx,1,2\ny,3,4\n", ",x,y,z\na,1,2,3\nb,4,5,6\n"]
+SHEET = pd.DataFrame({"sample": ["a", "b"], "n": ["0", "1"]})
 BOOK = workbook(s=[["gene", "a"], ["x", 1]])
 PIECES = [*'\t\t,,; \n\n\r""#!-.01\0\'=é²٣\x0b\x85', "NA", "inf", "1e999", "Total", "gene", "///"]
 PIECES += ["source", "target", "sign", "\ufeff", "!series_matrix_table_end", "9" * 30]
@@ -44,12 +56,34 @@ def mutated(seeds, rng):
     return bytes(data)
 
 
+def with_a_sheet(path):
+    return gene_level(read_expression(path, samples=SHEET))
+
+
+def among_samples(path):
+    """Before and after a sound file of the format that it is closest to."""
+    other = path.with_name("sound")
+    other.write_text(max(SAMPLES, key=lambda seed: sum(map(eq, seed.encode(), path.read_bytes()))))
+    with contextlib.suppress(InputError):
+        read_gene_files([path], SHEET)
+    with contextlib.suppress(InputError):
+        read_gene_files([path, other], SHEET)
+    return read_gene_files([other, path], SHEET)
+
+
+def as_gene_map(path):
+    return gene_level(pd.DataFrame({"a": [1, 2]}, ["x", "y"]), path)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("reader", "seeds"),
     [
         (read_expression, [*MATRICES, BOOK, gzip.compress(MATRICES[0].encode(), mtime=0)]),
         (read_expression, RESULTS),
+        (with_a_sheet, LISTED + SAMPLES[-1:]),
+        (among_samples, SAMPLES),
+        (as_gene_map, ["tx,gene\nx,G\ny,G\n", "G\tx\tname\nH\ty\tname\n"]),
         (read_table, MATRICES + EDGES),
         (read_network, MATRICES + EDGES * 2),
         (read_series_matrix, [SERIES, SERIES[SERIES.index("!series_matrix") :]]),

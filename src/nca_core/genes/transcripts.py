@@ -67,15 +67,15 @@ def gene_level(
     ids = pa.array(table.index.astype(str).to_numpy(object), pa.string())
     proteins = _mostly(ids, _PROTEIN)
     known = proteins or _mostly(ids, _TRANSCRIPT)
-    beside = table.attrs.get("gene_ids") or table.attrs.get("gene_names")
+    beside = [table.attrs[role] for role in ("gene_ids", "gene_names") if table.attrs.get(role)]
     if transcripts is not None:
         genes, origin = _stated_genes(ids, transcripts)
     elif not (known or (beside and is_transcript_header(str(table.index.name)))) or any(
         2 * targets.isin(table.index).sum() > len(targets) for targets in keep
     ):
         return table
-    elif beside and _covers(genes := pa.array(map(beside.get, ids.to_pylist()), pa.string())):
-        origin = f"the column {getattr(beside, 'heading', 'of names')}"
+    elif found := _genes_beside(ids, beside):
+        genes, origin = found
     elif _mostly(ids, _GENCODE):
         genes, origin = pc.struct_field(pc.extract_regex(ids, _GENCODE), 0), "their own names"
     elif source := next((name for name, ours in _SOURCES.items() if _mostly(ids, ours)), None):
@@ -83,7 +83,7 @@ def gene_level(
     elif proteins or not known:
         return table
     else:
-        genes, origin = pa.nulls(len(ids), pa.string()), "the file"
+        genes, origin = pa.nulls(len(ids), pa.string()), "the data"
     noun = "proteins" if proteins else "transcripts"
     if not _covers(genes):
         lacking = ids.filter(genes.is_null())
@@ -110,6 +110,15 @@ def _mostly(ids: pa.Array, pattern: str) -> bool:
 
 def _covers(genes: pa.Array) -> bool:
     return bool(2 * genes.null_count < len(genes))
+
+
+def _genes_beside(ids: pa.Array, columns: list[Mapping[str, str]]) -> tuple[pa.Array, str] | None:
+    """By the first of the file's columns that has most rows' genes, and no other accessions."""
+    for column in columns:
+        genes = pa.array(map(column.get, ids.to_pylist()), pa.string())
+        if _covers(genes) and not _mostly(genes.drop_null(), f"{_TRANSCRIPT}|{_PROTEIN}"):
+            return genes, f"the column {getattr(column, 'heading', 'of names')}"
+    return None
 
 
 def _unversioned(ids: pa.Array) -> pa.Array:

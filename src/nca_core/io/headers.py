@@ -1,4 +1,7 @@
-"""What a column's name says that it holds, under any prefix or suffix."""
+"""What a column's name suggests that it holds, under any prefix or suffix.
+
+A sample sheet overrules the name, and so do values that do not bear it out: see `measurements`.
+"""
 
 import re
 from typing import NamedTuple
@@ -12,7 +15,7 @@ _ANYWHERE = {
     r"|(avg)?nbeads|narrays|(min|max)signal|ncells|dispersions",
     "annotation": r"(gene|tx|transcript|exon|eff(ective)?)?length|chromosome"
     r"|(gene|tx|exon(ic)?|eff)(len|size|width)"
-    r"|chrom|seqnames?|strand|biotype|description|entrez(gene)?(id)?|geneid|tax(on)?id"
+    r"|chrom|seqnames?|strand|description|entrez(gene)?(id)?|geneid|tax(on)?id"
     r"|gc(content|percent|pct)|(percent(age)?|pct)(gene)?gc|transcriptcount",
     "log fold change": r"(avg|mean)?(log2?|l2)(fc|foldchanges?|fold|ratio)|lfc",
 }

@@ -15,6 +15,7 @@ from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, naming, unknown
 from nca_core.io.formats import kind_of, require_table
 from nca_core.io.grid import Grid, find_grid
+from nca_core.io.listed import Listed
 from nca_core.io.measurements import GeneNames
 from nca_core.io.quantified import Quantified, program_of, read_quantified
 from nca_core.io.tables import read_expression
@@ -26,7 +27,7 @@ logger = logging.getLogger(__name__)
 Relabel = Callable[[pd.DataFrame], pd.DataFrame]
 """Gives a table's rows the ids of their genes, and leaves out those that have none."""
 
-# Programs round their counts, and TPM should add up to a million.
+# TPM add up to a million, but for rounding.
 _LEAST_TPM = 0.99e6
 _MOST_READS_LOST = 0.1
 
@@ -45,6 +46,24 @@ def join_files(
     the sheet `samples` helps to find. `column` is the one to take from each file, or STAR's strand.
     With `lengths`, estimated counts allow for effective lengths: see `_length_scaled`.
     """
+    listed = None if samples is None else Listed(samples)
+    ids = listed.within(list(files)) if listed and not listed.among(list(files)) else None
+    named = dict(zip(ids or files, files.values(), strict=True))
+    table = _join(named, samples, id_column, column, lengths, to_genes)
+    if ids and ids[0] in table:
+        note = f"The files go by the sheet's ids in their names: {next(iter(files))} is {ids[0]}."
+        table.attrs["notes"] = [*table.attrs["notes"], note]
+    return table
+
+
+def _join(
+    files: Mapping[str, Path],
+    samples: pd.DataFrame | None,
+    id_column: str | None,
+    column: str | None,
+    lengths: bool,
+    to_genes: Relabel,
+) -> pd.DataFrame:
     first = next(iter(files.values()))
     program = None if kind_of(first) == "r" else program_of(_grid(first))
     if program is None:
@@ -137,7 +156,7 @@ def _join_samples(
             values[at] = summed(sample.tpm[order])
             typical.add(summed((sample.tpm * sample.length)[order]), values[at])
     notes = [f"Each sample's file was read as {program}'s counts."]
-    notes += rows.attrs.get("notes", [])
+    notes += rows.attrs.get("notes") or [f"The rows, such as {genes[0]}, were taken to be genes."]
     if lost > _MOST_READS_LOST:
         logger.warning(
             "Up to %.0f%% of a sample's reads are of transcripts with no known gene, and are left "
@@ -242,7 +261,7 @@ def _join_tables(
     names, joined = list(columns), np.empty((len(columns), in_all.sum()))
     for at, sample in enumerate(names):
         joined[at] = columns.pop(sample)[1][in_all]
-    notes = [f"{len(files):,} files were joined by their ids, and hold {len(names):,} samples."]
+    notes = [f"The files were joined by their ids, and hold {len(names):,} samples."]
     if shared:
         notes.append(f"Samples that several files have count once: {examples(sorted(shared))}.")
     if most > in_all.sum():
@@ -272,7 +291,9 @@ def _one_table(
             raise InputError(f"{path}: {unknown('column', column, table.columns)}")
         table = table[chosen[:1]]
     if table.shape[1] == 1:
-        table.columns = pd.Index([name])
+        listed = None if sheet is None or column is not None else Listed(sheet)
+        if not (listed and listed.lists(table.columns[0]) and not listed.lists(name)):
+            table.columns = pd.Index([name])
     return table
 
 

@@ -21,10 +21,8 @@ class Listed:
         columns = [column for _, column in sheet.items()]
         if not pd.api.types.is_integer_dtype(sheet.index):
             columns.append(sheet.index.to_series())
-        self.columns = [
-            {sample_key(cell) for cell in column.dropna().unique().tolist()} - {""}
-            for column in columns
-        ]
+        self._cells = [column.astype("string").fillna("").tolist() for column in columns]
+        self.columns = [set(map(sample_key, set(cells))) - {""} for cells in self._cells]
         self.headings = {sample_key(name) for name in sheet.columns}
         self.n_rows = len(sheet)
 
@@ -39,6 +37,26 @@ class Listed:
         if len(once & ids) < min(2, self.n_rows):
             return []
         return [at for at, key in enumerate(keys) if key in ids]
+
+    def lists(self, name: str) -> bool:
+        return any(sample_key(name) in column for column in self.columns)
+
+    def within(self, names: Sequence[str]) -> list[str] | None:
+        """The sheet's id in each of these names, such as GSM12 in GSM12_liver, if each has its own.
+
+        Numbers alone are no evidence, and neither are columns that disagree on a name's row.
+        """
+        parts = [_runs_of_words(name) for name in names]
+        found = {}
+        for cells in self._cells:
+            rows: dict[str, list[int]] = {}
+            for row, cell in enumerate(cells):
+                rows.setdefault(sample_key(cell), []).append(row)
+            hits = [[key for key in own if key in rows and not key.isdecimal()] for own in parts]
+            places = tuple(tuple(rows[own[0]]) for own in hits if len(own) == 1)
+            if len(set(places)) == len(names) > 1:
+                found[places] = [cells[own[0]] for own in places]
+        return next(iter(found.values())) if len(found) == 1 else None
 
     def column_in(self, rows: memoryview, separator: str, width: int) -> int | None:
         """The column that names the samples, if these rows of a table are samples.
@@ -62,3 +80,9 @@ class Listed:
         ]
         enough = 0 if width > n_rows else n_rows / 2
         return found.index(max(found)) if max(found) > enough else None
+
+
+def _runs_of_words(name: str) -> set[str]:
+    words = sample_key(name).split(".")
+    runs = {".".join(words[a : b + 1]) for a in range(len(words)) for b in range(a, len(words))}
+    return runs - {""}

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -24,13 +25,16 @@ _GROUPS = {"cluster", "clusterid", "group", "celltype", "contrast", "comparison"
 _GENES = ("gene", "names", "feature")
 # Only single-cell tools write these, and their groups are always comparisons.
 _MARKER_TERMS = {"pct1", "pvalsadj", "logfoldchanges"}
-# The best first.
-_GENE_HEADINGS = {
-    "gene_names": [".*symbols?", ".*genenames?", "featurename", "(pg)?genes?", "name"],
-    "gene_ids": [".*gene(stable)?ids?", "entrez(gene)?(id)?"],
+# Headings, the best first, and the form of the values.
+_GENE_COLUMNS = {
+    "gene_names": (
+        [".*symbols?", ".*genenames?", "featurename", "(pg)?genes?", "name"],
+        r"^[A-Z][A-Za-z]{1,7}(\d{1,3}([A-Za-z]\d{0,2})?)?$",
+    ),
+    "gene_ids": ([".*gene(stable)?ids?", "entrez(gene)?(id)?"], r"^ENS[A-Z]*G\d{11}"),
 }
+_NO_NAME = ("", "NA", "-")
 _FEATURECOUNTS = ["geneid", "chr", "start", "end", "strand", "length"]
-_ENSEMBL = r"^ENS[A-Z]*G\d{11}"
 # Samples agree in their ranking of genes by more than this, and lengths or GC content by less.
 _LIKE_A_SAMPLE = 0.7
 _FEWEST_ROWS_TO_COMPARE = 30
@@ -47,7 +51,7 @@ class GeneNames(dict[str, str]):
     @classmethod
     def of(cls, ids: pd.Index, names: pa.Array, heading: str) -> Self:
         pairs = zip(ids.tolist(), names.to_pylist(), strict=True)
-        named = cls(pair for pair in pairs if pair[1] not in ("", "NA", "-"))
+        named = cls(pair for pair in pairs if pair[1] not in _NO_NAME)
         named.heading = heading
         return named
 
@@ -109,7 +113,10 @@ def read_turned(grid: Grid, key: int, listed: Listed) -> pd.DataFrame:
     genes = np.flatnonzero(columns.numeric).tolist()
     columns.report_left_out(genes, "are no genes")
     matrix = columns.matrix(genes, key)
-    matrix = matrix[[bool(name) and not re.match(SUMMARY_ROW, name) for name in matrix.index]]
+    summary = [not name or re.match(SUMMARY_ROW, name) for name in matrix.index]
+    matrix = matrix[
+        [not it or listed.lists(name) for name, it in zip(matrix.index, summary, strict=True)]
+    ]
     matrix = tidy(matrix.T.rename_axis(index="gene", columns=None), grid.name)
     matrix.attrs["notes"] = [
         f"The table has a row for each sample of the sheet, such as {matrix.columns[0]}, so its "
@@ -205,22 +212,35 @@ def _are_positions(column: Floats, candidates: Floats) -> bool:
 
 
 def _gene_columns(columns: Columns, keys: list[str]) -> dict[str, int]:
-    """The columns beside the ids that hold each row's gene: as `gene_names`, and as `gene_ids`."""
-    texts = {keys[at]: int(at) for at in np.flatnonzero(columns.textual)[::-1]}
-    if columns.grid.annotations and "description" in texts:  # GCT's place for symbols.
-        texts.setdefault("name", texts["description"])
-    found = {}
-    for role, patterns in _GENE_HEADINGS.items():
-        named = (at for it in patterns for key, at in texts.items() if re.fullmatch(it, key))
-        if (at := next(named, None)) is not None:
+    """The columns beside the ids that hold each row's gene: as `gene_names`, and as `gene_ids`.
+
+    Their cells must be single words that vary, unlike descriptions and biotypes. Of such columns,
+    the one with the best heading is taken or else the first with values of the right form.
+    """
+    words = {}
+    for at in np.flatnonzero(columns.textual).tolist():
+        cells = columns.cells[at].cast(pa.string()).combine_chunks()
+        cells = cells[:: max(1, len(cells) // 500)]
+        cells = cells.filter(pc.invert(pc.is_in(cells, pa.array(_NO_NAME))))
+        if _mostly(cells, r"^\S+$") and len(cells.unique()) > len(cells) / 10:
+            words[at] = cells
+    # GCT's place for symbols.
+    keys = ["name" if columns.grid.annotations and key == "description" else key for key in keys]
+    found: dict[str, int] = {}
+    for role, (headings, form) in _GENE_COLUMNS.items():
+        named = (at for it in headings for at in words if re.fullmatch(it, keys[at]))
+        formed = (
+            at
+            for at, cells in words.items()
+            if _mostly(cells, form) and len(cells) > 20 and len(cells.unique()) > len(cells) / 4
+        )
+        if (at := next(chain(named, formed), None)) is not None:
             found[role] = at
-    if "gene_ids" not in found:
-        for at in texts.values():
-            if 2 * pc.match_substring_regex(
-                cells := columns.texts(at)[:500], _ENSEMBL
-            ).true_count > len(cells):
-                found["gene_ids"] = at
     return found
+
+
+def _mostly(cells: pa.Array, pattern: str) -> bool:
+    return bool(2 * pc.match_substring_regex(cells, pattern).true_count > len(cells))
 
 
 def _comparisons(

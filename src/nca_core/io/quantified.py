@@ -1,5 +1,6 @@
 """One sample's file, as salmon, kallisto, RSEM, STAR or HTSeq writes it."""
 
+import logging
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from nca_core.io.grid import Grid
 from nca_core.io.matrix import SUMMARY_ROW
 from nca_core.io.numbers import is_numeral, parse_numbers
 from nca_core.io.text import header_key, is_id_header
+
+logger = logging.getLogger(__name__)
 
 STRANDS = ("unstranded", "forward", "reverse")
 # A stranded library has about 95% of its reads on one strand, and an unstranded one 50%.
@@ -101,9 +104,11 @@ def read_quantified(grid: Grid, strand: str | None = None) -> Quantified:
     values = [_amounts(column, ids, grid) for column in columns[len(texts) :]]
     found = Quantified(program, ids, values[0], names=text.get("genename"), heading=heading)
     if program == "STAR":
-        strand = _strand(values) if strand is None else strand
-        if strand not in STRANDS:
+        shown = _strand(values)
+        if (strand := strand or shown) not in STRANDS:
             raise InputError(f"{grid.name}: {unknown('column', strand, STRANDS)}")
+        if strand not in (shown, "unstranded"):
+            logger.warning("%s is read as %s, but its counts look %s.", grid.name, strand, shown)
         return replace(found, counts=values[STRANDS.index(strand)], strand=strand)
     if program == "HTSeq":
         return found

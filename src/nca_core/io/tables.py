@@ -51,9 +51,22 @@ def read_expression(
     if kind_of(path) == "r":
         from nca_core.io import r_data
 
-        return r_data.read_r_expression(path)
+        return r_data.read_r_expression(
+            path, id_column=id_column, statistic=statistic, samples=samples
+        )
     require_table(path)
-    data = read_bytes(path)
+    return parse_expression(read_bytes(path), path, sheet, id_column, statistic, samples)
+
+
+def parse_expression(
+    data: bytes,
+    path: str | Path,
+    sheet: str | None = None,
+    id_column: str | None = None,
+    statistic: str | None = None,
+    samples: bool | pd.DataFrame = False,
+) -> pd.DataFrame:
+    """As `read_expression`, from the content of a file."""
     if is_series_matrix(data):
         return parse_series_matrix(data, path).values
     listed = Listed(samples) if isinstance(samples, pd.DataFrame) else None
@@ -75,6 +88,7 @@ def _column_of_samples(grid: Grid, listed: Listed) -> int | None:
 
 def read_features(path: str | Path) -> pd.DataFrame:
     """Read a matrix in which every column of numbers counts, whatever it is called."""
+    require_table(path)
     return read_matrix(find_grid(read_bytes(path), path, matrix=True))
 
 
