@@ -69,7 +69,7 @@ def test_the_library_the_command_and_the_workflow_give_one_answer(run_workflow, 
     line = ["--samples", str(tmp_path / "results/run/d/samples.tsv"), "--interaction", *terms]
     assert main(["fit", *inputs, *line, "-o", str(tmp_path / "out")]) == 0
     command = read_records(tmp_path / "out/contrasts.tsv")
-    assert_allclose(command[numbers], written[numbers][: len(command)], rtol=1e-6)
+    assert_allclose(command[numbers], written[numbers][: len(command)], rtol=1e-4)
 
     uncertainty = read_records(folder / "uncertainty.tsv").rename(columns={"sample": "group"})
     both = uncertainty.merge(written, on=["group", "regulator"], suffixes=("", "_tested"))

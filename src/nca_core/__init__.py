@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nca_core.activity.fit import fit
     from nca_core.activity.saved import load_model, save_model
     from nca_core.activity.validation import validate_prior
+    from nca_core.expression.prepare import prepare
     from nca_core.io.geo import read_series_matrix
     from nca_core.io.tables import read_expression
     from nca_core.links.model import fit_links
@@ -27,6 +28,7 @@ _HOMES = {
     "load_model": "activity.saved",
     "load_prior": "network.sources",
     "merge_priors": "network.evidence",
+    "prepare": "expression.prepare",
     "prune_network": "network.check",
     "read_expression": "io.tables",
     "read_network": "network.sources",
@@ -45,6 +47,7 @@ __all__ = [
     "load_model",
     "load_prior",
     "merge_priors",
+    "prepare",
     "prune_network",
     "read_expression",
     "read_network",

@@ -45,7 +45,9 @@ def naming(*inputs: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{' with '.join(map(str, inputs))}: {error}") from None
+        if inputs:
+            error.args = (f"{' with '.join(map(str, inputs))}: {error}",)
+        raise
 
 
 def describe(error: InputError | OSError) -> str:

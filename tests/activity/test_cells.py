@@ -10,10 +10,11 @@ from scipy import sparse, stats
 
 import nca_core
 from nca_core import InputError
-from nca_core.expression.counts import cell_levels, common_depth, find_counts
-from nca_core.expression.options import Normalisation
-from nca_core.expression.pseudobulk import sum_cells, sum_levels
+from nca_core.expression.counts import cell_levels, common_depth
+from nca_core.expression.options import Normalisation, StudyOptions
+from nca_core.expression.pseudobulk import sum_cells
 from nca_core.expression.steps import Steps
+from nca_core.expression.sum_levels import sum_levels
 from nca_core.io.h5ad import open_cells
 from nca_core.io.results import read_records
 
@@ -85,7 +86,7 @@ def test_rare_genes_are_no_lower_in_small_sums():
     rng = np.random.default_rng(0)
     means = np.repeat([10, 1000], 2000)
     sums = pd.DataFrame(rng.poisson(np.outer(means, [0.3, 0.3, 3, 3])))
-    rare = sum_levels(sums, Normalisation()).loc[:1999].mean()
+    rare = sum_levels(sums, Normalisation())[0].loc[:1999].mean()
     assert np.ptp(rare) < 0.06
     plain = np.log2(sums / [0.3, 0.3, 3, 3] + 1).loc[:1999].mean()
     assert np.ptp(plain) > 0.2
@@ -146,9 +147,9 @@ def test_sums_are_those_of_a_plain_table_and_small_ones_are_listed():
     data.obs.loc[data.obs_names[-3:], "kind"] = np.nan
     with open_cells(data) as cells:
         steps = Steps(0)
-        summed = sum_cells(find_counts(cells), cells.obs, "library", "kind", [], 10, steps)
+        summed = sum_cells(cells, StudyOptions(cells={"sample": "library", "type": "kind"}), steps)
     expected = data.to_df().groupby(data.obs["kind"] + ": " + data.obs["library"]).sum().T
-    pd.testing.assert_frame_equal(summed.values, expected.drop(columns="A: d1_rest").astype(float))
+    pd.testing.assert_frame_equal(summed.totals, expected.drop(columns="A: d1_rest").astype(float))
     warnings = " ".join(check.text for check in steps.checks if not check.ok)
     assert "3 cells have no kind" in warnings and "A: d1_rest (5)" in warnings
 

@@ -101,9 +101,8 @@ def test_pairing_finds_what_the_donors_hide():
 def test_neither_baselines_nor_orders_change_the_table():
     values, network, sheet = study()
     levels = values.add(np.linspace(4, 12, len(values)), axis=0).iloc[::-1, ::-1]
-    assert_frame_equal(
-        table_of(levels, network[::-1], sheet[::-1]), table_of(values, network, sheet), atol=1e-6
-    )
+    turned = table_of(levels, network[::-1], sheet[::-1], normalise=False)
+    assert_frame_equal(turned, table_of(values, network, sheet), atol=1e-6)
 
 
 def test_targets_of_unknown_sign_may_move_either_way():
@@ -119,7 +118,7 @@ def test_the_table_explains_a_copy_and_shows_the_own_transcript():
     table = table_of(values, pd.concat([network, copy]), sheet).set_index("regulator")
     shown = table.loc[["TF0", "TF1", "ABSENT"]]
     assert shown["explained_by"].tolist() == ["", "", "TF0"]
-    assert shown["expressed"].tolist() == [True, True, False]
+    assert shown["expressed"].tolist() == [True, True, pd.NA]
     assert shown["n_targets"].tolist() == [30, 30, 20]
     assert table.at["TF0", "own_change"] == pytest.approx(3)
 

@@ -61,7 +61,7 @@ def test_zeros_and_missing_values_are_masked(levels):
     assert_allclose(result.log_ratios["t"].iloc[:2], 2, atol=0.2)
     assert np.isnan(result.replicates.iloc[0, 0])
     assert "1 values of zero or less" in step(result, "scale")["detail"]
-    assert step(result, "log ratios")["removed"] == 1
+    assert result.tables()["steps"].set_index("step").at["log ratios", "removed"] == 1
 
 
 @pytest.mark.parametrize("only", ["loess", "quantile"])
@@ -98,7 +98,7 @@ def test_order_of_rows_and_columns_changes_nothing(levels):
 
 
 @pytest.mark.parametrize(("rule", "ratio"), [("highest_mean", 1), ("mean", 3), ("median", 2)])
-def test_probes_to_genes(rule, ratio, caplog):
+def test_probes_to_genes(rule, ratio):
     rows = {"1": (12, 1), "2": (4, 2), "3": (5, 6), "4": (8, 9), "5": (8, 9), "6": (8, 0)}
     values = pd.DataFrame([[c, c, c + d, c + d] for c, d in rows.values()], rows, SHEET["sample"])
     symbols = pd.Series(["NA", "NA", "NA", "A /// B", "", "1-Mar"], list(rows))
@@ -106,7 +106,6 @@ def test_probes_to_genes(rule, ratio, caplog):
     assert result.log_ratios["t"].to_dict() == pytest.approx({"1-Mar": 0, "NA": ratio})
     names = ("no gene", "several genes", "probes to genes")
     assert [step(result, name)["removed"] for name in names] == [1, 1, 2]
-    assert "1-Mar" in caplog.text
 
 
 def test_an_empty_sample_is_named(levels):

@@ -86,7 +86,7 @@ def test_scales_that_can_be_told(kind, seed):
     make, scale = READ[kind]
     result = preprocess(table(make(np.random.default_rng(seed))), DESIGN, None, Preprocessing())
     assert result.steps.table().set_index("step").at["scale", "detail"].startswith(scale)
-    assert len(result.design) == 6
+    assert len(result.samples) == 6
     assert_right(result)
 
 
@@ -143,15 +143,6 @@ def test_a_column_of_something_else_among_ratios_is_named():
         as_measured(ratios, expect="ratios")
 
 
-def test_replicates_may_be_log_levels_but_not_on_another_scale():
-    rng = np.random.default_rng(0)
-    for kind in ("log2", "log-cpm", "log2 tpm"):
-        assert as_measured(table(READ[kind][0](rng)), expect="log levels").has_values[:10].all()
-    for kind in ("counts", "tpm", "small linear", "ct"):
-        with pytest.raises(InputError, match="not look like log2 values"):
-            as_measured(table((READ | ASKED)[kind][0](rng)), expect="log levels")
-
-
 def test_a_list_of_rising_genes_is_no_level_but_single_cells_are():
     sparse = pd.DataFrame(np.random.default_rng(0).random((1000, 50)) < 0.05) * 1.3
     assert as_measured(sparse[0], expect="ratios").warnings == []
@@ -160,9 +151,8 @@ def test_a_list_of_rising_genes_is_no_level_but_single_cells_are():
 
 
 @pytest.mark.parametrize("kind", ["log2 counts", "log2 of counts and a half", "log-cpm"])
-def test_depth_does_not_set_silent_genes_apart_in_fit(kind):
-    measured = as_measured(table(READ[kind][0](np.random.default_rng(0))), expect="log levels")
-    change = measured.values[:, 3:].mean(axis=1) - measured.values[:, :3].mean(axis=1)
-    assert np.nanmedian(change[10:1400]) == pytest.approx(0, abs=0.1)
-    assert np.isnan(change[1400:]).mean() > 0.9
-    assert "too few reads" in measured.warnings[0]
+def test_genes_without_reads_are_left_out_and_known_to_be_silent(kind):
+    values = table(READ[kind][0](np.random.default_rng(0)))
+    study = preprocess(values, DESIGN, None, Preprocessing())
+    assert values.index[1400:].isin(study.levels.index).mean() < 0.1
+    assert values.index[1400:].isin(study.silent.index).mean() > 0.5

@@ -73,7 +73,7 @@ def test_a_copy_in_another_group_stops_the_run(counts):
     copied = counts.assign(t3=counts["c1"])
     with pytest.raises(InputError, match=r"c1 \(c\) and t3 \(t\) hold the same values"):
         run(copied)
-    assert len(run(copied, check_samples=False).design) == 6
+    assert len(run(copied, check_samples=False).samples) == 6
 
 
 def test_a_group_of_failed_libraries_stops_the_run(counts, rng):
@@ -85,7 +85,7 @@ def test_a_group_of_failed_libraries_stops_the_run(counts, rng):
 def test_a_smaller_library_and_another_tissue_are_good(counts, rng):
     counts["c1"] = thinned(counts["c1"], 0.15, rng)
     counts.iloc[:300, 3:] = 0
-    assert len(run(counts).design) == 6
+    assert len(run(counts).samples) == 6
 
 
 def test_two_measures_of_one_sample_are_no_replicates(counts):

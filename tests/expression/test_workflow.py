@@ -53,7 +53,8 @@ def test_only_a_filtered_method_needs_replicates(run_workflow, tmp_path, method)
         "methods": {method: {}},
     }
     target = "results/analysis/mine/filtered.tsv"
-    process = run_workflow(config, target, check=method == "anchored")
+    fitted = f"results/analysis/mine/own/{method}/scores.tsv"
+    process = run_workflow(config, target, fitted, check=method == "anchored")
     if method == "anchored":
         assert read_records(tmp_path / target).to_numpy().tolist() == [["A", 2]]
     else:
@@ -83,7 +84,7 @@ def test_tp53_ranks_first_four_hours_after_irradiation(example, run_workflow):
 
 def test_tgfb_log10_gives_the_published_ratios(example):
     settings = Dataset(**example("tgfb")["datasets"]["a549"], normalise=False)
-    ratios = prepare_dataset(settings, {"expression": settings.table}, ".")["log_ratios"]
+    ratios = prepare_dataset(settings, {"expression": settings.table}, ".").log_ratios
     expected = read_numbers("data/tgfb_time_course/log2_ratios.tsv.gz")
     assert_frame_equal(ratios, expected.loc[ratios.index], atol=1e-4, check_index_type=False)
     assert len(ratios) == len(expected)
@@ -92,7 +93,7 @@ def test_tgfb_log10_gives_the_published_ratios(example):
 def test_kao_ratios_with_their_sheet_of_times(real_data):
     folder = real_data / "tables/ecoli_kao2004"
     settings = Dataset(table=str(folder / "expression.tsv"), samples=str(folder / "samples.tsv"))
-    result = prepare_dataset(settings, {"expression": settings.table}, ".")
+    result = prepare_dataset(settings, {"expression": settings.table}, ".").tables()
     assert result["columns"]["column"].tolist()[:4] == ["5min", "0.25h", "0.5h", "1h"]
     raw = pd.read_csv(settings.table, sep="\t", index_col=0).sort_index()
     assert np.allclose(result["log_ratios"]["5min"], raw[["t.5", "t.5.1"]].mean(axis=1))

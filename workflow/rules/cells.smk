@@ -10,36 +10,26 @@ CELL_FIT_NAMES = FIT_NAMES | {"dataset": one_of(CELL_DATASETS)}
 CELL_TABLES = {name: f"{DATASET}/cells/{name}.tsv" for name in ("sums", "levels", "average")}
 
 
-rule prepare_cells:
-    input:
-        unpack(dataset_files),
+use rule prepare_dataset as prepare_cells with:
     output:
         **dict(rules.prepare_dataset.output.items()),
         **CELL_TABLES,
-    log:
-        f"{LOGS}/{{dataset}}/prepare_cells.log",
     wildcard_constraints:
         dataset=one_of(name for name in CELL_DATASETS if name in WITH_DESIGN),
-    threads: 1
     resources:
         mem_mb=memory(2000, 0.2),
         runtime=120,
-    params:
-        settings=dataset_settings,
-        folder=lambda wildcards, output: str(Path(output.columns).parent),
-        filter_required=filter_is_used,
-        content=content(dataset_files),
-        code=code("prepare_cells.py"),
-    script:
-        "../scripts/prepare_cells.py"
 
 
-use rule prepare_cells as prepare_cell_types with:
+use rule prepare_dataset as prepare_cell_types with:
     output:
         **RATIO_TABLES,
         **CELL_TABLES,
     wildcard_constraints:
         dataset=one_of(name for name in CELL_DATASETS if name not in WITH_DESIGN),
+    resources:
+        mem_mb=memory(2000, 0.2),
+        runtime=120,
 
 
 rule score_part_of_cells:
@@ -59,7 +49,6 @@ rule score_part_of_cells:
         mem_mb=memory(2000, 0.2),
         runtime=120,
     params:
-        settings=dataset_settings,
         content=content(expression_file),
         code=code("score_part_of_cells.py"),
     script:
@@ -82,40 +71,16 @@ rule score_cells:
         mem_mb=2500,
         runtime=120,
     params:
-        settings=dataset_settings,
         content=content(expression_file),
         code=code("score_cells.py"),
     script:
         "../scripts/score_cells.py"
 
 
-rule find_markers:
-    input:
-        unpack(translation_files),
-        levels=CELL_TABLES["levels"],
-        sums=CELL_TABLES["sums"],
-    output:
-        f"{FIT}/markers.tsv",
-    log:
-        f"{FIT_LOG}.markers.log",
-    wildcard_constraints:
-        **CELL_FIT_NAMES,
-    threads: 1
-    resources:
-        mem_mb=memory(1000, 10),
-        runtime=60,
-    params:
-        settings=dataset_settings,
-        arguments=lambda wildcards: CONFIG.methods[wildcards.method].arguments(CONFIG.seed),
-        code=code("find_markers.py"),
-    script:
-        "../scripts/find_markers.py"
-
-
 rule draw_cells:
     input:
         activities=rules.score_cells.output[0],
-        markers=rules.find_markers.output[0],
+        markers=f"{FIT}/markers.tsv",
         contrasts=lambda w: fit_results(w.dataset, w.prior, w.method).get("contrasts", []),
         checks=f"{DATASET}/checks.tsv",
     output:

@@ -67,7 +67,7 @@ for rule_name, method, files, pairs in fit_rules():
         name:
             rule_name
         input:
-            unpack(partial(fit_inputs, method)),
+            unpack(fit_inputs),
         output:
             **files,
         log:
@@ -82,9 +82,7 @@ for rule_name, method, files, pairs in fit_rules():
             arguments=CONFIG.methods[method].arguments(CONFIG.seed),
             contrasts=CONFIG.contrasts if "contrasts" in files else {},
             only_dataset=len(DESIGNED) == 1,
-            seed=CONFIG.seed,
-            species=lambda wildcards: CONFIG.datasets[wildcards.pair.split("/")[0]].species,
-            content=content(partial(fit_inputs, method)),
+            content=content(fit_inputs),
             code=code("fit_activities.py"),
         script:
             "../scripts/fit_activities.py"

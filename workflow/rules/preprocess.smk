@@ -35,7 +35,7 @@ rule simulate_series:
 RATIO_TABLES = {
     name: f"{DATASET}/{name}.tsv"
     for name in ("log_ratios", "columns", "filtered", "steps", "checks")
-}
+} | {"study": f"{DATASET}/study.zip"}
 
 
 rule prepare_dataset:
@@ -62,7 +62,6 @@ rule prepare_dataset:
     params:
         settings=lambda wildcards: dataset_of(wildcards).plain(),
         folder=lambda wildcards, output: str(Path(output.columns).parent),
-        filter_required=filter_is_used,
         content=content(dataset_files),
         code=code("prepare_dataset.py"),
     script:

@@ -8,19 +8,13 @@ import pandas as pd
 from scipy import sparse
 
 from nca_core.activity.model import Model
-from nca_core.expression.counts import Counts, cell_levels, depths_of, is_shallow
-from nca_core.genes.translation import Translation
+from nca_core.expression.counts import cell_levels, depths_of, is_shallow
+from nca_core.expression.pseudobulk import require_counts
 from nca_core.io.h5ad import Cells, write_h5ad
 
 
-def as_fitted(average: pd.DataFrame, translation: Translation) -> pd.DataFrame:
-    """The average cell with its genes named as a fit named them."""
-    names = pd.Series(translation.names, translation.ids)
-    return average.assign(gene=average["gene"].str.strip().map(names))
-
-
 def cell_activities(
-    model: Model, counts: Counts, average: pd.DataFrame, start: int = 0, stop: int | None = None
+    model: Model, cells: Cells, average: pd.DataFrame, start: int = 0, stop: int | None = None
 ) -> Iterator[np.ndarray]:
     """Chunks of cells x regulators: activities relative to the `average` cell.
 
@@ -33,7 +27,7 @@ def cell_activities(
     onto = sparse.csr_array((np.ones(len(columns), np.float32), (columns, places[columns])), shape)
     project, depth = _projection(model, onto), average["depth"].iloc[0]
     centre = project(sparse.csr_array(average[["level"]].to_numpy(np.float32).T))
-    for chunk in counts.chunks(start, stop):
+    for chunk in require_counts(cells, average["layer"].iloc[0]).chunks(start, stop):
         activities = project(cell_levels(chunk, depth))
         activities -= centre
         activities[is_shallow(depths_of(chunk), depth)] = np.nan

@@ -1,36 +1,24 @@
 """The ranked table of each comparison's regulators, for every method and every front door."""
 
-import logging
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from nca_core.activity.alignment import Aligned, Named, align, dense_rows, named, pruned
-from nca_core.activity.classical import solve_aligned, without_activity_constraints
-from nca_core.activity.measured import as_measured
-from nca_core.activity.notes import NO_REPLICATES
+from nca_core.activity.alignment import Aligned, Named
 from nca_core.activity.nulls import Tested, against_other_genes, against_replicates
 from nca_core.arrays import Bools, Floats, Ints
 from nca_core.expression.comparisons import Plan
 from nca_core.expression.differential import gene_tests
 from nca_core.expression.statistics import benjamini_hochberg
-from nca_core.genes.translation import Annotation
-from nca_core.network.prior import Prior, as_prior
+from nca_core.expression.study import in_type
 from nca_core.solvers.anchored.solve import prior_model
-from nca_core.solvers.methods import METHODS, resolve_options
-from nca_core.solvers.solution import Progress, Solution
-
-logger = logging.getLogger(__name__)
 
 LEADING = 100
 """Among this many first regulators of a comparison, one may explain another."""
 _SURE = 3
-_GENOME_WIDE = 10_000
-_COMPLEXES = ("AP1", "NFKB")
 
 
 class Compared(NamedTuple):
@@ -38,73 +26,58 @@ class Compared(NamedTuple):
     replicate_activities: pd.DataFrame
     """Regulators x samples, less the adjusted columns' effects and the regulator's mean."""
     time_course: pd.DataFrame
-    notes: list[str]
 
-    def only_ranked(self, note: str) -> "Compared":
-        """Without any statement of significance, and with a note on why."""
-        logger.warning("%s", note)
+    def only_ranked(self) -> "Compared":
+        """Without any statement of significance."""
         untested = dict.fromkeys(
             ("standard_error", "lower", "upper", "t", "p_value", "fdr"), np.nan
         )
         table = self.contrasts.assign(**untested, replicated=False)
-        return Compared(table, self.replicate_activities, self.time_course[:0], [note])
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """By the names of their files."""
-        return dict(zip(self._fields[:3], self[:3], strict=True))
+        return self._replace(contrasts=table, time_course=self.time_course[:0])
 
 
-def compare_conditions(
-    replicates: pd.DataFrame,
-    network: pd.DataFrame,
-    plan: Plan,
-    method: str = "anchored",
-    *,
-    species: str | None = None,
-    id_type: str | None = None,
-    annotation: Annotation | None = None,
-    only: pd.Index | None = None,
-    progress: Progress = None,
-    **options: Any,
-) -> Compared:
-    """Test a plan on log levels, or on log ratios to one reference, as `fit` does."""
-    options.pop("prune", None)  # The test prunes whatever it must.
-    prior = as_prior(network)
-    measured = named(as_measured(replicates[plan.samples]), prior, species, id_type, annotation)
-    return compare(measured, prior, plan, method, options, progress, only)
+def by_type(found: Mapping[str, Compared]) -> Compared:
+    """The tables of several cell types as one."""
+
+    def stacked(table: str) -> pd.DataFrame:
+        tables = {name: getattr(compared, table) for name, compared in found.items()}
+        return pd.concat(tables, names=["cell_type", None]).reset_index(0).reset_index(drop=True)
+
+    def beside(table: str) -> pd.DataFrame:
+        tables = (getattr(c, table).add_prefix(in_type(name, "")) for name, c in found.items())
+        return pd.concat(tables, axis=1)
+
+    return Compared(stacked("contrasts"), beside("replicate_activities"), stacked("time_course"))
 
 
 def compare(
     measured: Named,
-    prior: Prior,
+    background: Aligned,
     plan: Plan,
-    method: str,
-    options: Mapping[str, Any],
-    progress: Progress,
-    only: pd.Index | None = None,
+    estimated: pd.DataFrame,
+    determined: pd.Index,
+    silent: Bools,
+    rising: bool = False,
 ) -> Compared:
     """Test each regulator against other genes, and against the replicates.
 
-    The first test rests on the prior alone, as fitted strengths would follow any change. For the
-    second, the method is fitted to the centred genes, so that it cannot tell the controls. A
-    regulator gets no rank if that fit does not determine it, or if it is not in `only`.
+    `measured` has the plan's samples, centred, and `background` all of its genes. The first test
+    rests on the prior alone, as fitted strengths would follow any change. The second is of the
+    activities `estimated` by a fit that could not tell the controls. Only `determined` regulators
+    get a rank. `silent` marks the prior's regulators whose transcript has next to no reads.
     """
-    measured, columns = _centred(measured, plan.samples)
-    background = align(measured, prior, all_genes=True)
     regulators, pattern = background.modelled.regulators, background.modelled.pattern
-    activities, fitted, ranked = _activities(measured, background, method, options, progress)
-    activities = activities[:, columns]
-    if only is not None:
-        ranked &= regulators.isin(only)
+    activities = estimated.reindex(regulators).to_numpy()
+    fitted, ranked = regulators.isin(estimated.index), regulators.isin(determined)
     samples = against_replicates(activities, plan.contrasts, pattern.n_targets)
 
-    genes = gene_tests(measured.values, plan.contrasts, moderated=True, columns=columns)
+    genes = gene_tests(measured.values, plan.contrasts, moderated=True)
     unlearned = prior_model(pattern)
     weights = pattern.matrix(unlearned.strengths)
     unsigned = pattern.regulator_sums(np.abs(pattern.sign)) == 0
     replicated = np.array([model.df > 0 for model, _ in plan.contrasts])
-    silent = np.outer(_without_reads(measured.values), replicated)
-    told = genes._replace(differences=np.where(silent, np.nan, genes.differences))
+    unread = np.outer(_without_reads(measured.values), replicated)
+    told = genes._replace(differences=np.where(unread, np.nan, genes.differences))
     targets = against_other_genes(told, weights, unsigned, samples.estimate)
 
     found = _weaker(targets, samples, unlearned.standing**2, ranked, replicated)
@@ -120,17 +93,14 @@ def compare(
     table["regulator"] = regulators[which]
     for name, values in found.items():
         table[name] = np.broadcast_to(values, shape)[which, comparison]
-    table["expressed"] = _expressed(measured, regulators, own)[which]
+    table["expressed"] = _expressed(measured, own, silent[background.fitted])[which]
     explainers = _explainers(weights, np.where(strength > 0, targets.z, 0), order).T.ravel()
     table["explained_by"] = np.append(regulators.to_numpy(object), "")[explainers]
     table["replicated"] = replicated[comparison]
 
     adjusted = plan.design.without_blocks(activities[fitted])
     index = regulators[fitted].rename("regulator")
-    notes = [] if replicated.all() else [f"{NO_REPLICATES} Such comparisons are only ranked."]
-    for note in notes:
-        logger.warning("%s", note)
-    return Compared(table, pd.DataFrame(adjusted, index, plan.samples), time_course(table), notes)
+    return Compared(table, pd.DataFrame(adjusted, index, plan.samples), time_course(table))
 
 
 def _weaker(
@@ -169,11 +139,6 @@ def _weaker(
     }
 
 
-def determined_regulators(aligned: Aligned, solution: Solution) -> pd.Index:
-    regulators = aligned.modelled.regulators
-    return regulators[np.broadcast_to(solution.determined, len(regulators))]
-
-
 def time_course(contrasts: pd.DataFrame) -> pd.DataFrame:
     """Simes's test that a regulator differs at any time, for each contrast with several."""
     timed = contrasts.dropna(subset=["time", "p_value"])
@@ -193,22 +158,6 @@ def time_course(contrasts: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns={"time": "peak_time"}).reset_index(drop=True)
 
 
-def _centred(measured: Named, samples: list[Any]) -> tuple[Named, Ints]:
-    """The samples in the order in which they were measured, and their places in that."""
-    columns = np.sort(measured.samples.get_indexer(samples))
-    values = measured.values
-    if not isinstance(values, np.ndarray):
-        values = dense_rows(values, np.arange(values.shape[0]))
-    if len(columns) < values.shape[1]:
-        values = values[:, columns]
-    means = values.mean(axis=1)
-    if (gapped := np.isnan(means)).any():
-        means[gapped] = pd.DataFrame(values[gapped]).mean(axis=1)
-    names = measured.samples[columns]
-    centred = replace(measured, values=values - means[:, None], samples=names)
-    return centred, names.get_indexer(samples)
-
-
 def _without_reads(values: Floats) -> Bools:
     """Genes that share all their values with many others, as those without reads do.
 
@@ -223,40 +172,11 @@ def _without_reads(values: Floats) -> Bools:
     return sizes[kind] > max(len(values) / 100, 20)
 
 
-def _activities(
-    measured: Named,
-    background: Aligned,
-    method: str,
-    options: Mapping[str, Any],
-    progress: Progress,
-) -> tuple[Floats, Bools, Bools]:
-    """For the background's regulators: their activities, and which are fitted and determined."""
-    aligned = background
-    if not METHODS[method].uses_all_genes:
-        aligned = align(measured, background.prior, all_genes=False)
-    if (family := METHODS[method].family) != "general":
-        # Centring takes one from the rank, which a subspace method needs for each regulator.
-        subspace = family == "subspace"
-        counted = replace(aligned, samples=aligned.samples[subspace:])
-        aligned = replace(pruned(counted, subspace), samples=aligned.samples)
-    free = resolve_options(method, without_activity_constraints(options))
-    solution = solve_aligned(aligned, method, free, progress)
-    rows = aligned.modelled.regulators.get_indexer(background.modelled.regulators)
-    fitted = rows >= 0
-    ranked = background.modelled.regulators.isin(determined_regulators(aligned, solution))
-    return np.where(fitted[:, None], solution.activities[rows], np.nan), fitted, ranked
-
-
-def _expressed(measured: Named, regulators: pd.Index, own: Ints) -> Any:
-    """Whether a regulator's transcript is in the data and not constant, as zeros are.
-
-    That is unknown for a complex, and if the data is too small a part of the genome to say.
-    """
+def _expressed(measured: Named, own: Ints, silent: Bools) -> Any:
+    """Whether a regulator's transcript varies, as zeros do not. Unknown if it was not measured."""
     present = own >= 0
     found = present & (np.nan_to_num(np.abs(measured.values[own])).max(axis=1) > 1e-9)
-    whole = present.mean() >= (0.1 if len(measured.genes) >= _GENOME_WIDE else 0.5)
-    unknown = ~present & (regulators.isin(_COMPLEXES) | (not whole))
-    return pd.arrays.BooleanArray(found, unknown)
+    return pd.arrays.BooleanArray(found, ~present & ~silent)
 
 
 def _explainers(weights: sparse.csr_array, z: Floats, order: Ints) -> Ints:

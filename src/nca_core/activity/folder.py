@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nca_core.activity.estimates import Estimates
 from nca_core.activity.result import Fit
 from nca_core.activity.saved import save_model
+from nca_core.checks import checks_table
 from nca_core.errors import InputError
 from nca_core.io.h5ad import open_cells
 from nca_core.io.output import own_folder, write_table
@@ -19,6 +21,8 @@ MOST_TEXT_VALUES = 5_000_000
 MOST_LONG_ROWS = 100_000
 """And with more than this, the table with a row for each regulator and cell is not written."""
 DRIVERS = 20
+_OF_A_FIT = ["strengths", "regulators", "edges", "overlaps", "summary"]
+_OF_A_FIT += ["contrasts", "replicate_activities", "time_course", "markers"]
 
 
 def write_fit(
@@ -34,18 +38,9 @@ def write_fit(
     No file in `keep` is ever replaced. If `expression` is an AnnData, so is one of the results.
     """
     folder, is_anndata = Path(folder), hasattr(expression, "obs")
-    tables: dict[str, pd.DataFrame] = {}
-    if not (is_anndata and result.activities.size > MOST_TEXT_VALUES):
-        tables |= {"activities": result.activities, "scores": result.scores}
-        too_long = is_anndata and result.activities.size > MOST_LONG_ROWS
-        if result.p_values is not None and not too_long:
-            tables["uncertainty"] = result.uncertainty
-    if isinstance(result, Fit):
-        tables |= _diagnostics(result)
-    if result.translation:
-        tables["translation"] = result.translation.table()
-        if used := result.translation.tables:
-            provenance = json.dumps(json.loads(provenance) | {"gene_tables": used}, indent=2) + "\n"
+    tables = fit_tables(result, is_anndata)
+    if result.translation and (used := result.translation.tables):
+        provenance = json.dumps(json.loads(provenance) | {"gene_tables": used}, indent=2) + "\n"
     tables |= extra or {}
     if not isinstance(result, Fit) and (folder / "model.npz").exists():
         raise InputError(f"{folder} holds a fit, whose results would be lost. Name another folder.")
@@ -59,32 +54,28 @@ def write_fit(
         if is_anndata:
             data = result.to_anndata()
             with open_cells(expression) as cells:
-                data.obs, data.obsm = cells.obs.copy(), cells.embeddings()
+                # Some samples may have been left out.
+                at = cells.obs.index.get_indexer(data.obs_names)
+                data.obs = cells.obs.iloc[at].copy()
+                data.obsm = {name: np.asarray(x)[at] for name, x in cells.embeddings().items()}
             data.write_h5ad(path_for("activities.h5ad"))
 
 
-def _diagnostics(fit: Fit) -> dict[str, pd.DataFrame]:
-    history = pd.DataFrame({"iteration": range(1, len(fit.history) + 1), "objective": fit.history})
-    regulators = fit.regulators
-    facts = {
-        "method": fit.model.method,
-        "regulators in the prior": len(regulators),
-        **{name: regulators[name].sum() for name in ("fitted", "identifiable", "oriented")},
-        "modelled genes": fit.strengths["target"].nunique(),
-        "samples": fit.activities.shape[1],
-        "relative error": f"{fit.relative_error:.6g}",
-        "iterations": len(fit.history),
-        "converged": fit.converged,
-        **{name: f"{value:.6g}" for name, value in fit.settings.items()},
+def fit_tables(result: Estimates, of_cells: bool = False) -> dict[str, pd.DataFrame]:
+    """A result's tables, by their files' names. Those `of_cells` may be too large for text."""
+    tables: dict[str, pd.DataFrame] = {}
+    if not (of_cells and result.activities.size > MOST_TEXT_VALUES):
+        tables |= {"activities": result.activities, "scores": result.scores}
+    if result.p_values is not None and not (of_cells and result.activities.size > MOST_LONG_ROWS):
+        tables["uncertainty"] = result.uncertainty
+    if result.translation:
+        tables["translation"] = result.translation.table()
+    if not isinstance(result, Fit):
+        return tables
+    history = {"iteration": range(1, len(result.history) + 1), "objective": result.history}
+    tables |= {name: table for name in _OF_A_FIT if (table := getattr(result, name)) is not None}
+    return tables | {
+        "drivers": result.drivers(most=DRIVERS),
+        "history": pd.DataFrame(history),
+        "checks": checks_table(result.checks),
     }
-    tested = ("contrasts", "replicate_activities", "time_course")
-    summary = [*facts.items(), *(("note", note) for note in fit.notes)]
-    return {
-        "strengths": fit.strengths,
-        "regulators": regulators,
-        "edges": fit.edges,
-        "drivers": fit.drivers(most=DRIVERS),
-        "overlaps": fit.overlaps,
-        "history": history,
-        "summary": pd.DataFrame(summary, columns=["item", "value"], dtype=str),
-    } | {name: table for name in tested if (table := getattr(fit, name)) is not None}

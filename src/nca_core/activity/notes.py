@@ -3,9 +3,11 @@
 import logging
 
 import numpy as np
+import pandas as pd
 
 from nca_core.activity.alignment import Aligned
 from nca_core.activity.diagnostics import doubts
+from nca_core.checks import Check
 from nca_core.errors import examples
 from nca_core.solvers.methods import Method
 from nca_core.solvers.solution import Solution
@@ -24,6 +26,15 @@ TESTED = (
     "A regulator passes a contrast only if its targets moved more than other genes, and its "
     "activity differs by more than it does between replicates."
 )
+
+
+def comparison_checks(contrasts: pd.DataFrame | None, are_cells: bool) -> list[Check]:
+    """A warning, which is also logged, if some comparisons could not be tested."""
+    if contrasts is None or contrasts["replicated"].all():
+        return []
+    text = CELLS if are_cells else f"{NO_REPLICATES} Such comparisons are only ranked."
+    logger.warning("%s", text)
+    return [Check("replicates", False, text)]
 
 
 def fit_notes(

@@ -1,13 +1,13 @@
 """What `fit` returns. Its diagnostics are computed when first asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nca_core.activity.alignment import Aligned
+from nca_core.activity.alignment import Aligned, align
 from nca_core.activity.diagnostics import regulator_table
 from nca_core.activity.estimates import Estimates
 from nca_core.activity.explanations import (
@@ -16,12 +16,17 @@ from nca_core.activity.explanations import (
     sign_evidence,
     target_contributions,
 )
+from nca_core.activity.fitting import Fitted
 from nca_core.activity.model import Model
+from nca_core.activity.validation import PriorValidation, validate_aligned
 from nca_core.arrays import Floats
+from nca_core.checks import Check
 from nca_core.errors import unknown
+from nca_core.expression.study import Study, in_type
 from nca_core.names import name_order
+from nca_core.network.check import division_table
 from nca_core.solvers.methods import METHODS
-from nca_core.solvers.solution import Solution
+from nca_core.solvers.solution import Progress, Solution
 
 
 @dataclass(eq=False, repr=False)
@@ -31,12 +36,70 @@ class Fit(Estimates):
     """With `samples=`: each contrast's difference for each regulator, tested on the replicates."""
     notes: list[str]
     """What a reader of these results should know."""
-    _aligned: Aligned
-    _solution: Solution
+    study: Study
+    checks: list[Check]
+    """The verdicts on the genes that matched, and on the comparisons."""
+    markers: pd.DataFrame | None
+    """For cells of several types: each type's regulators against the other types."""
+    _fitted: Fitted
     replicate_activities: pd.DataFrame | None = None
     """With `samples=`: each replicate's activities, without the effects of blocks."""
     time_course: pd.DataFrame | None = None
     """With `samples=` and times: for each regulator, one test over all times."""
+
+    @property
+    def _aligned(self) -> Aligned:
+        return self._fitted.aligned
+
+    @property
+    def _solution(self) -> Solution:
+        return self._fitted.solution
+
+    @property
+    def uncertainty(self) -> pd.DataFrame:
+        """As `Estimates.uncertainty`. A group with replicates has the numbers of its test."""
+        table = super().uncertainty
+        if self.contrasts is None or not (self.study.options.average and self.study.has_controls):
+            return table
+        tested, keys = self.contrasts[self.contrasts["replicated"]], ["regulator", "sample"]
+        if "cell_type" in tested:
+            tested = tested.assign(group=list(map(in_type, tested["cell_type"], tested["group"])))
+        # A group's first comparison is that with its control.
+        tested = tested.drop_duplicates(["group", "regulator"])
+        tested = tested.rename(columns={"group": "sample", "difference": "activity"})
+        replicated, table = table["sample"].isin(tested["sample"]).to_numpy(), table.set_index(keys)
+        table[replicated] = tested.set_index(keys)[table.columns].reindex(table.index[replicated])
+        return table.assign(replicated=replicated).reset_index()
+
+    def validate(self, seed: int = 0, progress: Progress = None) -> PriorValidation:
+        """As `validate_prior`, on the values that the comparisons were tested on."""
+        aligned = align(self._fitted.whole, self._aligned.prior, all_genes=True)
+        return validate_aligned(aligned, seed=seed, progress=progress)
+
+    def division(self) -> pd.DataFrame:
+        """The NCA criteria that each regulator breaks, its part, and if pruning keeps it."""
+        aligned = align(self._fitted.given, self._aligned.prior, all_genes=False)
+        return division_table(aligned.modelled, len(aligned.samples))
+
+    @property
+    def average_cell(self) -> pd.DataFrame:
+        """For a study of cells, the one that they are compared with, its genes named as fitted."""
+        assert self.study.cells and self.translation
+        average, names = self.study.cells.average, self.translation.names
+        return average.assign(gene=average["gene"].map(pd.Series(names, self.translation.ids)))
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """The size, error and convergence of the fit and of any other behind a test; the notes."""
+        regulators = self.regulators
+        counts = {
+            "method": self.model.method,
+            "kind": self.model.network.kind,
+            "regulators in the prior": len(regulators),
+            **{name: regulators[name].sum() for name in ("fitted", "identifiable", "oriented")},
+        }
+        rows = [*counts.items(), *self._fitted.facts(), *(("note", note) for note in self.notes)]
+        return pd.DataFrame(rows, columns=["item", "value"], dtype=str)
 
     @cached_property
     def relative_error(self) -> float:
@@ -105,7 +168,8 @@ class Fit(Estimates):
         By default it covers every regulator, each in the sample where its score is largest.
         `most` limits the targets of each regulator.
         """
-        aligned, solution = self._aligned, self._solution
+        aligned = self._fitted.shown
+        solution = replace(self._solution, activities=self.activities.to_numpy())
         pattern = aligned.modelled.pattern
         edges = pattern.by_regulator
         if regulator is not None:

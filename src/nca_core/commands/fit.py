@@ -1,4 +1,4 @@
-"""Fit regulator activities to log ratios and a prior network."""
+"""Fit regulator activities to a study, or to log ratios, and a prior network."""
 
 import argparse
 import json
@@ -11,7 +11,7 @@ from nca_core.errors import InputError, naming
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("expression", type=Path, help="log ratios, genes x samples, or an .h5ad file")
+    add("expression", help="counts, intensities or log ratios, as a config's table or files")
     add("network", help="a source such as collectri; an edge list, matrix or database file")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
     add("--method", default="anchored", type=str.lower, help="default: %(default)s")
@@ -45,8 +45,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         nargs="*",
         metavar="COLUMN",
-        help="the sheet's columns to adjust for; default: those named as blocks, such as donor",
+        help="the sheet's columns to adjust for, each perhaps with =donor, =block or =number",
     )
+    add("--ignore", action="extend", nargs="+", metavar="COLUMN", help="columns that do not matter")
+    add("--trait", action="append", default=[], metavar="COLUMN", help="test a slope; may repeat")
+    add("--log", action="store_true", help="take the logarithm of each --trait")
+    add("--order", nargs="+", metavar="LABEL", help="the labels of a --trait, from low to high")
+    add("--survival", nargs=2, metavar=("TIME", "EVENT"), help="test survival by these columns")
+    add("--scale", help="counts, tpm, linear, log2, log10, ln or ct; default: by the values")
+    add("--average", action="store_true", help="give activities to groups, as the workflow does")
+    add("--cell-sample", metavar="COLUMN", help="sum the cells of each sample in this column")
+    add("--cell-type", metavar="COLUMN", help="compare within, and between, these types of cells")
     add_gene_arguments(parser)
     add("--statistic", metavar="COLUMN", help="the column to take from a table of test results")
     add("--ratios", action="store_true", help="take the values as log ratios, however they look")
@@ -61,62 +70,59 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="an option of the method, with the value in JSON; may repeat",
+        help="contrasts, or a key of the method or a dataset, with the value in JSON; may repeat",
     )
 
 
 def run(args: argparse.Namespace) -> None:
     from nca_core.activity.fit import fit
     from nca_core.activity.folder import write_fit
-    from nca_core.activity.validation import validate_prior
-    from nca_core.expression.sheet import SHEET_COLUMNS
-    from nca_core.io.h5ad import read_expression_or_h5ad
-    from nca_core.io.tables import read_table
+    from nca_core.expression.prepare import KEYS
     from nca_core.network.sources import find_prior
     from nca_core.process import progress
     from nca_core.provenance import provenance
     from nca_core.solvers.methods import resolve_options
 
-    named = ("seed", "max_iter", "tol", "restarts", "inner")
-    options = {name: value for name in named if (value := getattr(args, name)) is not None}
-    options |= dict(map(_parse_option, args.option))
-    resolved = resolve_options(args.method, options)
-    reading = {"statistic": args.statistic, "samples": bool(args.samples)}
-    expression = read_expression_or_h5ad(args.expression, **reading)
+    keys = _stated(args)
+    resolved = resolve_options(args.method, {k: v for k, v in keys.items() if k not in KEYS})
     network, prior_files = find_prior(args.network)
-    interactions = [[terms[:2], terms[2:]] for terms in args.interaction or ()]
-    design = {
-        name: getattr(args, name) for name in ("control", "condition", "adjust", "ratios", "prune")
-    }
-    design["contrasts"] = [*(args.contrast or ()), *interactions] or None
-    sheet = args.samples and read_table(args.samples, columns=SHEET_COLUMNS)
-    inputs = [
-        path for path in (args.expression, *prior_files, args.samples, args.annotation) if path
-    ]
-
-    extra = {}
-    with (
-        naming(*filter(None, (args.expression, args.network, args.samples))),
-        progress(f"fitting {args.method}") as step,
-    ):
-        common = {"layer": args.layer, "progress": step, **gene_arguments(args)}
-        result = fit(expression, network, args.method, samples=sheet, **design, **common, **options)
+    given = [args.expression, *prior_files, args.samples, args.annotation, args.orthologues]
+    inputs, extra = [Path(path) for path in given if path], {}
+    with naming(args.expression, args.network), progress(f"fitting {args.method}") as step:
+        result = fit(args.expression, network, args.method, prune=args.prune, progress=step, **keys)
         if args.validate:
-            fitted = (
-                expression if hasattr(expression, "obs") else expression[result.activities.columns]
-            )
-            validation = validate_prior(fitted, network, seed=args.seed, **common)
+            validation = result.validate(args.seed, step)
             extra["prior_validation"] = validation.table()
-    settings = {
-        "method": args.method,
-        "layer": args.layer,
-        "statistic": args.statistic,
-        **design,
-        **gene_arguments(args),
-        **vars(resolved),
-    }
-    write_fit(result, args.output, provenance(settings, inputs), expression, extra, keep=inputs)
+            result.checks.append(validation.check())
+    settings = {"method": args.method, "prune": args.prune, **keys, **vars(resolved)}
+    write_fit(result, args.output, provenance(settings, inputs), result.study.data, extra, inputs)
     print(result, *result.notes, f"Results are in {args.output}.", sep="\n")
+
+
+def _stated(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags as arguments of `fit`."""
+    from nca_core.expression.comparisons import named_contrasts
+
+    names = ["seed", "max_iter", "tol", "restarts", "inner", "control", "condition", "ignore"]
+    keys = {name: getattr(args, name) for name in [*names, "adjust", "scale", "statistic", "layer"]}
+    keys |= {"ratios": args.ratios or None, "average": args.average or None}
+    keys |= {"samples": args.samples and str(args.samples), **gene_arguments(args)}
+    if any("=" in column for column in args.adjust or ()):
+        kinds = (column.partition("=") for column in args.adjust)
+        keys["adjust"] = {column: kind or None for column, _, kind in kinds}
+    if args.cell_sample or args.cell_type:
+        keys["cells"] = {"sample": args.cell_sample, "type": args.cell_type}
+
+    if (args.log or args.order) and not args.trait:
+        raise InputError("--log and --order describe a --trait.")
+    pairs = [*(args.contrast or ()), *([t[:2], t[2:]] for t in args.interaction or ())]
+    described = {name: value for name in ("log", "order") if (value := getattr(args, name))}
+    contrasts: dict[str, Any] = {**named_contrasts(pairs)}
+    contrasts |= {column: {"trait": column, **described} for column in args.trait}
+    contrasts |= {"survival": {"survival": args.survival}} if args.survival else {}
+    keys |= dict(map(_parse_option, args.option))
+    keys["contrasts"] = contrasts | keys.get("contrasts", {}) or None
+    return {name: value for name, value in keys.items() if value is not None}
 
 
 def _parse_option(text: str) -> tuple[str, Any]:

@@ -5,10 +5,15 @@ import argparse
 
 def add_gene_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--species", help="of the data: human or mouse; default: recognised from the ids")
+    add(
+        "--species",
+        help="of the data, such as mouse, rat or yeast; default: recognised from the ids",
+    )
     add("--id-type", help="symbol, ensembl or entrez; default: recognised")
-    add("--annotation", metavar="TABLE", help="each id's gene, for probes and for other species")
+    add("--annotation", metavar="TABLE", help="each id's gene, for probes and the like")
+    add("--orthologues", metavar="TABLE", help="each gene's counterpart in the prior's species")
 
 
 def gene_arguments(args: argparse.Namespace) -> dict[str, str | None]:
-    return {name: getattr(args, name) for name in ("species", "id_type", "annotation")}
+    names = ("species", "id_type", "annotation", "orthologues")
+    return {name: value for name in names if (value := getattr(args, name))}

@@ -1,25 +1,14 @@
 """The `datasets` section."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    PositiveInt,
-    TypeAdapter,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from nca_core.config.base import File
-from nca_core.errors import InputError, unknown
-from nca_core.expression.design_options import GeneFilter, SamplePatterns
-from nca_core.expression.options import Preprocessing, Simulation
-from nca_core.genes.options import GeneIds
-from nca_core.options import Section
-from nca_core.times import HOURS_IN
+from nca_core.errors import InputError
+from nca_core.expression.design_options import GeneFilter
+from nca_core.expression.options import SampleTable, Simulation, StudyOptions
 
 
 def is_accession(name: str) -> bool:
@@ -37,47 +26,14 @@ def _accession_or_file(prefix: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-class CellColumns(Section):
-    """The columns of an AnnData's obs that name each cell's sample and type."""
-
-    sample: str | None = None
-    type: str | None = None
-    layer: str | None = None
-    min_cells: PositiveInt = 10
-    jobs: int = Field(default=1, ge=1, le=1000)
-
-
-class SampleTable(Section):
-    """A sample sheet, and which of its columns make the conditions and hold the time."""
-
-    table: File
-    condition: list[str] = []
-    time: str | None = None
-
-    @field_validator("condition", mode="before")
-    @classmethod
-    def _one_or_several(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
-
-
-class Dataset(Preprocessing, GeneIds):
+class Dataset(StudyOptions):
     geo: Annotated[str, _accession_or_file("GSE")] | None = None
     table: str | None = None
     simulate: Simulation | None = None
-
-    worksheet: str | None = None
-    id_column: str | None = None
-    statistic: str | None = None
-    cells: CellColumns | None = None
     platform: Annotated[str, _accession_or_file("GPL")] | None = None
     annotation: Annotated[str, _accession_or_file("GPL")] | None = None
-    symbol_column: str | None = None
-
-    samples: SampleTable | SamplePatterns | None = None
-    time_unit: str | None = None
-    control: str | dict[str, str] | None = None
-    adjust: list[str] | None = None
-    filter: GeneFilter = GeneFilter()
+    orthologues: File | None = None
+    open_to_contrasts: ClassVar[bool] = False
 
     @model_validator(mode="before")
     @classmethod
@@ -95,32 +51,12 @@ class Dataset(Preprocessing, GeneIds):
             return name
         return TypeAdapter(File).validate_python(name)
 
-    @field_validator("samples", mode="before")
+    @field_validator("samples")
     @classmethod
-    def _sheet_or_patterns(cls, given: Any) -> Any:
-        """One error for a bad value, where a union would give one for each of its members."""
-        if isinstance(given, str):
-            given = {"table": TypeAdapter(File).validate_python(given)}
-        is_sheet = isinstance(given, dict) and "table" in given
-        kind: Any = SampleTable if is_sheet else SamplePatterns | None
-        return TypeAdapter(kind).validate_python(given)
-
-    @field_validator("time_unit")
-    @classmethod
-    def _known_unit(cls, unit: str | None) -> str | None:
-        if unit is not None and unit.casefold() not in HOURS_IN:
-            raise unknown("time unit", unit, ["s", "min", "h", "d", "weeks"])
-        return unit and unit.casefold()
-
-    @field_validator("adjust", mode="before")
-    @classmethod
-    def _one_or_several(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
-
-    @field_validator("filter", mode="before")
-    @classmethod
-    def _filter_switch(cls, given: Any) -> Any:
-        return {"methods": "all" if given else "none"} if isinstance(given, bool) else given
+    def _sheet_exists(cls, given: Any) -> Any:
+        if not (isinstance(given, SampleTable) and given.table):
+            return given
+        return given.model_copy(update={"table": TypeAdapter(File).validate_python(given.table)})
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -144,14 +80,9 @@ class Dataset(Preprocessing, GeneIds):
             )
         if not self.has_design and self.scale in ("counts", "tpm", "ct"):
             raise InputError(f"`scale: {self.scale}` needs `samples` and `control`.")
-        if not self.has_design and self.filter not in (GeneFilter(), GeneFilter(methods="none")):
+        if self.control is None and self.filter not in (GeneFilter(), GeneFilter(methods="none")):
             raise InputError("The gene filter needs `samples` and `control`.")
         return self
-
-    @property
-    def has_design(self) -> bool:
-        """Whether samples are compared with a control. If not, the values are already ratios."""
-        return self.control is not None
 
     @property
     def simulated(self) -> bool:
@@ -162,6 +93,4 @@ class Dataset(Preprocessing, GeneIds):
         return self.samples.table if isinstance(self.samples, SampleTable) else None
 
     def filters(self, uses_all_genes: bool) -> bool:
-        """Whether a method is fitted to the genes that pass the filter, rather than to all."""
-        by_choice = {"classical": not uses_all_genes, "all": True, "none": False}
-        return self.has_design and by_choice[self.filter.methods]
+        return self.control is not None and super().filters(uses_all_genes)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,8 @@ from scipy import sparse
 
 from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples
-from nca_core.expression.levels import normalised_libraries
-from nca_core.expression.options import Normalisation
-from nca_core.expression.steps import Steps
 from nca_core.io.h5ad import Cells, Matrix, open_cells
+from nca_core.io.measurements import GeneNames
 
 _COUNT_LAYER = re.compile("count|umi|raw", re.IGNORECASE)
 _LOG_BASES = {"normalised": None, "log-normalised": np.e, "log2-normalised": 2.0}
@@ -164,22 +163,31 @@ def fitted_values(data: Any, layer: str | None, as_it_is: bool) -> tuple[Matrix,
     return cells.matrices[name], values, note
 
 
-def bulk_levels(data: Any, layer: str | None) -> pd.DataFrame | None:
-    """An AnnData of bulk samples as a table, with its counts as log2 levels. None for cells."""
+def bulk_table(data: Any, layer: str | None, as_it_is: bool) -> pd.DataFrame | None:
+    """An AnnData of bulk samples as a table, of its counts if it has any. None for cells."""
     with open_cells(data) as cells:
-        counts = find_counts(cells, layer)
-        matrix = counts.matrix if counts else fitted_values(data, layer, as_it_is=False)[0]
-        chunks = counts.chunks() if counts else (matrix.rows(*span) for span in matrix.spans())
-        first = next(chunks)
+        counts = None if as_it_is else find_counts(cells, layer)
+        matrix = counts.matrix if counts else fitted_values(data, layer, as_it_is)[0]
+        first = next(counts.chunks()) if counts else matrix.rows(*matrix.spans()[0])
         is_sparse = first.count_nonzero() < np.prod(first.shape) / 2
         is_thin = np.median(depths_of(first)) < _BULK_DEPTH
-        if matrix.n_cells > _FEW_CELLS and is_sparse and is_thin:
+        if matrix.n_cells > _FEW_CELLS and is_sparse and is_thin and not as_it_is:
             return None
-        values = sparse.vstack([first, *chunks]).toarray().T.astype(float)
+        values = matrix.rows(0, matrix.n_cells).toarray().T.astype(float)
+    return _labelled(values, matrix, data)
+
+
+def unsummed_table(data: Any, layer: str | None) -> tuple[pd.DataFrame, str]:
+    """Genes x cells, relative to the average cell, and a note on the values."""
+    matrix, values, note = fitted_values(data, layer, as_it_is=False)
+    note = f"{note or ''} Activities are relative to the average of these cells.".strip()
+    return _labelled(Centred.of(values).toarray(), matrix, data), note
+
+
+def _labelled(values: np.ndarray, matrix: Matrix, data: Any) -> pd.DataFrame:
     table = pd.DataFrame(values, matrix.var.index, data.obs_names)
-    if counts:
-        _, table = normalised_libraries(table, None, "counts", Normalisation(), Steps(len(table)))
-    table.attrs["gene_names"] = matrix.gene_names
+    own = SimpleNamespace(table=data.obs)
+    table.attrs = {"gene_names": GeneNames(matrix.gene_names), "samples": own}
     return table
 
 
@@ -201,14 +209,14 @@ def is_shallow(depths: Floats, common: float) -> Bools:
 
 
 def average_cell(counts: Counts, depth: float) -> pd.DataFrame:
-    """For each column of the counts: the gene, its mean level, and the depth of the levels."""
+    """For each column of the counts: the gene, its mean level; the levels' depth and layer."""
     total, n_cells = np.zeros(len(counts.matrix.var)), 0
     for rows in counts.chunks():
         deep = ~is_shallow(depths_of(rows), depth)
         total += deep.astype(float) @ cell_levels(rows, depth)
         n_cells += int(deep.sum())
-    genes = counts.matrix.var.index.astype(str)
-    return pd.DataFrame({"gene": genes, "level": total / n_cells, "depth": depth})
+    genes, layer = counts.matrix.var.index.astype(str).str.strip(), counts.matrix.name
+    return pd.DataFrame({"gene": genes, "level": total / n_cells, "depth": depth, "layer": layer})
 
 
 def cell_levels(rows: sparse.csr_array, depth: float) -> sparse.csr_array:

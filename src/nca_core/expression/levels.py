@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nca_core.arrays import Floats
+from nca_core.arrays import Bools, Floats
 from nca_core.expression.normalise import cyclic_loess, quantile_normalise, size_factors
 from nca_core.expression.options import Normalisation
 from nca_core.expression.scale import (
@@ -19,6 +19,7 @@ from nca_core.expression.scale import (
 from nca_core.expression.steps import Steps
 
 _DETECTED = {"counts": 10, "tpm": 1}
+_MOST_REPLICATES = 20
 _IN_WORDS = {
     "counts": "counts",
     "tpm": "TPM, FPKM or CPM",
@@ -29,8 +30,12 @@ _IN_WORDS = {
 
 def on_known_scale(
     values: pd.DataFrame, stated: str, from_arrays: bool, steps: Steps
-) -> tuple[pd.DataFrame, str]:
-    """Sequencing data as "counts" or "tpm", in which zero is a measurement; others as "log2"."""
+) -> tuple[pd.DataFrame, str, pd.Index]:
+    """Sequencing data as "counts" or "tpm", in which zero is a measurement; others as "log2".
+
+    Last come the rows that were left out for having no reads.
+    """
+    silent = values.index[:0]
     scale, reason = decide_scale(values, stated, from_arrays)
     words = _IN_WORDS.get(scale, f"{scale} levels")
     if not from_arrays and (unlogged := unlogged_sequencing(values, scale)):
@@ -40,7 +45,7 @@ def on_known_scale(
     if scale in SEQUENCING:
         steps.add("scale", f"{scale} ({reason}); log2(value + 1)")
         steps.check("scale", f"The values were read as {words} ({reason}).")
-        return values, scale
+        return values, scale, silent
     logs = _like(values, to_log2(values.to_numpy(), scale))
     masked = int(np.isnan(logs.to_numpy()).sum() - np.isnan(values.to_numpy()).sum())
     note = f"; {masked} values of zero or less are masked" if masked else ""
@@ -48,32 +53,13 @@ def on_known_scale(
         logs = logs.dropna(how="all")
     steps.add("scale", f"{scale} ({reason}){note}", len(logs))
     if not from_arrays and (detected := _above_floors(logs)) is not logs:
-        logs = detected
+        logs, silent = detected, logs.index.difference(detected.index)
         steps.add("low expression", "kept if well above the level of no reads", len(logs))
     text = f"The values were read as {words} ({reason}){note}."
     if high := stated == "auto" and scale == "log2" and logs.iloc[:, 0].median() > LOWEST_USUAL_CT:
         text += " If they are Ct values, every sign is wrong: set `scale: ct`."
     steps.check("scale", text, ok=not high and masked <= 0.05 * logs.size)
-    return logs, "log2"
-
-
-def free_of_depth(logs: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Logs of sequencing data as the workflow would normalise them, with notes. Others stay.
-
-    A gene without reads cannot follow the depth as the others do. Left in, it would make every
-    regulator of expressed genes seem to change.
-    """
-    if unlogged := unlogged_sequencing(logs, "log2"):
-        values, scale = unlogged
-        _, after = normalised_libraries(values, None, scale, Normalisation(), Steps(len(logs)))
-        done = f"look like log2(x + 1) of {_IN_WORDS[scale]}, and were corrected for depth"
-    else:
-        after, done = _above_floors(logs), "look like log-CPM"
-    if after is logs:
-        return logs, []
-    return after, [
-        f"The values {done}. {len(logs) - len(after)} genes have too few reads to count."
-    ]
+    return logs, "log2", silent
 
 
 def _above_floors(logs: pd.DataFrame) -> pd.DataFrame:
@@ -89,17 +75,16 @@ def _above_floors(logs: pd.DataFrame) -> pd.DataFrame:
 
 
 def normalised_libraries(
-    values: pd.DataFrame,
-    design: pd.DataFrame | None,
-    scale: str,
-    options: Normalisation,
-    steps: Steps,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Log2 levels of the detected genes, before and after the correction for library size."""
+    values: pd.DataFrame, design: pd.DataFrame, scale: str, options: Normalisation, steps: Steps
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.Index]:
+    """Log2 levels of the detected genes, before and after the correction for library size.
+
+    Last come the genes that are shown to be silent.
+    """
     least = _DETECTED[scale] if options.min_level is None else options.min_level
-    replicates = (
-        2 if design is None else design.groupby(["condition", "time"], dropna=False).size().min()
-    )
+    # A cohort is one group, in which a gene may well be on in a tenth of the samples.
+    sizes = design.groupby("group").size()
+    replicates = min(sizes.min(), max(len(design) // 10, _MOST_REPLICATES))
     # Counts that came as logs are a rounding error off their whole numbers.
     kept = np.count_nonzero(values.to_numpy() >= least * (1 - 1e-9), axis=1) >= replicates
     steps.add("low expression", f"kept if {least:g} or more in {replicates} samples", kept.sum())
@@ -111,7 +96,13 @@ def normalised_libraries(
     for table in (before, after):
         np.log2(np.add(table, 1, out=table), out=table)
     labels = (values.index[kept], values.columns)
-    return pd.DataFrame(before, *labels), pd.DataFrame(after, *labels)
+    silent = values.index[~kept & is_silent(np.nansum(values.to_numpy(), axis=1), scale)]
+    return pd.DataFrame(before, *labels), pd.DataFrame(after, *labels), silent
+
+
+def is_silent(totals: Floats, scale: str = "counts") -> Bools:
+    """Under one in a million reads. Three more allow for chance, so shallow data shows none."""
+    return totals + 3 * (scale == "counts") < totals.sum() / 1e6
 
 
 def loess_and_quantiles(

@@ -1,12 +1,24 @@
-"""The options of preprocessing, and of simulated expression."""
+"""What a user may state about a study, and the options of simulated expression."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    TypeAdapter,
+    field_validator,
+)
 
-from nca_core.errors import InputError
+from nca_core.errors import InputError, unknown
+from nca_core.expression.design_options import GeneFilter, SamplePatterns
+from nca_core.genes.options import GeneIds
 from nca_core.options import Section
-from nca_core.times import column_hours
+from nca_core.times import HOURS_IN, column_hours
+
+_ONE_OR_SEVERAL = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+Names = Annotated[list[str], _ONE_OR_SEVERAL]
 
 
 class Normalisation(Section):
@@ -17,6 +29,8 @@ class Normalisation(Section):
     quantile: bool | None = None
     library_size: bool = True
     min_level: NonNegativeFloat | None = None
+    reference: Names = []
+    """Genes that do not change, by which the samples of a panel are levelled."""
 
 
 class Preprocessing(Section):
@@ -28,13 +42,84 @@ class Preprocessing(Section):
     swapped: list[str] | None = None
     normalise: Normalisation = Normalisation()
     collapse: Literal["highest_mean", "mean", "median", "none"] | None = None
-    average: bool = True
+    average: bool | None = True
+    """The columns that get activities: groups; treated samples; or, with None, every sample."""
+    filter: GeneFilter = GeneFilter()
 
     @field_validator("normalise", mode="before")
     @classmethod
     def _normalise_switch(cls, given: Any) -> Any:
         off = {"loess": False, "quantile": False, "library_size": False}
         return ({} if given else off) if isinstance(given, bool) else given
+
+    @field_validator("filter", mode="before")
+    @classmethod
+    def _filter_switch(cls, given: Any) -> Any:
+        return {"methods": "all" if given else "none"} if isinstance(given, bool) else given
+
+    def filters(self, uses_all_genes: bool) -> bool:
+        """Whether a method is fitted to the genes that pass the filter, rather than to all."""
+        return {"classical": not uses_all_genes, "all": True, "none": False}[self.filter.methods]
+
+
+class CellColumns(Section):
+    """The columns of the cells' labels that name each cell's sample and type."""
+
+    sample: str | None = None
+    type: str | None = None
+    layer: str | None = None
+    min_cells: PositiveInt = 10
+    jobs: int = Field(default=1, ge=1, le=1000)
+
+
+class SampleTable(Section):
+    """A sample sheet, and what its columns are. Without a `table`, the data brings its own."""
+
+    table: str | None = None
+    condition: Names = []
+    time: str | None = None
+    ignore: Names = []
+
+
+class StudyOptions(Preprocessing, GeneIds):
+    """The keys of a dataset, apart from those that say where its values are."""
+
+    worksheet: str | None = None
+    id_column: str | None = None
+    statistic: str | None = None
+    symbol_column: str | None = None
+    layer: str | None = None
+    cells: CellColumns | None = None
+
+    samples: SampleTable | SamplePatterns | None = None
+    time_unit: str | None = None
+    control: str | dict[str, str] | None = None
+    adjust: Annotated[list[str] | dict[str, str] | None, _ONE_OR_SEVERAL] = None
+    contrasts: dict[str, Any] | None = None
+    open_to_contrasts: ClassVar[bool] = True
+    """Whether a fit may yet bring contrasts."""
+
+    @field_validator("samples", mode="before")
+    @classmethod
+    def _sheet_or_patterns(cls, given: Any) -> Any:
+        """One error for a bad value, where a union would give one for each of its members."""
+        given = {"table": given} if isinstance(given, str) else given
+        if not isinstance(given, dict):
+            return given
+        is_sheet = "table" in given or not given.keys() - {"ignore"}
+        return TypeAdapter(SampleTable if is_sheet else SamplePatterns).validate_python(given)
+
+    @field_validator("time_unit")
+    @classmethod
+    def _known_unit(cls, unit: str | None) -> str | None:
+        if unit is not None and unit.casefold() not in HOURS_IN:
+            raise unknown("time unit", unit, ["s", "min", "h", "d", "weeks"])
+        return unit and unit.casefold()
+
+    @property
+    def has_design(self) -> bool:
+        """Whether samples are compared with each other. If not, the values are already ratios."""
+        return self.control is not None or self.contrasts is not None
 
 
 class Simulation(Section):

@@ -1,42 +1,15 @@
-"""From a table of expression levels to log2 ratios of genes, with a record of each step."""
-
-import logging
-from dataclasses import dataclass
+"""From a table of values to the log2 levels or ratios of genes, with a record of each step."""
 
 import numpy as np
 import pandas as pd
 
 from nca_core.errors import InputError, examples, unknown
 from nca_core.expression import probes, screening
-from nca_core.expression.design import group_means
-from nca_core.expression.differential import group_ratios
 from nca_core.expression.levels import loess_and_quantiles, normalised_libraries, on_known_scale
 from nca_core.expression.options import Preprocessing
-from nca_core.expression.scale import SEQUENCING, to_log2, why_not_ratios
-from nca_core.expression.sheet import describe_columns
+from nca_core.expression.scale import SEQUENCING, require_ratios, to_log2, why_not_ratios
 from nca_core.expression.steps import Steps
-from nca_core.names import spreadsheet_dates
-
-logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Ratios:
-    """`log_ratios` is genes x columns, and `columns` gives each column's condition and time."""
-
-    log_ratios: pd.DataFrame
-    columns: pd.DataFrame
-    steps: Steps
-
-
-@dataclass(frozen=True)
-class Preprocessed(Ratios):
-    """Also each usable sample's log2 ratios, and its log2 levels before and after normalisation."""
-
-    replicates: pd.DataFrame
-    design: pd.DataFrame
-    before: pd.DataFrame
-    after: pd.DataFrame
+from nca_core.expression.study import Study
 
 
 def preprocess(
@@ -47,33 +20,35 @@ def preprocess(
     steps: Steps | None = None,
     metadata: pd.DataFrame | None = None,
     from_arrays: bool = False,
-) -> Preprocessed:
-    """Take expression levels (rows x samples) to log2 ratios against the design's controls.
+) -> Study:
+    """Take values on any scale (rows x samples) to normalised log2 levels of genes.
 
     `genes` names the gene of each row id, unless the ids are genes. `metadata` is a series'.
     """
-    steps = steps or Steps(len(values))
+    steps, order = steps or Steps(len(values)), values.columns
     values = _select_samples(values, design, steps)
-    values, scale = on_known_scale(values, options.scale, from_arrays, steps)
+    values, scale, silent = on_known_scale(values, options.scale, from_arrays, steps)
+    relative = scale not in SEQUENCING and why_not_ratios(values.to_numpy()) is None
+    if relative or options.swapped:
+        values = _turn_dye_swaps(values, design, metadata, options, steps)
+    values, design = _screen(values, design, options, steps, scale in SEQUENCING)
+    if summed := scale in SEQUENCING and options.collapse is None:
+        values = _to_genes(values, genes, "sum", steps)
+    before = after = values
     if scale in SEQUENCING:
-        values, design = _screen(values, design, options, steps, sequencing=True)
-        if options.collapse is None:
-            values = _to_genes(values, genes, "sum", steps)
-        before, after = normalised_libraries(values, design, scale, options.normalise, steps)
-    else:
-        if options.swapped or why_not_ratios(values.to_numpy()) is None:
-            values = _turn_dye_swaps(values, design, metadata, options, steps)
-        before, design = _screen(values, design, options, steps)
-        after = before
+        before, after, silent = normalised_libraries(
+            values, design, scale, options.normalise, steps
+        )
     del values
-    after = loess_and_quantiles(after, design, scale in SEQUENCING, options.normalise, steps)
-    summed = scale in SEQUENCING and options.collapse is None
-    levels = after if summed else _to_genes(after, genes, options.collapse or "highest_mean", steps)
-    if not options.average:
-        is_control = design["group"] == design["reference"]
-        design = design.assign(group=design["group"].where(is_control, design["sample"]))
-    ratios, replicates = _against_controls(levels, design, steps)
-    return Preprocessed(ratios, _columns(ratios, design), steps, replicates, design, before, after)
+    levels = after = loess_and_quantiles(
+        after, design, scale in SEQUENCING, options.normalise, steps
+    )
+    if not summed:
+        levels = _to_genes(after, genes, options.collapse or "highest_mean", steps)
+        silent = silent if genes is None else pd.Index(probes.annotate(silent, genes))
+    silent = pd.DataFrame({"": True}, silent.unique().difference(levels.index))
+    levels = _in_order(levels, order)
+    return Study(levels, design, steps, options, relative, silent, stages=(before, after))
 
 
 def pass_ratios(
@@ -83,26 +58,26 @@ def pass_ratios(
     options: Preprocessing,
     steps: Steps | None = None,
     metadata: pd.DataFrame | None = None,
-) -> Ratios:
-    """Check that a table without a control holds ratios. A sheet averages its replicates."""
-    steps = steps or Steps(len(values))
+) -> Study:
+    """Check that values which are compared with nothing are ratios. They are not normalised."""
+    steps, order = steps or Steps(len(values)), values.columns
     values = _select_samples(values, sheet, steps)
     ratios = _log2_ratios(values, options, steps)
     ratios = _turn_dye_swaps(ratios, sheet, metadata, options, steps)
     if sheet is not None:
         ratios, sheet = _screen(ratios, sheet, options, steps)
-    else:
+    elif np.isnan(ratios.to_numpy().sum()):
         for name, why in screening.mostly_missing(ratios).items():
             steps.check("samples", f"The column {name} {why}, so it shows less.", ok=False)
     if genes is not None or options.collapse:
         ratios = _to_genes(ratios, genes, options.collapse or "mean", steps)
-    if sheet is None:
-        return Ratios(ratios, describe_columns(ratios.columns), steps)
-    if not options.average:
-        sheet = sheet.assign(group=sheet["sample"])
-    ratios = group_means(ratios, sheet)
-    steps.add("replicate means", f"{ratios.shape[1]} groups")
-    return Ratios(ratios, _columns(ratios, sheet), steps)
+    return Study(_in_order(ratios, order), sheet, steps, options, relative=True)
+
+
+def _in_order(values: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
+    if values.columns.equals(order):
+        return values
+    return values[order[order.isin(values.columns)]]
 
 
 def _select_samples(values: pd.DataFrame, sheet: pd.DataFrame | None, steps: Steps) -> pd.DataFrame:
@@ -121,16 +96,14 @@ def _select_samples(values: pd.DataFrame, sheet: pd.DataFrame | None, steps: Ste
 def _log2_ratios(values: pd.DataFrame, options: Preprocessing, steps: Steps) -> pd.DataFrame:
     """Log2 ratios from a table that is given without a control."""
     scale = "log2" if options.scale == "auto" else options.scale
-    ratios = pd.DataFrame(to_log2(values.to_numpy(), scale), values.index, values.columns)
-    if not options.ratios and (reason := why_not_ratios(ratios.to_numpy(), ratios.columns)):
-        raise InputError(
-            f"The dataset has no `control`, but its values do not look like log ratios: {reason}. "
-            "For intensities or counts, add `samples` and `control`. For fold changes that are not "
-            "logged, signed or not, add `scale: linear`. For log ratios, add `ratios: true`."
-        )
+    logs = values.to_numpy() if scale == "log2" else to_log2(values.to_numpy(), scale)
+    # The reader vouches for a test's statistics.
+    if not (options.ratios or "statistic" in values.attrs):
+        for doubt in require_ratios(logs, values.columns):
+            steps.check("scale", doubt, ok=False)
     steps.add("scale", f"taken as {scale} ratios, as there is no control; not normalised")
     steps.check("scale", f"The values were read as {scale} ratios, and were not normalised.")
-    return ratios.rename_axis("gene")
+    return pd.DataFrame(logs, values.index.rename("gene"), values.columns, copy=False)
 
 
 def _turn_dye_swaps(
@@ -200,25 +173,4 @@ def _to_genes(
     else:
         values = probes.collapse(values[single], symbols[single], rule)
     steps.add("probes to genes", f"one row for each gene, by the rule {rule}", len(values))
-    if dates := spreadsheet_dates(gene for gene in values.index.tolist() if not gene.isalnum()):
-        logger.warning("These symbols look like dates, and match no network: %s.", examples(dates))
     return values
-
-
-def _against_controls(
-    levels: pd.DataFrame, design: pd.DataFrame, steps: Steps
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Log2 ratios of each group to its control, and of each sample to the mean of all controls."""
-    is_control = (design["group"] == design["reference"]).to_numpy()
-    replicates = levels.sub(levels[design["sample"][is_control]].mean(axis=1), axis=0)
-    ratios = group_ratios(replicates, design)
-    if not (compared := ratios.notna().any(axis=1).to_numpy()).all():
-        ratios, replicates = ratios[compared], replicates[compared]
-    detail = f"{ratios.shape[1]} groups against {examples(design['reference'].unique())}"
-    steps.add("log ratios", detail, len(ratios))
-    return ratios, replicates
-
-
-def _columns(ratios: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
-    groups = sheet.drop_duplicates("group").set_index("group").loc[ratios.columns]
-    return groups[["condition", "time"]].rename_axis("column").reset_index()

@@ -1,52 +1,51 @@
-"""Single cells as bulk data: counts summed for each sample and cell type, then log ratios."""
+"""Single cells as a bulk study: counts summed for each sample and cell type."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
-from nca_core.expression.counts import Counts, common_depth, depths_of, find_counts, is_shallow
+from nca_core.expression.counts import (
+    Counts,
+    average_cell,
+    common_depth,
+    depths_of,
+    find_counts,
+    is_shallow,
+)
 from nca_core.expression.covariates import ADJUST, is_block
-from nca_core.expression.design import group_means
-from nca_core.expression.options import Normalisation, Preprocessing
-from nca_core.expression.preprocess import Preprocessed, Ratios, preprocess
+from nca_core.expression.design_options import SamplePatterns
+from nca_core.expression.levels import is_silent, loess_and_quantiles
+from nca_core.expression.options import StudyOptions
 from nca_core.expression.steps import Steps
+from nca_core.expression.study import NAMED_IN_TYPE, Study, Summed, in_type
+from nca_core.expression.sum_levels import sum_levels
 from nca_core.io.h5ad import Cells
 from nca_core.io.measurements import GeneNames
 
 ONLY_TYPE, ONLY_SAMPLE = "all cells", "all"
-LEAST_TOTAL = 20
-"""A gene is expressed if the sums that are compared have so many of its molecules together."""
-_SIZING_GENES = 2000
 _UNLABELLED = ("", "nan", "na", "<na>")
 
 
 @dataclass(frozen=True)
 class Pseudobulk:
-    """`values` is genes x the sums that are used, and `metadata` has a row for each sample.
+    """`totals` is genes x the sums that are used, and `labels` has a row for each sample."""
 
-    `sums` has the cell_type, sample, cells and molecules of every sum, and whether it is used.
-    `depth` is the cells' common depth. `paired` is the column of obs that held several samples.
-    """
-
-    values: pd.DataFrame
+    totals: pd.DataFrame
     sums: pd.DataFrame
-    metadata: pd.DataFrame
-    depth: float
-    paired: str | None
+    labels: pd.DataFrame
+    average: pd.DataFrame
 
     @property
-    def used(self) -> pd.DataFrame:
-        return self.sums[self.sums["used"]].set_axis(self.values.columns)
-
-
-def in_type(cell_type: str, name: str) -> str:
-    """The name of a sample or a group within a cell type."""
-    return f"{cell_type}: {name}"
+    def values(self) -> pd.DataFrame:
+        """Genes x samples without any values: what the ids and the design are read from."""
+        table = pd.DataFrame(np.broadcast_to(0.0, (len(self.totals), len(self.labels))), copy=False)
+        table.index, table.columns = self.totals.index, self.labels.index
+        table.attrs = self.totals.attrs
+        return table
 
 
 def require_counts(cells: Cells, layer: str | None) -> Counts:
@@ -59,20 +58,26 @@ def require_counts(cells: Cells, layer: str | None) -> Counts:
     )
 
 
-def sum_cells(
-    counts: Counts,
-    obs: pd.DataFrame,
-    sample: str | None,
-    cell_type: str | None,
-    factors: Sequence[str],
-    min_cells: int,
-    steps: Steps,
-) -> Pseudobulk:
+def design_columns(options: StudyOptions, obs: pd.DataFrame) -> list[str]:
+    """The columns of obs that `samples` names. Its other values may be patterns."""
+    if (given := options.samples) is None or getattr(given, "table", None):
+        return []
+    stated = [given.condition] if isinstance(given.condition, str) else given.condition
+    names = [*(stated if isinstance(stated, list) else ()), *filter(None, [given.time])]
+    columns = {str(column).casefold(): column for column in obs}
+    found = [name if name in obs else columns.get(name.casefold(), name) for name in names]
+    return [name for name in found if name in obs or not isinstance(given, SamplePatterns)]
+
+
+def sum_cells(cells: Cells, options: StudyOptions, steps: Steps) -> Pseudobulk:
     """Sum the counts of each sample's cells of each type.
 
-    `factors` are the columns of obs that make the conditions. A `sample` whose cells are of several
-    conditions, as a donor's may be, is split by them.
+    A `sample` whose cells are of several conditions, as a donor's may be, is split by them.
     """
+    assert options.cells
+    counts, obs = require_counts(cells, options.cells.layer or options.layer), cells.obs
+    sample, cell_type, min_cells = options.cells.sample, options.cells.type, options.cells.min_cells
+    factors = design_columns(options, obs)
     named = [name for name in dict.fromkeys([sample, cell_type, *factors]) if name]
     if absent := [name for name in named if name not in obs]:
         raise unknown("column of obs", absent[0], map(str, obs.columns))
@@ -106,8 +111,11 @@ def sum_cells(
     if shallow := is_shallow(depths, depth).sum():
         text = f"{shallow} cells have under {depth / 4:.0f} molecules, and get no activities."
         steps.check("cells", text, ok=False)
-    metadata = _shared_labels(obs[labelled], samples).drop(columns="cell_type", errors="ignore")
-    return Pseudobulk(values, sums, metadata, depth, sample if split else None)
+    shared = _shared_labels(obs[labelled], samples)
+    shared = shared.drop(columns=["cell_type", cell_type], errors="ignore")
+    if options.adjust is None:
+        shared = _with_usual_blocks(shared, sample if split else None, factors, steps)
+    return Pseudobulk(values, sums, shared, average_cell(counts, depth))
 
 
 def _texts(column: pd.Series) -> pd.Series:
@@ -157,9 +165,9 @@ def _add_up(counts: Counts, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 def _shared_labels(obs: pd.DataFrame, samples: pd.Series) -> pd.DataFrame:
-    """For each sample, its name and the columns of obs in which all cells of a sample agree."""
+    """For each sample, the columns of obs in which all cells of a sample agree."""
     names, first, members = np.unique(samples.to_numpy(str), return_index=True, return_inverse=True)
-    shared = {"title": names}
+    shared = {}
     for name, column in obs.items():
         codes = pd.factorize(column)[0]
         if (codes == codes[first][members]).all():
@@ -167,13 +175,14 @@ def _shared_labels(obs: pd.DataFrame, samples: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(shared, pd.Index(names, object), dtype=object)
 
 
-def with_usual_blocks(pseudobulk: Pseudobulk, factors: Sequence[str], steps: Steps) -> pd.DataFrame:
+def _with_usual_blocks(
+    labels: pd.DataFrame, paired: str | None, factors: Sequence[str], steps: Steps
+) -> pd.DataFrame:
     """The samples' labels, for a design that does not say what to adjust for.
 
     Samples that were split from one donor are paired, whatever that column is called. Joining
     files leaves a column `batch`, which is no block if it is only another name for the condition.
     """
-    labels, paired = pseudobulk.metadata, pseudobulk.paired
     if paired and not is_block(paired):
         labels = labels.assign(pair=labels[paired])
     for name in [name for name in labels if is_block(name) and factors and name not in factors]:
@@ -187,137 +196,65 @@ def with_usual_blocks(pseudobulk: Pseudobulk, factors: Sequence[str], steps: Ste
     return labels
 
 
-def ratios_by_type(
-    pseudobulk: Pseudobulk,
-    design: pd.DataFrame,
-    options: Preprocessing,
+def by_type(
+    summed: Pseudobulk,
+    design: pd.DataFrame | None,
+    genes: pd.Series | None,
+    options: StudyOptions,
     steps: Steps,
-) -> Preprocessed:
-    """Preprocess each type as a study of its own, and put the results side by side."""
-    normalise = options.normalise
-    asked = Normalisation(loess=bool(normalise.loess), quantile=bool(normalise.quantile))
-    # A small sum is no failed library.
-    options = Preprocessing(scale="log2", check_samples=False, normalise=asked)
-    results, faults = {}, []
-    for cell_type, sums in pseudobulk.used.groupby("cell_type"):
-        own = design[design["sample"].isin(sums["sample"])]
-        own = own[own["reference"].isin(own["group"])]
-        own = own[own["reference"].isin(own["reference"][own["group"] != own["reference"]])]
-        own = _renamed(own, lambda name, within=cell_type: in_type(within, name))
+) -> Study:
+    """Level each type's sums as a study of their own. `genes` names the gene of each id."""
+    totals, average = summed.totals, summed.average
+    if genes is not None:
+        average = average.assign(gene=average["gene"].map(genes).fillna(""))
+    names = pd.Index(average["gene"])
+    single = [name != "" and "///" not in name for name in names]
+    totals = totals[single].groupby(names[single]).sum().rename_axis("gene")
+    used = summed.sums[summed.sums["used"]].set_axis(totals.columns)
+    whole, precision = sum_levels(totals, options.normalise)
+    types = used["cell_type"].to_numpy()
+    columns = {"sample": used.index, "condition": types, "time": np.nan, "group": types}
+    columns |= {f"{ADJUST}donor": used["sample"].to_numpy(), "precision": precision}
+    cells = Summed(summed.sums, whole, pd.DataFrame(columns), average)
+    in_types = totals.T.groupby(types).sum().T
+    silent = in_types.apply(is_silent, raw=True)
+    silent = silent[silent.any(axis=1)]
+    if design is None:
+        if in_types.shape[1] < 2:
+            raise InputError("With one cell type and no `control`, there is nothing to compare.")
+        steps.add("log ratios", f"each of {in_types.shape[1]} types against the others", len(whole))
+        return Study(whole, None, steps, options, silent=silent, cells=cells)
+
+    levels, sheets, faults = {}, {}, []
+    for kind, sums in used.groupby("cell_type"):
         try:
-            if own.empty:
-                raise InputError("it lacks either the control or any other condition.")
-            values = pseudobulk.values[own["sample"].tolist()]
-            levels = sum_levels(values, normalise)
-            results[cell_type] = preprocess(levels, own, None, options, from_arrays=True)
+            sheet = _sheet_of_type(design[design["sample"].isin(sums["sample"])], str(kind))
+            own, sheet["precision"] = sum_levels(totals[sheet["sample"]], options.normalise)
         except InputError as error:
-            faults.append(f"The conditions are not compared in {cell_type}: {error}")
-    if not results:
+            faults.append(f"The conditions are not compared in {kind}: {error}")
+            continue
+        levels[kind] = loess_and_quantiles(own, sheet, True, options.normalise, Steps(len(own)))
+        sheets[kind] = sheet
+    if not levels:
         raise InputError(" ".join(faults[:3]))
     for fault in faults:
         steps.check("cell types", fault, ok=False)
-
-    def joined(name: str) -> pd.DataFrame:
-        tables = [getattr(result, name) for result in results.values()]
-        return pd.concat(tables, axis=1).sort_index().rename_axis("gene")
-
-    ratios = joined("log_ratios")
-    sizes = examples((f"{name} {len(result.log_ratios)}" for name, result in results.items()), 50)
-    steps.add(
-        "log ratios", f"within each type, of the genes that it expresses: {sizes}", len(ratios)
-    )
-    designs = pd.concat({name: r.design for name, r in results.items()}, names=["cell_type", None])
-    columns = pd.concat(
-        result.columns.assign(condition=[in_type(name, c) for c in result.columns["condition"]])
-        for name, result in results.items()
-    )
-    design = designs.reset_index(level=0).reset_index(drop=True)
-    # For the figures of quality, which show all types together.
-    after = sum_levels(pseudobulk.values[design["sample"].tolist()], normalise)
-    before = np.log2(pseudobulk.values.loc[after.index, after.columns] + 1)
-    return Preprocessed(ratios, columns, steps, joined("replicates"), design, before, after)
+    joined = pd.concat(levels.values(), axis=1).sort_index().rename_axis("gene")
+    sizes = examples((f"{name} {len(own)}" for name, own in levels.items()), 50)
+    steps.add("low expression", f"the genes that each type expresses: {sizes}", len(joined))
+    design = pd.concat(sheets, names=["cell_type", None]).reset_index(0).reset_index(drop=True)
+    after = whole[joined.columns]
+    stages = np.log2(totals.loc[after.index, after.columns] + 1), after
+    return Study(joined, design, steps, options, silent=silent, cells=cells, stages=stages)
 
 
-def each_type(
-    replicates: pd.DataFrame, design: pd.DataFrame
-) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
-    """Take `ratios_by_type` apart: each type with its replicates and design, under plain names."""
-    for cell_type, own in design.groupby("cell_type", sort=False):
-        values = replicates[own["sample"].tolist()].dropna(how="all")
-        prefix = in_type(str(cell_type), "")
-        own = _renamed(own.drop(columns="cell_type"), lambda name, p=prefix: name.removeprefix(p))
-        yield str(cell_type), values.set_axis(own["sample"].tolist(), axis=1), own
-
-
-def _renamed(design: pd.DataFrame, rename: Callable[..., str]) -> pd.DataFrame:
-    names = {column: design[column].map(rename) for column in ("sample", "group", "reference")}
-    return design.assign(**names).reset_index(drop=True)
-
-
-def type_design(sums: pd.DataFrame) -> pd.DataFrame:
-    """The design that compares types: a type is a condition, and each sample a block."""
-    used = sums[sums["used"]].reset_index(drop=True)
-    types = used["cell_type"]
-    names = list(map(in_type, types, used["sample"]))
-    columns = {"sample": names, "condition": types, "time": np.nan, "group": types}
-    return pd.DataFrame(columns | {f"{ADJUST}donor": used["sample"]})
-
-
-def by_gene(pseudobulk: Pseudobulk, genes: pd.Series | None) -> Pseudobulk:
-    """Add up the rows of one gene, and drop those of none. `genes` names the gene of each id."""
-    values = pseudobulk.values
-    names = values.index if genes is None else values.index.map(genes)
-    single = [isinstance(name, str) and name != "" and "///" not in name for name in names]
-    summed = values[single].groupby(names[single]).sum().rename_axis("gene")
-    summed.attrs = values.attrs
-    return replace(pseudobulk, values=summed)
-
-
-def sum_levels(sums: pd.DataFrame, options: Normalisation) -> pd.DataFrame:
-    """Log2 levels of the expressed genes, whose expected values do not follow a sum's size.
-
-    Sums differ in size far more than bulk libraries do, and the log of a small count is biased.
-    So, as in `cell_levels`, a level adds up the chances to see the gene in subsamples, the largest
-    of which has the size of the smallest sum. Genes are chosen by their total, which favours none
-    of the sums.
-    """
-    least = LEAST_TOTAL if options.min_level is None else options.min_level
-    sums = sums[sums.sum(axis=1) >= least]
-    if sums.empty:
-        raise InputError(f"No gene has {least:g} molecules in all.")
-    counts = sums.to_numpy(float)
-    sizes = _sizes(counts) if options.library_size else np.ones(1)
-    return pd.DataFrame(_levels(counts, sizes), sums.index, sums.columns)
-
-
-def _levels(counts: Floats, sizes: Floats) -> Floats:
-    kept, levels = np.minimum(sizes.min() / sizes, 1 - 1e-12), np.zeros(counts.shape)
-    for step in range(int(np.log(counts.max() + 1) / np.log(4)) + 4):
-        levels -= 2 * np.expm1(counts * np.log1p(-kept / 4**step))
-    return levels
-
-
-def _sizes(counts: Floats) -> Floats:
-    """The sizes at which the best counted genes have the same mean level in every sum.
-
-    A few abundant genes move a total, and small sums have too many zeros for a median of ratios.
-    """
-    totals = counts.sum(axis=1)
-    best = counts[totals >= np.sort(totals)[-_SIZING_GENES:][0]]
-    sizes = np.maximum(best.sum(axis=0), 1)
-    for _ in range(4):
-        levels = _levels(best, sizes)
-        means, slope = levels.mean(axis=0), np.mean(1 - 2**-levels)
-        sizes *= 2 ** np.clip((means - means.mean()) / slope, -2, 2)
-    return sizes
-
-
-def ratios_between_types(levels: pd.DataFrame, sums: pd.DataFrame, steps: Steps) -> Ratios:
-    """Each type against the mean of the others, for a study without conditions."""
-    means = group_means(levels, type_design(sums))
-    if (n_types := means.shape[1]) < 2:
-        raise InputError("With one cell type and no `control`, there is nothing to compare.")
-    ratios = means.sub(means.mean(axis=1), axis=0) * n_types / (n_types - 1)
-    steps.add("log ratios", f"each of {n_types} types against the others", len(ratios))
-    columns = pd.DataFrame({"column": means.columns, "condition": means.columns, "time": np.nan})
-    return Ratios(ratios, columns, steps)
+def _sheet_of_type(sheet: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """The samples that the type can compare, under names that say the type."""
+    if "reference" in sheet:
+        sheet = sheet[sheet["reference"].isin(sheet["group"])]
+        treated = sheet["group"] != sheet["reference"]
+        sheet = sheet[sheet["reference"].isin(sheet["reference"][treated])]
+    if len(sheet) < 2:
+        raise InputError("it lacks either the control or any other condition.")
+    names = sheet.columns.intersection(NAMED_IN_TYPE)
+    return sheet.assign(**{name: in_type(kind, "") + sheet[name] for name in names})

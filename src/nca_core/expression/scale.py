@@ -22,7 +22,7 @@ SEQUENCING = ("counts", "tpm")
 SMALLEST_GENOME_WIDE = 500
 # Log2 levels of transcripts have a lower median.
 LOWEST_USUAL_CT = 14
-_VALUES_TO_JUDGE_BY = 500_000
+_VALUES_TO_JUDGE_BY, _FEWEST_TO_JUDGE = 500_000, 20
 _CYCLES = re.compile(r"(?<![a-z])(?:(?:d|dd|delta)C[tq]|(?-i:C[tq]))(?![a-z])", re.IGNORECASE)
 
 
@@ -111,17 +111,18 @@ def why_not_ratios(values: Floats, samples: Iterable[object] = ()) -> str | None
     return None
 
 
-def why_not_logs(values: Floats) -> str | None:
-    """What shows that these are neither log ratios nor log levels, if anything does."""
-    values = spread_of_rows(values)
-    seen = _observed(values)
-    if _too_large_for_logs(seen) or _are_small_counts(seen):
-        return f"they run {_extent(seen)}, like intensities or counts"
-    if _like_signed_fold_changes(seen):
-        return "none lies between -1 and 1, as with signed fold changes"
-    if _like_small_linear(values, seen):
-        return "their skew or their noise is that of a linear scale"
-    return "they could be Ct values, which fall as a gene rises" if _like_cycles(values) else None
+def require_ratios(values: Floats, samples: Iterable[object]) -> list[str]:
+    """Refuse values that are no log ratios. A handful of genes may all rise, and get a warning."""
+    if not (reason := why_not_ratios(values, samples)):
+        return []
+    doubt = f"The values do not look like log ratios: {reason}."
+    if len(values) < _FEWEST_TO_JUDGE and not _too_large_for_logs(_observed(values)):
+        return [doubt]
+    raise InputError(
+        f"{doubt} Counts and intensities need a sample sheet (`samples`) and a `control`. For fold "
+        "changes that are not logged, signed or not, set `scale: linear`. If they are log ratios, "
+        "set `ratios: true` (`ratios=True`, `--ratios`)."
+    )
 
 
 def spread_of_rows(values: Floats) -> Floats:

@@ -1,50 +1,47 @@
-"""A dataset's one job: from its files to the tables that the fits and the figures read."""
+"""A dataset's one job: `prepare` on its files, and the study's file for the jobs that follow."""
 
+import json
+from collections.abc import Mapping
+from dataclasses import fields
+from itertools import count
 from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
 
+import numpy as np
 import pandas as pd
 
-from nca_core.checks import checks_table
+from nca_core.checks import Check
 from nca_core.config.datasets import Dataset
-from nca_core.errors import naming
-from nca_core.expression import quality
-from nca_core.expression.blocks import check_blocks
-from nca_core.expression.differential import count_changes, select_genes
-from nca_core.expression.preprocess import Preprocessed, pass_ratios, preprocess
+from nca_core.errors import InputError, naming
+from nca_core.expression.options import Preprocessing
+from nca_core.expression.prepare import Unlabelled, prepare_study
 from nca_core.expression.steps import Steps
-from nca_core.io.results import read_texts
-from nca_core.pipeline.gene_names import name_genes
-from nca_core.pipeline.sheets import read_sheet
-from nca_core.pipeline.source import Files, Source, read_source
+from nca_core.expression.study import Study, Summed
+from nca_core.genes.tables import reading
+from nca_core.io.output import whole_file
+from nca_core.io.results import read_records, read_texts
 
-Tables = dict[str, pd.DataFrame]
+Files = Mapping[str, Any]
+"""A job's inputs by name, as the workflow's lookups give them."""
 
 
-def prepare_dataset(
-    settings: Dataset, files: Files, folder: str | Path, filter_required: bool = False
-) -> Tables:
-    """The dataset's tables, under the names of the job's outputs."""
-    source = read_source(settings, files)
-    steps = Steps(len(source.values))
-    steps.add("read", f"{source.values.shape[1]} samples")
-    if _is_simulated(source):
-        steps.check("simulated", "These data are simulated, and say nothing about biology.")
-    sheet = read_sheet(settings, source, folder)
-    genes = name_genes(settings, source, files, steps)
-    with naming(files["expression"]):
-        if settings.has_design:
-            result = preprocess(
-                source.values, sheet, genes, settings, steps, source.metadata, source.from_arrays
-            )
-            del source  # The largest table of the job.
-            tables = tables_of_design(result, settings, filter_required)
-        else:
-            if "statistic" in source.values.attrs:
-                settings = settings.model_copy(update={"ratios": True})
-            ratios = pass_ratios(source.values, sheet, genes, settings, steps, source.metadata)
-            tables = dict.fromkeys(("log_ratios", "filtered"), ratios.log_ratios)
-            tables["columns"] = ratios.columns
-    return tables | {"steps": steps.table(), "checks": checks_table(steps.checks)}
+def prepare_dataset(settings: Dataset, files: Files, folder: str | Path) -> Study:
+    """Where the samples cannot be labelled from their metadata, a draft is left in `folder`."""
+    expression, series = files["expression"], _filled(files, "series")
+    if (settings.geo and not settings.table) or settings.simulated:
+        expression, series = _filled(files, "counts"), expression
+    priors = [pd.Index(read_records(path)["target"].unique()) for path in files.get("priors", ())]
+    try:
+        with reading(files), naming(files["expression"]):
+            annotation = _filled(files, "annotation")
+            return prepare_study(expression, settings, None, series, annotation, priors)
+    except Unlabelled as error:
+        raise InputError(
+            f"{error} A draft sample sheet is in {_write_draft(error.draft, Path(folder))}. Copy "
+            "it, correct its conditions and times, give the copy as `samples:`, and name the "
+            "control condition in `control:`."
+        ) from None
 
 
 def is_simulated(checks_file: str | Path) -> bool:
@@ -52,32 +49,48 @@ def is_simulated(checks_file: str | Path) -> bool:
     return "simulated" in read_texts(checks_file)["check"].tolist()
 
 
-def _is_simulated(source: Source) -> bool:
-    """Our simulator marks its samples, and names its probes and genes as nothing real is named."""
-    marked = "source_name" in source.metadata and source.metadata["source_name"].eq("simulated")
-    ids = source.values.index[:100].str.fullmatch(r"SIMG\d+|sim\d+_at")
-    return bool(pd.Series(marked).all() or ids.all())
+def _filled(files: Files, name: str) -> str | None:
+    """An optional input. A download is empty if the series turned out not to need it."""
+    return next((path for path in files.get(name, ()) if Path(path).stat().st_size), None)
 
 
-def tables_of_design(result: Preprocessed, settings: Dataset, filter_required: bool) -> Tables:
-    design = result.design
-    # The filter judges the numbers that are written, so that anyone can repeat it from the files.
-    log_ratios, replicates = result.log_ratios.round(6), result.replicates.round(6)
-    for name, ok, text in check_blocks(replicates[design["sample"]].to_numpy(), design):
-        result.steps.check(name, text, ok)
-    selection = select_genes(replicates, design, settings.filter, filter_required)
-    filtered = log_ratios[selection.passes.any(axis=1)]
-    result.steps.record("gene filter (filtered.tsv only)", selection.rule, len(filtered))
-    return {
-        "log_ratios": log_ratios,
-        "columns": result.columns,
-        "filtered": filtered,
-        "replicates": replicates,
-        "samples": design,
-        "passes": selection.passes,
-        "p_values": selection.p_values,
-        "changes": count_changes(selection.changed, design),
-        "distributions": quality.distributions(result.before, result.after),
-        "ma": quality.ma_points(result.before, result.after),
-        "components": quality.sample_components(result.after, design),
-    }
+def _write_draft(draft: pd.DataFrame, folder: Path) -> Path:
+    """An earlier draft may hold the user's edits, so a different one gets a new name."""
+    content = draft.to_csv(sep="\t", index=False).encode()
+    paths = (folder / f"samples_draft{number if number > 1 else ''}.tsv" for number in count(1))
+    path = next(path for path in paths if not path.exists() or path.read_bytes() == content)
+    with whole_file(path) as scratch:
+        scratch.write_bytes(content)
+    return path
+
+
+def save_study(study: Study, path: str | Path) -> None:
+    """Every digit, for the jobs of one run. The figures' stages stay behind."""
+    tables = {name: getattr(study, name) for name in ("levels", "samples", "silent")}
+    if study.cells:
+        tables |= {f"cells.{name}": table for name, table in vars(study.cells).items()}
+    rest = {name: getattr(study, name) for name in ("relative", "contrasts", "ids", "replicated")}
+    rest["options"] = study.options.model_dump(include=set(Preprocessing.model_fields))
+    rest["checks"] = study.checks
+    with whole_file(path) as scratch, ZipFile(scratch, "w") as archive:
+        with archive.open("study.json", "w") as file:
+            file.write(json.dumps(rest, default=np.generic.item).encode())
+        for name, table in tables.items():
+            if table is not None:
+                with archive.open(name, "w", force_zip64=True) as file:
+                    table.to_feather(file, compression="uncompressed")
+
+
+def load_study(path: str | Path) -> Study:
+    with ZipFile(path) as archive:
+        rest = json.loads(archive.read("study.json"))
+        names = set(archive.namelist()) - {"study.json"}
+        tables = {name: pd.read_feather(archive.open(name)) for name in names}
+    cells = {f.name: tables.pop(f"cells.{f.name}", None) for f in fields(Summed)}
+    return Study(
+        **({"samples": None} | tables),
+        steps=Steps(0, checks=[Check(*check) for check in rest.pop("checks")]),
+        options=Preprocessing(**rest.pop("options")),
+        cells=None if cells["sums"] is None else Summed(**cells),
+        **rest,
+    )

@@ -8,7 +8,6 @@ import pandas as pd
 from nca_core.genes.tables import reading
 from nca_core.io.output import write_table
 from nca_core.io.results import read_numbers, read_records
-from nca_core.pipeline.gene_names import translated_species
 from nca_core.plots.findings import is_simulated, marked
 from nca_core.studies.isnca_paper.experiments import run_study
 from nca_core.studies.isnca_paper.systems import System, make_systems
@@ -19,7 +18,7 @@ def read_systems(files: Any, params: Any) -> tuple[list[System], pd.Index]:
     log_ratios, network = read_numbers(files.log_ratios), read_records(files.network)
     passes = read_numbers(files.passes) if files.passes else None
     measured = log_ratios.index[log_ratios.notna().any(axis=1)]
-    species = params.species or translated_species(files.checks)
+    species = params.species
     with reading(dict(files.items())):
         columns = read_records(files.columns)
         systems = make_systems(log_ratios, columns, passes, network, params.conditions, species)

@@ -5,21 +5,10 @@ def dataset_settings(wildcards):
     return dataset_of(wildcards).plain()
 
 
-def translation_files(wildcards):
-    """What a job needs to name the genes as the fit did."""
-    checks = f"{RESULTS}/{wildcards.dataset}/checks.tsv"
-    files = {"network": prior_file(wildcards.prior), "dataset_checks": checks}
-    return files | gene_tables(wildcards.dataset)
-
-
 def scoring_files(wildcards):
-    folder = f"{RESULTS}/{wildcards.dataset}"
-    return translation_files(wildcards) | {
-        "cells": expression_file(wildcards),
-        "average": f"{folder}/cells/average.tsv",
-        "log_ratios": f"{folder}/log_ratios.tsv",
-        "model": f"{folder}/{wildcards.prior}/{wildcards.method}/model.npz",
-    }
+    files = fit_results(wildcards.dataset, wildcards.prior, wildcards.method)
+    cells = expression_file(wildcards)
+    return {"cells": cells, "average": files["average_cell"], "model": files["model"]}
 
 
 def parts_of_cells(wildcards):

@@ -1,7 +1,6 @@
 # Where a fit's inputs and results are.
 
 from collections import Counter, defaultdict
-from functools import partial
 
 from nca_core.solvers.methods import METHODS
 
@@ -26,6 +25,8 @@ def fit_results(dataset, prior, method):
     tables += ["uncertainty"] * (method in ANCHORED)
     if CONFIG.datasets[dataset].has_design:
         tables += ["contrasts", "replicate_activities", "time_course"]
+    if CONFIG.datasets[dataset].cells:
+        tables += ["markers", "average_cell"]
     files = {name: f"{name}.tsv" for name in tables}
     files |= {"model": "model.npz", "provenance": "provenance.json"}
     return {name: f"{RESULTS}/{dataset}/{prior}/{method}/{file}" for name, file in files.items()}
@@ -43,19 +44,12 @@ def fit_outputs(dataset, prior, method):
     return files
 
 
-def fit_inputs(method, wildcards):
+def fit_inputs(wildcards):
     dataset, prior = wildcards.pair.split("/")
-    filtered = CONFIG.is_filtered(dataset, method)
-    table = "filtered" if filtered else "log_ratios"
-    files = {"expression": f"{RESULTS}/{dataset}/{table}.tsv", "network": prior_file(prior)}
-    files |= {"dataset_checks": f"{RESULTS}/{dataset}/checks.tsv", **gene_tables(dataset)}
-    if filtered:
-        files["log_ratios"] = f"{RESULTS}/{dataset}/log_ratios.tsv"
-    if CONFIG.datasets[dataset].has_design:
-        files |= {name: f"{RESULTS}/{dataset}/{name}.tsv" for name in ("replicates", "samples")}
-        if CONFIG.contrasts and len(DESIGNED) > 1:
-            files["checked"] = ancient(CONTRASTS_CHECKED)
-    return files
+    files = {"study": f"{RESULTS}/{dataset}/study.zip", "network": prior_file(prior)}
+    if dataset in DESIGNED and CONFIG.contrasts and len(DESIGNED) > 1:
+        files["checked"] = ancient(CONTRASTS_CHECKED)
+    return files | gene_tables(dataset)
 
 
 def fit_rules():

@@ -66,11 +66,6 @@ def fits_of(dataset):
     return [fit[1:] for fit in CONFIG.fits() if fit[0] == dataset]
 
 
-def filter_is_used(wildcards):
-    name = wildcards.dataset
-    return any(CONFIG.is_filtered(name, method) for _, method in fits_of(name))
-
-
 def fitted_activities(wildcards):
     folder = f"{RESULTS}/{wildcards.dataset}"
     return [f"{folder}/{'/'.join(fit)}/activities.tsv" for fit in fits_of(wildcards.dataset)]

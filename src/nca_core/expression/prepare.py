@@ -1,0 +1,223 @@
+"""The one path from a user's values and sample sheet to a prepared study."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nca_core.errors import InputError, naming
+from nca_core.expression import pseudobulk
+from nca_core.expression.comparisons import named_contrasts, plan_comparisons, read_design
+from nca_core.expression.counts import bulk_table, unsummed_table
+from nca_core.expression.design_options import SamplePatterns
+from nca_core.expression.gene_names import name_genes
+from nca_core.expression.metadata import draft_sheet, draw_sheet, require_no_problems
+from nca_core.expression.options import SampleTable, StudyOptions
+from nca_core.expression.preprocess import pass_ratios, preprocess
+from nca_core.expression.scale import why_not_ratios
+from nca_core.expression.sheet import SHEET_COLUMNS
+from nca_core.expression.source import Source, read_source, symbols_of
+from nca_core.expression.steps import Steps
+from nca_core.expression.study import Study
+from nca_core.genes.options import GeneIds
+from nca_core.genes.translation import Annotation
+from nca_core.io.h5ad import is_h5ad, open_cells, read_expression_or_h5ad
+from nca_core.io.tables import read_table
+
+_OF_SHEET = ("condition", "time", "ignore")
+KEYS = {*StudyOptions.model_fields, *_OF_SHEET, "annotation", "geo"}
+"""The names of `prepare`'s arguments."""
+
+
+class Unlabelled(InputError):
+    """The metadata does not label the samples. `draft` is a sheet for the user to finish."""
+
+    draft: pd.DataFrame
+
+
+def prepare(
+    expression: Any = None,
+    *,
+    samples: Any = None,
+    condition: str | Sequence[str] | None = None,
+    control: str | Mapping[str, str] | None = None,
+    adjust: str | Sequence[str] | Mapping[str, str] | None = None,
+    contrasts: Any = None,
+    annotation: Annotation | None = None,
+    geo: str | Path | None = None,
+    priors: Sequence[pd.Index] = (),
+    **keys: Any,
+) -> Study:
+    """Read, check and normalise a study, as the workflow does with a dataset.
+
+    `expression` is a table of genes x samples, an AnnData, or the path of anything that a config's
+    `table` takes. It may hold counts, TPM, intensities, their logs, or log ratios.
+
+    `samples` is the sample sheet: a DataFrame, a path, or a mapping as in the config. An AnnData or
+    an R object may bring its own. `condition`, `time`, `adjust` and `ignore` name its columns, and
+    `control` a condition. `contrasts` may also be left to `fit`.
+
+    `annotation` gives each id's gene: a file, a mapping or a table of two columns. `geo` is a
+    series matrix file. `priors` are the targets of the priors to come: ids that they use are not
+    translated. The other `keys` are a dataset's, such as `scale`, `species` and `cells`.
+    """
+    columns = {"condition": condition} | {name: keys.pop(name, None) for name in _OF_SHEET[1:]}
+    columns = {name: value for name, value in columns.items() if value is not None}
+    sheet = samples if isinstance(samples, pd.DataFrame) else None
+    if isinstance(samples, Mapping):
+        keys["samples"] = {**samples, **columns}
+    elif isinstance(samples, str | Path):
+        keys["samples"] = {"table": str(samples), **columns}
+    elif samples is not None and sheet is None:
+        raise InputError(f"`samples` must be a DataFrame or a path, not {type(samples).__name__}.")
+    elif sheet is not None or columns or control is not None or adjust or contrasts:
+        keys["samples"] = {"table": None, **columns}
+    # Each sample gets activities, from all genes, unless groups are asked for.
+    usual: dict[str, Any] = {"average": True if "cells" in keys else None}
+    usual |= {"filter": False} if keys.get("average") is None else {}
+    design = {"control": control, "adjust": adjust}
+    if contrasts is not None and "samples" in keys:
+        design["contrasts"] = named_contrasts(contrasts)
+    options = StudyOptions.validated(usual | keys | design, "The study is misdescribed")
+    return prepare_study(expression, options, sheet, geo, annotation, priors)
+
+
+def prepare_study(
+    expression: Any,
+    options: StudyOptions,
+    sheet: pd.DataFrame | None = None,
+    series: str | Path | None = None,
+    annotation: Annotation | None = None,
+    priors: Sequence[pd.Index] = (),
+) -> Study:
+    """`prepare`, with its options validated and any sheet that is not in a file."""
+    given, steps = options.samples, Steps(0)
+    if isinstance(given, SampleTable) and given.table:
+        sheet = read_table(given.table, columns=[*SHEET_COLUMNS, *given.condition])
+    ids = {name: getattr(options, name) for name in GeneIds.model_fields}
+    summed, data, replicated = None, None, True
+    if options.cells:
+        with open_cells(expression) as cells:
+            summed = pseudobulk.sum_cells(cells, options, steps)
+        symbols = symbols_of(summed.values.index, annotation, options)
+        source = Source(summed.values, annotation=symbols, sheet=summed.labels)
+    else:
+        if isinstance(expression, str | Path) and is_h5ad(expression):
+            expression = read_expression_or_h5ad(Path(expression))
+        if hasattr(expression, "obs") and given is None:
+            ids["annotation"] = annotation
+            return Study(expression, None, steps, options, ids=ids, data=expression)
+        if hasattr(expression, "obs"):
+            data = expression
+            expression, replicated = _as_table(expression, options, steps)
+        elif options.layer is not None:
+            raise InputError("Only an AnnData has layers; this expression is a plain table.")
+        source = read_source(expression, options, sheet, series, annotation)
+        steps.rows = len(source.values)
+        steps.add("read", f"{source.values.shape[1]} samples")
+    if _is_simulated(source):
+        steps.check("simulated", "These data are simulated, and say nothing about biology.")
+
+    design = _design(source, sheet, options, steps)
+    as_ratios = not summed and (not replicated or _are_ratios(source, design, options))
+    genes, species = (
+        (source.annotation, None) if as_ratios else name_genes(source, options, priors, steps)
+    )
+    if summed:
+        study = pseudobulk.by_type(summed, design, genes, options, steps)
+    elif as_ratios:
+        options = options if replicated else options.model_copy(update={"ratios": True})
+        study = pass_ratios(source.values, design, genes, options, steps, source.metadata)
+    else:
+        assert design is not None
+        arguments = (options, steps, source.metadata, source.from_arrays)
+        study = preprocess(source.values, design, genes, *arguments)
+    if genes is None:
+        ids["gene_names"] = source.values.attrs.get("gene_names", {})
+    else:
+        ids |= {"id_type": None, "species": options.species or species}
+    contrasts, data = options.contrasts or {}, data if options.average is None else None
+    study = replace(study, ids=ids, contrasts=contrasts, replicated=replicated, data=data)
+    study.check_blocks()
+    return study
+
+
+def _as_table(data: Any, options: StudyOptions, steps: Steps) -> tuple[pd.DataFrame, bool]:
+    """An AnnData that is to be compared, and whether its rows are samples rather than cells."""
+    if (table := bulk_table(data, options.layer, options.ratios)) is not None:
+        return table, True
+    table, note = unsummed_table(data, options.layer)
+    steps.check("scale", note)
+    return table, False
+
+
+def _are_ratios(source: Source, design: pd.DataFrame | None, options: StudyOptions) -> bool:
+    """A sheet without a control may just say which ratios are replicates."""
+    if design is None or options.ratios or "statistic" in source.values.attrs:
+        return True
+    if options.has_design:
+        return False
+    return not options.open_to_contrasts or why_not_ratios(source.values.to_numpy()) is None
+
+
+def _is_simulated(source: Source) -> bool:
+    """Our simulator marks its samples, and names its probes and genes as nothing real is named."""
+    metadata, ids = source.metadata, source.values.index[:100]
+    if metadata is not None and set(metadata.get("source_name", ())) == {"simulated"}:
+        return True
+    return ids[0].startswith(("SIMG", "sim")) and ids.str.fullmatch(r"SIMG\d+|sim\d+_at").all()
+
+
+def _design(
+    source: Source, table: pd.DataFrame | None, options: StudyOptions, steps: Steps
+) -> pd.DataFrame | None:
+    """The parsed sheet: from the user's, from the data's own, or drawn from the metadata."""
+    given = options.samples
+    if given is None and not options.has_design and (options.ratios or not source.from_series):
+        return None
+    stated = source.as_columns(given)
+    if table is None and stated and source.sheet is not None:
+        table = source.sheet
+    if table is not None:
+        assert stated
+        return _read(table, source, options, steps, stated)
+    if isinstance(given, SampleTable) and source.metadata is None:
+        raise InputError("Contrasts, controls and `adjust` need a sample sheet: pass `samples`.")
+
+    drawn, metadata = None, source.described()
+    try:
+        if not isinstance(given, SamplePatterns):
+            raise InputError("The dataset has no `samples` to say which sample is what.")
+        drawn = draw_sheet(metadata, given, options.time_unit, list(options.adjust or ()))
+        stated = SampleTable(ignore=getattr(given, "ignore", []))
+        return _read(require_no_problems(drawn), source, options, steps, stated)
+    except InputError as error:
+        failure = Unlabelled(str(error))
+        failure.draft = draft_sheet(metadata, drawn)
+        raise failure from None
+
+
+def _read(
+    table: pd.DataFrame, source: Source, options: StudyOptions, steps: Steps, stated: SampleTable
+) -> pd.DataFrame:
+    checks: list[Any] = []
+    with naming(*filter(None, [stated.table])):
+        sheet = read_design(
+            table,
+            source.values.columns,
+            condition=stated.condition or None,
+            time=stated.time,
+            ignore=stated.ignore,
+            time_unit=options.time_unit,
+            adjust=options.adjust,
+            control=options.control,
+            contrasts=options.contrasts if options.control is None else options.contrasts or {},
+            checks=checks,
+        )
+        if "reference" in sheet and not options.cells:
+            plan_comparisons(sheet)  # A confounded design stops before the slow steps.
+    for name, ok, text in checks:
+        steps.check(name, text, ok)
+    return sheet

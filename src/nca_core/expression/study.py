@@ -1,0 +1,262 @@
+"""The prepared study: what every interface hands to a fit, and the tables that follow from it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nca_core.checks import Check, checks_table
+from nca_core.errors import InputError, examples, naming
+from nca_core.expression import quality
+from nca_core.expression.blocks import check_blocks
+from nca_core.expression.comparisons import (
+    Contrasts,
+    Plan,
+    contrasts_within,
+    each_against_rest,
+    plan_comparisons,
+    read_design,
+    require_matches,
+)
+from nca_core.expression.design import group_means
+from nca_core.expression.differential import Selection, count_changes, group_ratios, select_genes
+from nca_core.expression.options import Preprocessing
+from nca_core.expression.sheet import describe_columns
+from nca_core.expression.steps import Steps
+
+
+class Part(NamedTuple):
+    """Samples that are compared with each other: all of a bulk study, or a cell type's sums."""
+
+    cell_type: str | None
+    columns: list[Any]
+    plan: Plan
+
+
+class Blind(NamedTuple):
+    """Genes x samples, centred within each part, so that a fit cannot tell the controls."""
+
+    values: pd.DataFrame
+    parts: list[Part]
+
+
+@dataclass(frozen=True, eq=False)
+class Summed:
+    """What a study of single cells keeps of them."""
+
+    sums: pd.DataFrame
+    """The cells and molecules of each sample and type, and whether that sum is used."""
+    levels: pd.DataFrame
+    """Genes x the sums of all types, on one scale."""
+    design: pd.DataFrame
+    """The sheet of `levels`, in which a type is a condition."""
+    average: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    levels: Any
+    """Genes x samples: normalised log2 levels, or log2 ratios. Unsummed cells stay an AnnData."""
+    samples: pd.DataFrame | None
+    """The design: each usable sample's condition, time, group, control and further columns."""
+    steps: Steps
+    options: Preprocessing
+    relative: bool = False
+    """Whether `levels` are ratios already."""
+    silent: pd.DataFrame | None = None
+    """Genes that were measured and left out, x cell types: whether they have next to no reads."""
+    contrasts: Contrasts = field(default_factory=dict)
+    ids: Mapping[str, Any] = field(default_factory=dict)
+    """What is known of the genes' names, as arguments of their translation."""
+    cells: Summed | None = None
+    replicated: bool = True
+    """False if the samples are single cells."""
+    data: Any = None
+    """The AnnData whose samples or cells are the study's, if there is one."""
+    stages: tuple[pd.DataFrame, pd.DataFrame] | None = None
+    """Rows x samples before and after normalisation, for the figures of quality."""
+
+    def __repr__(self) -> str:
+        shape = self.levels.shape[:: 1 if isinstance(self.levels, pd.DataFrame) else -1]
+        head = "Study({} genes x {} samples)".format(*shape)
+        return "\n".join([head, *(check.text for check in self.checks)])
+
+    @property
+    def checks(self) -> list[Check]:
+        """The verdicts on the scale, the samples, the gene ids and the design."""
+        return self.steps.checks
+
+    @property
+    def has_controls(self) -> bool:
+        return self.samples is not None and "reference" in self.samples
+
+    def with_contrasts(self, contrasts: Contrasts) -> "Study":
+        """With these contrasts too. Levels that nothing compares get their evident control."""
+        if self.samples is None:
+            if contrasts:
+                raise InputError("Contrasts need a sample sheet: pass `samples`.")
+            return self
+        if contrasts:
+            return replace(self, contrasts={**self.contrasts, **contrasts})
+        if self.contrasts or self.has_controls or self.relative or self.cells:
+            return self
+        sheet = read_design(self.samples, self.levels.columns, contrasts={}, checks=[])
+        return replace(self, samples=sheet)
+
+    def check_blocks(self) -> None:
+        """Add the verdicts on what the design adjusts for, and on what it may have missed."""
+        if self.samples is not None and self.replicated and len(self.levels):
+            values = self.levels.iloc[:: max(len(self.levels) // 2000, 1)]
+            found = check_blocks(values[self.samples["sample"]].to_numpy(), self.samples)
+            for name, ok, text in found:
+                self.steps.check(name, text, ok)
+
+    def blind(self) -> Blind | None:
+        """What the comparisons are tested on, if there are any."""
+        if not (self.has_controls or self.contrasts):
+            return None
+        sheets = list(self._sheets())
+        if self.cells:
+            require_matches([sheet for _, _, sheet in sheets], self.contrasts)
+        parts = []
+        for kind, columns, sheet in sheets:
+            own = contrasts_within(sheet, self.contrasts) if self.cells else self.contrasts
+            if own or "reference" in sheet:
+                with naming(*filter(None, [kind])):
+                    parts.append(Part(kind, columns, plan_comparisons(sheet, own)))
+        return Blind(_side_by_side([_centred(self.levels[p.columns]) for p in parts]), parts)
+
+    def blind_types(self) -> Blind | None:
+        """The same for the markers of cell types, if there are several."""
+        if self.cells is None or (design := self.cells.design)["group"].nunique() < 2:
+            return None
+        try:
+            plan = each_against_rest(design)
+        except InputError:  # Sorted cells: no sample has several types.
+            plan = each_against_rest(design.loc[:, ~design.columns.str.startswith("adjust")])
+        return Blind(_centred(self.cells.levels), [Part(None, plan.samples, plan)])
+
+    @cached_property
+    def replicates(self) -> pd.DataFrame:
+        """Each sample against the mean of the controls or, without any, of all samples."""
+        tables = []
+        for _, columns, sheet in self._sheets():
+            levels = self.levels[columns]
+            controls = (sheet["group"] == sheet.get("reference")).to_numpy()
+            baseline = levels.loc[:, controls].mean(axis=1)
+            if baseline.hasnans:
+                baseline = baseline.fillna(levels.mean(axis=1))
+            tables.append(levels.sub(baseline, axis=0))
+        return _side_by_side(tables)
+
+    @cached_property
+    def log_ratios(self) -> Any:
+        """Genes x the columns that get activities: see `Preprocessing.average`."""
+        average = self.options.average
+        if self.samples is None:
+            return self.levels if self.cells is None else self._between_types()
+        if average is not None and self.has_controls:
+            parts = self._column_design.groupby(self._kinds, sort=False)
+            return _side_by_side([group_ratios(self.levels, sheet) for _, sheet in parts])
+        if self.relative:
+            return group_means(self.levels, self.samples) if average else self.levels
+        return self.replicates[self.levels.columns]
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """The condition and time of each column of `log_ratios`."""
+        names = self.log_ratios.columns
+        if self.samples is None:
+            return describe_columns(map(str, names))
+        sheet = self.samples
+        if self.cells:
+            sheet = sheet.assign(condition=list(map(in_type, self._kinds, sheet["condition"])))
+        by_name = pd.concat([sheet.set_index("group"), sheet.set_index("sample")])
+        found = by_name[~by_name.index.duplicated()].loc[names, ["condition", "time"]]
+        return found.rename_axis("column").reset_index()
+
+    def selection(self, required: bool) -> Selection:
+        """The genes that respond. If a fit is to depend on them, there must be some."""
+        return select_genes(self.replicates, self._column_design, self.options.filter, required)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The study's tables, by the names of their files."""
+        steps = replace(self.steps, records=list(self.steps.records))
+        ratios = self.log_ratios
+        tables = {"columns": self.columns}
+        if self.samples is not None:
+            ratios = ratios.dropna(how="all").round(6)
+            controls = self.samples.get("reference", pd.Series(["their mean"])).unique()
+            against = "" if self.relative else f" against {examples(controls)}"
+            steps.record("log ratios", f"{ratios.shape[1]} columns{against}", len(ratios))
+            tables |= {"samples": self.samples, "replicates": self.replicates.round(6)}
+        tables |= {"log_ratios": ratios, "filtered": ratios}
+        if self.has_controls:
+            selection = self.selection(required=False)
+            passed = selection.passes.index[selection.passes.any(axis=1)]
+            tables["filtered"] = ratios[ratios.index.isin(passed)]
+            steps.record("gene filter (filtered.tsv only)", selection.rule, len(tables["filtered"]))
+            tables |= {"passes": selection.passes, "p_values": selection.p_values}
+            tables["changes"] = count_changes(selection.changed, self._column_design)
+        if self.stages and self.samples is not None:
+            tables["distributions"] = quality.distributions(*self.stages)
+            tables["ma"] = quality.ma_points(*self.stages)
+            tables["components"] = quality.sample_components(self.stages[1], self.samples)
+        if self.cells:
+            tables |= {name: getattr(self.cells, name) for name in ("sums", "levels", "average")}
+        return tables | {"steps": steps.table(), "checks": checks_table(self.checks)}
+
+    @property
+    def _kinds(self) -> np.ndarray:
+        assert self.samples is not None
+        return np.array(self.samples["cell_type"] if self.cells else [""] * len(self.samples))
+
+    @property
+    def _column_design(self) -> pd.DataFrame:
+        """With `average: false`, each treated sample is a group of its own."""
+        assert self.samples is not None
+        sheet = self.samples
+        if self.options.average is not False:
+            return sheet
+        is_control = sheet["group"] == sheet["reference"]
+        return sheet.assign(group=sheet["group"].where(is_control, sheet["sample"]))
+
+    def _sheets(self) -> Iterator[tuple[str | None, list[Any], pd.DataFrame]]:
+        """Each part's type, its columns of `levels`, and its sheet under plain names."""
+        assert self.samples is not None
+        if not self.cells:
+            yield None, self.samples["sample"].tolist(), self.samples
+            return
+        for kind, sheet in self.samples.groupby("cell_type", sort=False):
+            plain = sheet.drop(columns="cell_type").reset_index(drop=True)
+            for name in plain.columns.intersection(NAMED_IN_TYPE):
+                plain[name] = plain[name].str.removeprefix(in_type(str(kind), ""))
+            yield str(kind), sheet["sample"].tolist(), plain
+
+    def _between_types(self) -> pd.DataFrame:
+        assert self.cells
+        means = group_means(self.cells.levels, self.cells.design)
+        return _centred(means) * means.shape[1] / (means.shape[1] - 1)
+
+
+NAMED_IN_TYPE = ["sample", "group", "reference"]
+
+
+def in_type(cell_type: str, name: str) -> str:
+    """The name of a sample or a group within a cell type."""
+    return f"{cell_type}: {name}"
+
+
+def _centred(table: pd.DataFrame) -> pd.DataFrame:
+    values = table.to_numpy()
+    means = values.mean(axis=1)
+    if (gapped := np.isnan(means)).any():
+        means[gapped] = table[gapped].mean(axis=1)
+    return pd.DataFrame(values - means[:, None], table.index, table.columns, copy=False)
+
+
+def _side_by_side(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return tables[0] if len(tables) == 1 else pd.concat(tables, axis=1)
