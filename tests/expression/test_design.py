@@ -1,9 +1,15 @@
+import io
+
+import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from nca_core import InputError
+from nca_core.expression.comparisons import plan_comparisons, read_design
 from nca_core.expression.design import assign_controls, comparisons
+from nca_core.expression.differential import gene_tests
 from nca_core.expression.sheet import describe_columns, match_samples, parse_sheet
 
 
@@ -21,10 +27,10 @@ def test_spelling_and_order_do_not_change_a_sheet():
     clean = parse_sheet(sheet("EGF:0.5 EGF:0.5 EGF:0.5 mock:0"))
     typed = {
         "Time (min)": [0, 30, 30, 30, None],
-        "Treatment": ["mock", "egf", " EGF", "EGF", None],
+        "Treatment": ["mock", "EGF", " EGF", "EGF", None],
         "Sample ID": ["s3", "s2", "s1 ", "s0", None],
     }
-    assert_frame_equal(parse_sheet(pd.DataFrame(typed)), clean)
+    assert_frame_equal(parse_sheet(pd.DataFrame(typed))[clean.columns], clean)
     assert_frame_equal(parse_sheet(clean.set_index("sample")), clean)
     assert clean["group"].tolist() == ["EGF_0.5h"] * 3 + ["mock_0h"]
 
@@ -47,7 +53,7 @@ def test_conditions_under_another_name_are_not_averaged():
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (sheet("a:1 b:1").assign(sample=["x", "X"]), "listed twice"),
+        (sheet("a:1 b:1").assign(sample="x"), "listed twice with another 'condition'"),
         (sheet("a:1 :1"), "no condition: s1"),
         (sheet("a:1 a:"), "no time.*s1"),
         (sheet("a:soon"), "'soon' is not a time"),
@@ -62,10 +68,10 @@ def test_faulty_sheets(table, message):
         parse_sheet(table)
 
 
-def test_samples_match_columns_in_any_case(caplog):
-    parsed = parse_sheet(sheet("a:1 b:1"))
-    assert match_samples(parsed, ["S1", "extra", "s0 "])["sample"].tolist() == ["s0 ", "S1"]
-    assert "extra" in caplog.text
+def test_samples_match_columns_in_any_case():
+    parsed, checks = parse_sheet(sheet("a:1 b:1")), []
+    assert match_samples(parsed, ["S1", "extra", "s0 "], checks)["sample"].tolist() == ["s0 ", "S1"]
+    assert "extra" in checks[0].text
     with pytest.raises(InputError, match="lacks these samples of the sheet: s1"):
         match_samples(parsed, ["s0"])
 
@@ -124,8 +130,14 @@ def test_a_published_sheet_is_read_by_the_columns_that_are_named():
     )
     parsed = parse_sheet(table, condition=["genotype", "agent"], samples=["R4", "r1", "r2", "r3"])
     assert parsed["group"].tolist() == ["null_IR", "null_mock", "wt_IR", "wt_mock"]
-    assert parsed["sample"].tolist() == ["r3", "r4", "r1", "r2"]
-    assert list(parsed.columns[4:]) == ["name", "OS_time", "adjust: donor"]
+    assert parsed["sample"].tolist() == ["r3", "R4", "r1", "r2"]
+    assert list(parsed.columns[4:]) == [
+        "name",
+        "note: Genotype",
+        "note: agent",
+        "OS_time",
+        "adjust: donor",
+    ]
     assert_frame_equal(parse_sheet(parsed), parsed)
     with pytest.raises(InputError, match="Did you mean 'agent'"):
         parse_sheet(table, condition="agnet")
@@ -139,8 +151,126 @@ def test_samples_match_columns_as_r_and_read_counters_write_them():
         match_samples(parsed, [*columns, "r.2"])
 
 
-def test_a_published_sheet_may_list_samples_that_were_not_measured(caplog):
-    table = sheet("a:1 a:2 b:3 c:soon")
-    parsed = parse_sheet(table, condition="condition", time="none", samples=["s0", "s1", "s2"])
+def design(columns, **stated):
+    """The parsed sheet of samples s0, s1, ..., and its checks as one text."""
+    table, checks = pd.DataFrame(columns), []
+    table.insert(0, "sample", [f"s{number}" for number in table.index])
+    parsed = read_design(table, pd.Index(table["sample"]), checks=checks, **stated)
+    return parsed, " ".join(check.text for check in checks)
+
+
+def test_a_published_sheet_may_list_samples_that_were_not_measured():
+    table, checks, samples = sheet("a:1 a:2 b:3 c:soon"), [], ["s0", "s1", "s2"]
+    parsed = parse_sheet(table, condition="condition", time="none", samples=samples, checks=checks)
     assert parsed["group"].tolist() == ["a", "a", "b"]
-    assert "s3" in caplog.text
+    assert "s3" in checks[0].text
+
+
+def test_a_sheet_may_have_a_row_for_each_file_and_units_in_a_column():
+    table = pd.DataFrame(
+        {
+            "Source Name": np.repeat(list("wxyz"), 2),
+            "Scan Name": [f"{n}.fastq.gz" for n in range(8)],
+            "Characteristics[individual]": list("ppqqppqq"),
+            "Factor Value[compound]": ["none"] * 4 + ["drug"] * 4,
+            "Factor Value[time]": 2,
+            "Unit[time unit]": "day",
+        }
+    )
+    parsed = read_design(table, pd.Index(list("zyxw")), control="none", checks=[])
+    assert parsed["group"].tolist() == ["drug_48h"] * 2 + ["none_48h"] * 2
+    assert plan_comparisons(parsed).contrasts[0].model.df == 1
+
+
+def test_labels_that_differ_in_case_are_kept_apart_and_named():
+    genotypes = {"condition": np.repeat(["+/+", "Fa/fa", "fa/fa"], 2)}
+    parsed, said = design(genotypes, control="Fa/fa")
+    assert comparisons(parsed)["reference"].to_dict() == {"+/+": "Fa/fa", "fa/fa": "Fa/fa"}
+    assert "'Fa/fa', 'fa/fa'" in said
+    with pytest.raises(InputError, match="could be 'Fa/fa' or 'fa/fa'"):
+        design(genotypes, control="FA/FA")
+    assert "'WT' was taken to mean 'wt'" in design({"condition": ["wt", "ko"]}, control="WT")[1]
+
+
+@pytest.mark.parametrize("name", ["T stage", "M", "T", "T_cell_fraction", "OS_time", "months"])
+def test_a_look_alike_of_a_time_makes_no_groups(name):
+    parsed, _ = design({"condition": list("aaabbb"), name: [1, 2, 4, 1, 2, 5]}, control="a")
+    assert parsed["time"].isna().all()
+
+
+def test_months_are_never_minutes():
+    ages = {"time": ["3 weeks", "18M", "3 weeks", "18M"]}
+    with pytest.raises(InputError, match="'18M' is not a time"):
+        design(ages)
+    parsed, _ = design(ages, time_unit="months")
+    assert comparisons(parsed)["reference"].to_dict() == {"18mo": "504h"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "units"),
+    [
+        (np.repeat(["ann", "bob", "cy", "di"], 3), 4),
+        (np.repeat([7, 12, 30, 31], 3), 4),
+        (["x0", "x0", *(f"x{number}" for number in range(2, 12))], 11),
+        (np.repeat([9.1, 8.2, 7.5, 9.9], 3), 12),
+        (list("FMFMFMFMFMFM"), 12),
+        ([""] * 6 + ["I", "II", "II", "III", "III", "III"], 12),
+        ([1, 2, 3, 4, 5, 6] * 2, 12),
+    ],
+)
+def test_repeated_measurements_are_found_by_their_values(cells, units):
+    columns = {"condition": ["control"] * 6 + ["drug"] * 6, "whatever": cells}
+    parsed, said = design(columns)
+    assert len(plan_comparisons(parsed).contrasts[0].weights) == units
+    assert ("'whatever' look like repeated" in said) == (units < 12)
+    assert len(plan_comparisons(design(columns, ignore="whatever")[0]).contrasts[0].weights) == 12
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [0] * 6 + [1, 3, 10, 30, 100, 300],
+        [""] * 6 + [0.5, 0.5, 5, 5, 50, 50],
+        ["vehicle"] * 6 + ["10 nM", "10 nM", "1 uM", "1 uM", "5 uM", "9 uM"],
+        ["none"] * 6 + ["low", "high"] * 3,
+        ["2h", "24h"] * 6,
+    ],
+)
+def test_doses_and_times_are_not_pooled_whatever_they_are_called(cells):
+    columns = {"treatment": ["control"] * 6 + ["drug"] * 6, "x": cells}
+    with pytest.raises(InputError, match="'x' differs between samples"):
+        design(columns, condition="treatment")
+    assert design(columns, condition="treatment", ignore=["x"])[0]["group"].nunique() == 2
+
+
+def test_a_number_with_many_values_is_no_condition():
+    with pytest.raises(InputError, match=r"60 values.*{trait: age}"):
+        design({"age": range(20, 80)}, condition="age", control="20")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_names_order_id_types_and_a_file_change_no_number(seed):
+    rng = np.random.default_rng(seed)
+    kept = np.sort(rng.permutation(24)[: rng.integers(17, 25)])
+    label, pair, level = (kept // 8), 101 + kept % 8, rng.normal(5, 2, len(kept)).round(2)
+    values = rng.normal(size=(30, len(kept)))
+
+    def tested(ids, names, labels, pairs, rows, through_file=False):
+        columns = dict(zip(names, (ids, np.array(labels)[label], pairs, level), strict=True))
+        table = pd.DataFrame(columns).iloc[rows].sample(frac=1, axis=1, random_state=seed)
+        stated = {"condition": names[1], "adjust": names[2:], "control": labels[0]}
+        parsed = read_design(table, pd.Index(ids), checks=[], **stated)
+        if through_file:
+            text = pd.read_csv(io.StringIO(parsed.to_csv(index=False)), dtype=str)
+            parsed = read_design(text, pd.Index(ids), checks=[])
+        plan = plan_comparisons(parsed, {"x": [labels[1], labels[2]]})
+        order = pd.Index(ids).get_indexer(plan.samples)
+        first = plan.labels["group"].tolist().index(labels[1])
+        return np.stack(gene_tests(values, plan.contrasts, True, order))[..., [first, -1]]
+
+    plain = ["sample", "condition", "donor", "age"], ["control", "a", "b"]
+    odd = ["T", "time of day", "uric_acid", "plate id"], ["z+", "Fa", "fa"]
+    texts, same, other = [f"s{n}" for n in kept], np.arange(len(kept)), rng.permutation(len(kept))
+    expected = tested(texts, *plain, [f"F{n}" for n in pair], same)
+    assert_allclose(tested(1000 - kept, *odd, pair, other), expected)
+    assert_allclose(tested(texts, *odd, pair.astype(float), other, through_file=True), expected)

@@ -145,10 +145,13 @@ def test_donors_of_two_kinds_are_compared_within_and_between():
         assert_allclose(own_test(values, design, {"x": sides})[1], expected.statistic)
 
 
-def test_only_an_empty_list_gives_up_the_donors():
+def test_columns_named_as_blocks_are_given_up_only_on_request():
     columns = {"donor": [1, 2, 3] * 2, "batch": list("xxyyxy"), "rin": [7.5, 8, 9, 6, 7, 8]}
-    assert list(Design(sheet("aaabbb", ["rin"], **columns)).columns) == ["donor", "rin"]
+    marked = ["adjust: donor", "adjust: batch", "adjust as number: rin"]
+    assert list(Design(sheet("aaabbb", ["rin"], **columns)).columns) == marked
     assert list(Design(sheet("aaabbb", [], **columns)).columns) == []
+    ignoring = parse_sheet(sheet("aaabbb", ["rin"], **columns), ignore="batch")
+    assert list(Design(parse_sheet(ignoring)).columns) == marked[::2]
 
 
 def test_one_shared_donor_does_not_discard_the_others():
@@ -193,17 +196,48 @@ def test_names_and_labels_are_never_run_as_formula_code(tmp_path):
     assert not (tmp_path / "made").exists()
 
 
+@pytest.mark.parametrize("name", ["age", "uric_acid", "litter", "x"])
 @pytest.mark.parametrize(
-    ("name", "cells", "df"),
+    ("cells", "df"),
     [
-        ("age", [30, 41, 57] * 2, 3),
-        ("litter", [30, 41, 57] * 2, 2),
-        ("x", [10, 25, 31] * 2, 2),
-        ("x", [1, 2, 3, 4, 5, 9], 3),
+        ([30, 41, 57] * 2, 2),
+        ([101, 102, 103, 101, 102, 104], 1),
+        ([1, 2, 3, 4, 5, 9], 3),
+        ([30, 41, 57, 30, 62, 45], 3),
+        ([1.5, 2.5, 4] * 2, 3),
+        (["45.2%", "30%", "71%", "18,5 %", "60%", "52%"], 3),
+        (list("+-+--+"), 3),
     ],
 )
-def test_numbers_are_covariates_unless_they_are_labels(name, cells, df):
+def test_values_alone_say_whether_a_column_is_a_covariate_or_a_block(name, cells, df):
     assert Design(sheet("aaabbb", adjust=name, **{name: cells})).model().df == df
+
+
+def test_a_stated_kind_stands():
+    columns = {"x": [30, 41, 57] * 2, "y": [3, 8, 20, 3, 11, 35]}
+    assert Design(sheet("aaabbb", {"x": "number"}, **columns)).model().df == 3
+    assert Design(sheet("aaabbb", {"y": "block"}, **columns)).model().df == 0
+    with pytest.raises(InputError, match="Did you mean 'number'"):
+        sheet("aaabbb", {"x": "numeric"}, **columns)
+
+
+def test_the_ages_of_a_cohort_or_of_paired_donors_are_a_covariate():
+    ages = np.random.default_rng(0).integers(30, 80, 400)
+    assert Design(sheet("ab" * 200, "x", x=ages)).model().df == 397
+    paired = sheet("aaabbb", "x", x=[30, 41, 57] * 2, donor=list("pqr") * 2)
+    assert "adjust as number: x" in paired
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1 uM", "10 nM", "3 uM", "20 nM", "5 uM", "7 uM"], "different units"),
+        (["950", "1,200", "800", "2,400", "730", "610"], "thousands"),
+    ],
+)
+def test_numbers_that_could_be_misread_are_refused(cells, message):
+    with pytest.raises(InputError, match=message):
+        Design(sheet("aaabbb", "x", x=cells))
 
 
 @pytest.mark.parametrize("cell", ["", "NA", "unknown"])
@@ -219,6 +253,17 @@ def test_a_column_that_explains_much_is_pointed_out():
     assert (check.ok, "'operator' explains" in check.text) == (False, True)
     (check,) = check_blocks(values, sheet("aaaabbbb", adjust="operator", **columns))
     assert (check.ok, "adjusted for operator" in check.text) == (True, True)
+
+
+def test_repeated_measurements_that_cross_the_groups_stop_until_they_are_explained():
+    values = noise(18, 300) / 3 + np.repeat(np.random.default_rng(1).normal(size=(300, 6)), 3, 1)
+    conditions, who = "a" * 9 + "b" * 9, np.repeat(list("pqrpqr"), 3)
+    for adjust in (None, "who"):
+        with pytest.raises(InputError, match=r"'who' joins.*who: donor"):
+            check_blocks(values, sheet(conditions, adjust, who=who))
+    for kind in ("donor", "block"):
+        assert check_blocks(values, sheet(conditions, {"who": kind}, who=who))[0].ok
+    assert check_blocks(noise(18, 300), sheet(conditions, who=who))[0].ok
 
 
 def test_a_contrast_is_a_minus_b_whatever_the_controls():

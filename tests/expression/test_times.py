@@ -19,7 +19,9 @@ def test_spellings_of_one_time(text):
     assert to_hours(text) == 1.5
 
 
-@pytest.mark.parametrize("text", ["", "3", "EGF", "10 nM", "1:30", "1e999 h", "2-4 h"])
+@pytest.mark.parametrize(
+    "text", ["", "3", "EGF", "10 nM", "1:30", "1e999 h", "2-4 h", "18M", "18 m"]
+)
 def test_what_is_no_time_or_is_ambiguous(text):
     assert to_hours(text) is None
 
@@ -51,6 +53,14 @@ def test_a_column_takes_its_unit_for_bare_numbers_only():
     assert math.isnan(column_hours(["", "1"], None)[0])
     with pytest.raises(InputError, match="'30' has no unit"):
         column_hours(["30", "2 h"], None)
+
+
+def test_an_m_is_minutes_or_months_only_on_evidence():
+    assert column_hours(["30m", "2h"], None) == column_hours(["30m", "120"], "min") == [0.5, 2]
+    assert column_hours(["3 months", "1.5 years"], None) == column_hours(["3M", "18M"], "months")
+    for cells in (["3M", "18M"], ["3w", "18m"]):
+        with pytest.raises(InputError, match="time_unit"):
+            column_hours(cells, None)
 
 
 def test_thousands_are_never_read_as_decimals():

@@ -11,17 +11,11 @@ import pandas as pd
 from nca_core.arrays import Floats
 from nca_core.checks import Check
 from nca_core.errors import InputError, examples, unknown
-from nca_core.expression.design import assign_controls, comparisons, usual_control
+from nca_core.expression.covariates import FEW_LEVELS, Adjust, amounts
+from nca_core.expression.design import assign_controls, comparisons, groups_named, usual_control
 from nca_core.expression.design_options import terms_of
 from nca_core.expression.linear import Contrast, Design
-from nca_core.expression.sheet import (
-    ONLY_CONDITION,
-    column_holding,
-    group_name,
-    label_key,
-    match_samples,
-    parse_sheet,
-)
+from nca_core.expression.sheet import ONLY_CONDITION, group_name, listed, parse_sheet, spelled
 from nca_core.times import time_label
 
 Contrasts = Mapping[str, Sequence[Any]]
@@ -60,7 +54,7 @@ def read_design(
     condition: str | Sequence[str] | None = None,
     time: str | None = None,
     time_unit: str | None = None,
-    adjust: str | Sequence[str] | Mapping[str, str] | None = None,
+    adjust: Adjust = None,
     ignore: str | Sequence[str] = (),
     control: str | Mapping[str, str] | None = None,
     contrasts: Contrasts | None = MappingProxyType({}),
@@ -72,23 +66,39 @@ def read_design(
     """
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"`samples` must be a DataFrame, not a {type(table).__name__}.")
-    table = table.drop(columns=[ignore] if isinstance(ignore, str) else list(ignore))
-    if not condition:
-        labels = [side for sides in (contrasts or {}).values() for side in terms_of(sides)]
-        condition = column_holding(table, labels + [control] * isinstance(control, str))
-    adjust = list(adjust) if isinstance(adjust, Mapping) else adjust
+    pairs = [terms_of(sides) for sides in (contrasts or {}).values()]
+    labels = [label for terms in pairs for label in terms]
+    labels += [*control, *control.values()] if isinstance(control, Mapping) else [control]
+    labels = [str(label) for label in labels if label is not None]
+    is_parsed = {"sample", "group", "reference"} <= set(table.columns)
     sheet = parse_sheet(
-        table, time_unit, condition=condition, time=time, adjust=adjust, samples=samples
+        table,
+        time_unit,
+        condition=condition,
+        time=time,
+        adjust=adjust,
+        ignore=ignore,
+        labels=labels,
+        needs_groups=bool(labels) or contrasts == {} or is_parsed,
+        samples=samples,
+        checks=checks,
     )
-    if control is None and {"sample", "group", "reference"} <= set(table.columns):
+    for label in dict.fromkeys(labels):
+        if (found := spelled(label, [*sheet["condition"], *sheet["group"]])) not in (None, label):
+            checks.append(Check("labels", False, f"{label!r} was taken to mean {found!r}."))
+    if control is None and is_parsed:
         references = dict(table[["sample", "reference"]].astype(str).to_numpy())
-        sheet["reference"] = sheet["sample"].map(references)
+        sheet["reference"] = sheet["sample"].astype(str).map(references)
         if not sheet["reference"].isin(sheet["group"]).all():
             raise InputError("The sheet's `reference` does not name its groups. Give a control.")
     elif control is not None or contrasts == {}:
-        control = _evident_control(sheet) if control is None else control
+        _refuse_a_trait(sheet["condition"], condition)
+        if control is None:
+            control = _evident_control(sheet)
+            checks.append(Check("control", True, f"The control was taken to be {control!r}."))
         sheet = assign_controls(sheet, control, time_unit)
-    return match_samples(sheet, samples)
+    Design(sheet)  # It refuses unusable values, before the slow steps.
+    return sheet
 
 
 def plan_comparisons(sheet: pd.DataFrame, contrasts: Contrasts | None = None) -> Plan:
@@ -136,7 +146,7 @@ def contrasts_within(sheet: pd.DataFrame, contrasts: Contrasts) -> Contrasts:
     return {
         name: sides
         for name, sides in contrasts.items()
-        if all(len(_groups_named(term, groups)) for term in terms_of(sides))
+        if all(len(groups_named(term, groups)) for term in terms_of(sides))
     }
 
 
@@ -178,14 +188,18 @@ def _evident_control(sheet: pd.DataFrame) -> str:
     )
 
 
-def _groups_named(name: str, groups: pd.DataFrame) -> pd.DataFrame:
-    """The groups of the condition of this name, or else the one group of this name."""
-    chosen = groups[groups["condition"].map(label_key) == label_key(name)]
-    return chosen if len(chosen) else groups[groups.index.map(label_key) == label_key(name)]
+def _refuse_a_trait(conditions: pd.Series, column: str | Sequence[str] | None) -> None:
+    if (values := amounts(conditions)[0].nunique()) > FEW_LEVELS:
+        raise InputError(
+            f"The condition is a number with {values} values, and each would be compared on its "
+            "own. To test it as a whole, give no control, and the contrast "
+            f"`{{trait: {(listed(column) or ['condition'])[0]}}}`. If the numbers are only names, "
+            "list the pairs in `contrasts`, or put a letter before each."
+        )
 
 
 def _require_groups(contrast: str, name: str, groups: pd.DataFrame) -> pd.DataFrame:
-    if (found := _groups_named(name, groups)).empty:
+    if (found := groups_named(name, groups)).empty:
         valid = dict.fromkeys([*groups["condition"], *groups.index])
         raise unknown(f"condition in the contrast {contrast}:", name, valid)
     return found

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from nca_core.errors import InputError, examples, unknown
-from nca_core.expression.sheet import label_key
+from nca_core.expression.sheet import label_key, spelled
 from nca_core.times import time_label, to_hours
 
 _USUAL_CONTROL = re.compile(
@@ -25,7 +25,6 @@ def assign_controls(
     reference.
     """
     groups = sheet.drop_duplicates("group").set_index("group")[["condition", "time"]]
-    groups["key"] = groups["condition"].map(label_key)
     conditions = list(groups["condition"].unique())
     if isinstance(control, Mapping):
         rules = {_condition(name, conditions): rule for name, rule in control.items()}
@@ -57,20 +56,23 @@ def usual_control(conditions: pd.Series) -> str | None:
     return usual[0] if len(usual) == 1 else None
 
 
+def groups_named(name: str, groups: pd.DataFrame) -> pd.DataFrame:
+    """The groups of the condition of this name, or else the one group of this name."""
+    label = spelled(name, [*groups["condition"].tolist(), *groups.index.tolist()])
+    chosen = groups[groups["condition"] == label]
+    return chosen if len(chosen) else groups[groups.index == label]
+
+
 def _condition(name: str, conditions: list[str]) -> str:
-    for condition in conditions:
-        if label_key(condition) == label_key(name):
-            return condition
-    raise unknown("condition", name, conditions)
+    if (found := spelled(name, conditions)) is None:
+        raise unknown("condition", name, conditions)
+    return found
 
 
 def _control_of(group: str, rule: str, groups: pd.DataFrame, time_unit: str | None) -> str:
     condition, hours = groups.at[group, "condition"], groups.at[group, "time"]
-    key = label_key(rule)
-    named = groups[groups["key"] == key]
-    if named.empty:
-        named = groups[groups.index.map(label_key) == key]
-    if named.empty and key in ("matched", "matched in time"):
+    named = groups_named(rule, groups)
+    if named.empty and label_key(rule) in ("matched", "matched in time"):
         named = groups[groups["condition"] == usual_control(groups["condition"])]
         if named.empty:
             raise InputError(

@@ -16,6 +16,7 @@ class SamplePatterns(Section):
     time: str | None = None
     columns: dict[str, str] = {}
     fields: list[str] = []
+    ignore: list[str] = []
     known: dict[str, tuple[str, str | None]] = {}
 
     @field_validator("condition", "time", "columns")

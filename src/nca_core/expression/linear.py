@@ -8,7 +8,7 @@ import pandas as pd
 
 from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError, examples
-from nca_core.expression.covariates import adjusted_columns, is_subject
+from nca_core.expression.covariates import adjusted_columns, kind_of, plain
 from nca_core.expression.least_squares import LinearModel, Units
 
 _PAIRING_COST = 4
@@ -29,10 +29,10 @@ class Design:
 
     def __init__(self, sheet: pd.DataFrame) -> None:
         self.group, self.groups = pd.factorize(sheet["group"])
-        self.columns = {name: as_term(column) for name, column in adjusted_columns(sheet).items()}
+        self.columns = adjusted_columns(sheet)
         factors = [name for name, column in self.columns.items() if is_factor(column)]
         self.factors = sorted(factors, key=lambda name: -self.columns[name].max())
-        self.donor = next(filter(is_subject, self.factors[::-1]), None)
+        self.donor = next((name for name in self.factors[::-1] if kind_of(name) == "donor"), None)
         self.precision = _precision(sheet)
         self._units: dict[bytes, Units] = {}
         self._models: dict[str | None, tuple[LinearModel, bool]] = {}
@@ -83,7 +83,8 @@ class Design:
     ) -> Contrast | None:
         """Compare within blocks; or between donors, if each side has donors of its own."""
         within = estimate(None)
-        for name in filter(None, [self.donor]) if within else self.factors:
+        pairing = [self.donor] if self.donor else self.factors[:1]
+        for name in pairing if within else self.factors:
             if (between := estimate(name)) and (
                 within is None
                 or within.model.df == 0 < between.model.df
@@ -136,17 +137,12 @@ def contrast_of(model: LinearModel, wanted: Floats, on_levels: bool = False) -> 
 
 
 def confounded(effect: str, columns: Iterable[str]) -> InputError:
+    names = " with ".join(repr(plain(name)) for name in columns)
     return InputError(
-        f"The design is confounded: {effect} cannot be told from that of the column "
-        f"{' with '.join(map(repr, columns))}, which changes with it. Compare samples that share "
-        "it. To go on regardless, list it in `ignore` instead of `adjust`."
+        f"The design is confounded: {effect} cannot be told from that of the column {names}, which "
+        "changes with it. Compare samples that share it. To go on regardless, list it in `ignore` "
+        "instead of `adjust`."
     )
-
-
-def as_term(column: pd.Series) -> np.ndarray:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return pd.factorize(column)[0]
-    return ((column - column.mean()) / column.std()).to_numpy(float)
 
 
 def is_factor(column: np.ndarray) -> bool:

@@ -130,9 +130,13 @@ def _whole_text(_field: str, text: str) -> set[str]:
     return {text} - {""}
 
 
+def _is_timed(field: str) -> bool:
+    return bool(re.search(r"(?i)(?<![a-z])time", field) or is_time_header(field))
+
+
 def _times(field: str, text: str, unit: str | None) -> set[str]:
-    whole = to_hours(text, header_unit(field) or unit) if is_time_header(field) else None
-    return {time_label(hours) for hours in (times_in(text) if whole is None else {whole})}
+    whole = to_hours(text, header_unit(field) or unit) if _is_timed(field) else None
+    return {time_label(hours) for hours in (times_in(text, unit) if whole is None else {whole})}
 
 
 def _named_matches(patterns: dict[str, str], _field: str, text: str) -> set[str]:

@@ -1,48 +1,41 @@
 """Sample sheets: which sample belongs to which condition and time."""
 
-import logging
 import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-import numpy as np
 import pandas as pd
 
+from nca_core.checks import Check
 from nca_core.errors import InputError, examples
 from nca_core.expression.covariates import (
-    ADJUST,
     MISSING,
     NOTE,
+    Adjust,
+    as_text,
+    bare,
+    columns_named,
     find_column,
-    is_block,
-    mark_adjusted,
+    kind_of,
+    mark_columns,
+    plain,
 )
-from nca_core.times import (
-    column_hours,
-    header_unit,
-    is_time_header,
-    time_label,
-    to_hours,
-)
-
-logger = logging.getLogger(__name__)
+from nca_core.expression.replicates import with_true_replicates
+from nca_core.io.text import header_key, sample_key
+from nca_core.times import column_hours, header_unit, is_time_header, time_label, to_hours
 
 # The condition of every sample in a sheet that names none.
 ONLY_CONDITION = "all"
-
-# Column names, the preferred one first.
-_SAMPLE_HEADERS = (
-    *("sample", "samples", "sampleid", "samplename", "geoaccession", "accession", "gsm"),
-    *("array", "id", "name"),
-)
-_CONDITION_HEADERS = ("condition", "conditions", "treatment", "group", "genotype")
 SHEET_COLUMNS = ("sample", "condition", "treatment", "time", "time_h")
+
+_CONDITION_HEADERS = ("condition", "conditions", "treatment", "group", "genotype")
+_PARSED = ["sample", "condition", "time", "group", "reference"]
 
 
 def label_key(label: object) -> str:
-    """A label without the letter case, stray spaces, full stop or .0 that make no difference."""
+    """What labels that nearly match share: all but letter case, spaces, a full stop or .0."""
     key = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split()).rstrip(".")
     return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key
 
@@ -53,39 +46,61 @@ def group_name(condition: str, hours: float) -> str:
     return time_label(hours) if condition == ONLY_CONDITION else f"{condition}_{time_label(hours)}"
 
 
+def spelled(name: object, labels: Iterable[str]) -> str | None:
+    """The label itself, or else the only one that nearly matches it."""
+    if (name := str(name)) in (labels := list(dict.fromkeys(labels))):
+        return name
+    near = [label for label in labels if label_key(label) == label_key(name)]
+    if len(near) > 1:
+        raise InputError(f"{name!r} could be {' or '.join(map(repr, near))}. Spell it as one.")
+    return near[0] if near else None
+
+
+def listed(names: str | Iterable[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
+
+
 def parse_sheet(
     table: pd.DataFrame,
     time_unit: str | None = None,
     *,
     condition: str | Sequence[str] | None = None,
     time: str | None = None,
-    adjust: str | Sequence[str] | None = None,
+    adjust: Adjust = None,
+    ignore: str | Sequence[str] = (),
+    traits: Sequence[str] = (),
+    labels: Sequence[str] = (),
+    needs_groups: bool = True,
     samples: Iterable[object] = (),
+    checks: list[Check] | None = None,
 ) -> pd.DataFrame:
     """A user's sheet as the columns sample, condition, time (hours, or NaN), group and the others.
 
-    A group is a condition at one time, and its samples are replicates. `condition`, `time` and
-    `adjust` name columns; several conditions are joined by `_`, and the time "none" is no column.
-    The sample names are in the column that holds most of `samples`, else in one such as `sample`,
-    or in the index. Rows are sorted by condition, time and sample.
+    A group is a condition at one time, and its samples are replicates. Several `condition` columns
+    are joined by `_`, and the time "none" is no column. `labels` are conditions that the user spoke
+    of. Samples are spelled as in `samples`. Rows are sorted by condition, time and sample.
     """
-    cells = _as_text(table)
-    named = [condition] if isinstance(condition, str) else list(condition or ())
-    factors = [find_column(name, cells, "condition") for name in named]
-    listed = [adjust] if isinstance(adjust, str) else () if adjust is None else adjust
-    adjusted = [find_column(str(name), cells, "adjust") for name in listed]
-    free = cells.drop(columns=factors + adjusted)
-    factors = factors or list(
-        filter(None, [_find(cells, ("condition",)) or _find(free, _CONDITION_HEADERS)])
-    )
-    if time is None:
-        time = _time_header(free, published=bool(named))
+    checks, samples = [] if checks is None else checks, list(samples)
+    cells, sample = _cells(table, samples)
+    if set(_PARSED[:4]) <= set(cells):
+        cells, time_unit = _as_it_was_given(cells, time_unit)
+    factors = [find_column(name, cells, "condition") for name in listed(condition)]
+    adjusted = [find_column(name, cells, "adjust") for name in listed(adjust)]
+    ignored = [find_column(name, cells, "ignore") for name in listed(ignore)]
+    tested = [header for name in traits for header in columns_named(name, cells)]
+    stated = bool(factors) or bool(columns_named("condition", cells))
+    if samples:
+        is_own = sample == "sample" and not factors and needs_groups
+        cells = _measured_rows(cells, sample, samples, is_own, checks)
+    free = cells.drop(columns=[sample, *factors, *adjusted, *ignored, *tested])
+    factors = factors or _condition_header(cells if stated else free, labels, needs_groups)
+    if time == "none":
+        time, ignored = None, ignored + [h for h in free if is_time_header(bare(h))]
+    elif time is None:
+        time = _time_header(free, needs_groups)
     else:
-        time = None if time == "none" else find_column(time, cells, "time")
-    sample = _sample_header(cells, samples := list(samples))
-    if named:
-        cells = _measured_rows(cells, sample, samples)
-    if sample == time or not (factors or time) or (sample in factors and not named):
+        time = find_column(time, cells, "time")
+    if not condition and (sample in (time, *factors) or (needs_groups and not (factors or time))):
         raise InputError(
             "A sample sheet needs a column `sample`, and `condition`, `time` or both. "
             f"This one has: {examples(cells.columns, 10)}. To use another as the condition, name "
@@ -96,47 +111,51 @@ def parse_sheet(
             f"The design is confounded: the column {both[0]!r} makes the groups, so it cannot be "
             "adjusted for too."
         )
-    sheet = pd.DataFrame({"sample": cells[sample].tolist()})
-    parts = zip(*(_one_spelling(cells[name]) for name in factors), strict=True)
+    cells = _one_row_each(cells, sample, [*factors, time, *adjusted, *tested], checks)
+
+    sheet = pd.DataFrame({"sample": cells[sample]})
+    parts = list(cells[factors].itertuples(index=False, name=None))
     joined = ["_".join(part) if all(part) else "" for part in parts]
+    if len(set(joined) - {""}) < len(set(filter(all, parts))):
+        raise InputError(f"Joined by _, different values of {examples(factors)} get one name.")
     sheet["condition"] = joined or ONLY_CONDITION
-    sheet["time"] = _hours(cells[time], time_unit) if time else math.nan
+    sheet["time"] = _hours(cells, time, time_unit) if time else math.nan
     sheet["group"] = list(map(group_name, sheet["condition"], sheet["time"]))
     _check(sheet)
-    if len(factors) > 1 and len(set(joined)) < len(
-        set(cells[factors].map(label_key).itertuples(False))
-    ):
-        raise InputError(f"Joined by _, different values of {examples(factors)} get one name.")
-    used = {sample, time, *factors}.difference(adjusted)
-    others = cells[[name for name in cells if name not in used]]
-    if not named and list(map(label_key, factors)) != ["condition"]:
-        _check_no_hidden_condition(others.drop(columns=adjusted), sheet["group"].tolist())
-    others = mark_adjusted(others, adjust)
-    others = others.drop(columns=others.columns.intersection([*sheet, "reference"]))
+    used = {"condition": " and ".join(factors), "time": time}
+    for role, header in used.items():
+        if header and header_key(header) != role and not (role == "condition" and condition):
+            checks.append(Check("sample sheet", True, f"The {role} is in the column {header!r}."))
+
+    others = cells.drop(columns=[sample, *(role for role in used if used[role] == role)])
+    if time in others:
+        others[time] = others[time].groupby(sheet["group"]).transform("first")
+    notes = others.columns.intersection([*_PARSED, *factors])
+    others = others.rename(columns={name: NOTE + plain(name) for name in notes})
+    ignore = [plain(header) for header in ignored if header in cells]
+    others = mark_columns(others, sheet["group"], adjust, ignore, traits, checks)
     sheet = pd.concat([sheet, others], axis=1)
-    return sheet.sort_values(["condition", "time", "sample"], ignore_index=True)
+    stated |= bool(factors) and header_key(bare(factors[0])) not in _CONDITION_HEADERS
+    sheet = with_true_replicates(sheet, stated, adjust is None or bool(adjusted), checks)
+    for header in ("condition", *filter(kind_of, sheet.columns)):
+        checks += _near_matches(sheet[header])
+    sheet = sheet.sort_values(["condition", "time", "sample"], ignore_index=True)
+    return match_samples(sheet, samples, checks) if samples else sheet
 
 
-def column_holding(table: pd.DataFrame, labels: Iterable[object]) -> str | None:
-    """In a sheet without a column `condition`, the one column that has all of these conditions."""
-    cells, wanted = _as_text(table), set(map(label_key, labels))
-    if not wanted or _find(cells, _CONDITION_HEADERS):
-        return None
-    holding = [name for name in cells if wanted <= set(map(label_key, cells[name].unique()))]
-    return holding[0] if len(holding) == 1 and not is_time_header(holding[0]) else None
-
-
-def match_samples(sheet: pd.DataFrame, columns: Iterable[object]) -> pd.DataFrame:
+def match_samples(
+    sheet: pd.DataFrame, columns: Iterable[object], checks: list[Check] | None = None
+) -> pd.DataFrame:
     """Spell the sheet's samples as the table's columns do. Every one of them must be there."""
-    columns = list(columns)
-    found = _columns_of(sheet["sample"], columns)
+    found = _columns_of(sheet["sample"], columns := list(columns))
     if absent := [name for name, hit in zip(sheet["sample"], found, strict=True) if hit is None]:
         raise InputError(
             f"The expression table lacks these samples of the sheet: {examples(absent)}. "
             f"Its columns are: {examples(columns)}."
         )
-    if unlisted := sorted(set(columns) - set(found), key=str):
-        logger.warning("Left out, as the sample sheet does not list them: %s.", examples(unlisted))
+    if (unlisted := sorted(set(columns) - set(found), key=str)) and checks is not None:
+        text = f"Left out, as the sample sheet does not list them: {examples(unlisted)}."
+        checks.append(Check("sample sheet", False, text))
     return sheet.assign(sample=found)
 
 
@@ -163,31 +182,43 @@ def _condition_and_time(name: str) -> tuple[str, float] | None:
     return None
 
 
-def _find(table: pd.DataFrame, wanted: tuple[str, ...]) -> str | None:
-    headers = {re.sub(r"[\W_]", "", label_key(header)): header for header in table.columns}
-    return next((headers[name] for name in wanted if name in headers), None)
-
-
-def _as_text(table: pd.DataFrame) -> pd.DataFrame:
+def _cells(table: pd.DataFrame, samples: list[object]) -> tuple[pd.DataFrame, str]:
+    """The sheet as text, and the column (or index) that holds most of the samples."""
     table = table.rename(columns=str)
-    if not pd.api.types.is_integer_dtype(table.index):
-        free = next(name for name in ("sample", f"{NOTE}row") if name not in table)
-        table = table.assign(**{free: table.index.to_numpy()})
-    cells = table.astype("string").fillna("").map(lambda cell: " ".join(cell.split()))
-    cells = cells[(cells != "").any(axis=1)].reset_index(drop=True)
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()]
+        raise InputError(f"The sample sheet has two columns called {repeated[0]!r}.")
+    row = "sample" if "sample" not in table and table.index.dtype.kind != "i" else f"{NOTE}row"
+    table = table.assign(**{row: table.index.to_numpy()}).reset_index(drop=True)
+    cells = pd.DataFrame({header: as_text(column) for header, column in table.items()})
+    cells = cells[(cells.drop(columns=row) != "").any(axis=1) | (table.shape[1] == 1)]
     if cells.empty:
         raise InputError("The sample sheet has no rows.")
-    if cells.columns.has_duplicates:
-        repeated = cells.columns[cells.columns.duplicated()]
-        raise InputError(f"The sample sheet has two columns called {repeated[0]!r}.")
-    return cells
+    headers = sorted(cells, key=lambda h: not re.fullmatch("samples?(id|name)?", header_key(h)))
+    for key in (str, sample_key):
+        keys = set(map(key, samples))
+        held = {h: len(keys and keys.intersection(map(key, cells[h].unique()))) for h in headers}
+        if held[sample := max(held, key=held.__getitem__)] == len(keys):
+            break
+    return cells.drop(columns=[row] * (row != sample)).reset_index(drop=True), sample
+
+
+def _as_it_was_given(cells: pd.DataFrame, unit: str | None) -> tuple[pd.DataFrame, str | None]:
+    """A sheet that was parsed before, without the columns that parsing added. It counts hours."""
+    hours = pd.to_numeric(cells["time"], errors="coerce")
+    named = cells["group"] == list(map(group_name, cells["condition"], hours))
+    if not named.all() and "reference" not in cells:
+        return cells, unit
+    unused = {"condition": ONLY_CONDITION, "time": ""}
+    added = [header for header, blank in unused.items() if (cells[header] == blank).all()]
+    return cells.drop(columns=["group", "reference", *added], errors="ignore"), None
 
 
 def _columns_of(names: Iterable[str], columns: list[object]) -> list[object]:
     """Each name's column or None, by the strictest spelling under which there is just one."""
     names = list(names)
     found: list[object] = [None] * len(names)
-    for key in (str, label_key, _as_programs_write):
+    for key in (str, label_key, sample_key):
         taken = set(found)
         free = [column for column in columns if column not in taken]
         keys = [key(name) if hit is None else None for name, hit in zip(names, found, strict=True)]
@@ -199,77 +230,85 @@ def _columns_of(names: Iterable[str], columns: list[object]) -> list[object]:
     return found
 
 
-def _as_programs_write(name: object) -> str:
-    """R turns 1-a into X1.a, and read counters name a column by its alignment file."""
-    stem = re.sub(
-        r"^(.*/)?(.*?)([._]?(aligned|sorted)[\w.]*)?\.(bam|cel)(\.gz)?$", r"\2", label_key(name)
-    )
-    return re.sub(r"[^\w+]|_", ".", re.sub(r"^x(?=\d)", "", stem))
-
-
-def _sample_header(cells: pd.DataFrame, samples: Iterable[object]) -> str:
-    """The column that holds most of the samples. Among equals, its name decides."""
-    usual, keys = (
-        _find(cells, _SAMPLE_HEADERS) or cells.columns[0],
-        set(map(_as_programs_write, samples)),
-    )
-    found = {
-        name: len(keys and keys.intersection(map(_as_programs_write, cells[name].unique())))
-        for name in cells
-    }
-    return max(found, key=lambda name: (found[name], name == usual))
-
-
-def _measured_rows(cells: pd.DataFrame, header: str, samples: list[object]) -> pd.DataFrame:
+def _measured_rows(
+    cells: pd.DataFrame, header: str, samples: list[object], is_own: bool, checks: list[Check]
+) -> pd.DataFrame:
     """A published sheet may list more samples. It is no misspelling if every column is listed."""
-    found = np.array([hit is not None for hit in _columns_of(cells[header], samples)])
-    if not samples or found.sum() < len(samples) or found.all():
+    names = cells[header].unique()
+    absent = [n for n, hit in zip(names, _columns_of(names, samples), strict=True) if hit is None]
+    if is_own or not absent or len(names) - len(absent) < len(samples):
         return cells
-    absent = examples(cells[header][~found])
-    logger.warning("Left out, as the expression table does not have them: %s.", absent)
-    return cells[found].reset_index(drop=True)
+    text = f"Left out, as the expression table does not have them: {examples(absent)}."
+    checks.append(Check("sample sheet", False, text))
+    return cells[~cells[header].isin(absent)].reset_index(drop=True)
 
 
-def _time_header(cells: pd.DataFrame, published: bool) -> str | None:
-    """A published sheet may have other times, such as of survival, which make no groups."""
-    headers = [header for header in cells.columns if is_time_header(header)]
-    headers = [header for header in headers if not header.startswith((NOTE, ADJUST))]
-    if published:
-        headers = [header for header in headers if _makes_a_course(cells[header])]
-    if len(headers) <= 1:
-        return headers[0] if headers else None
-    if exact := _find(cells[headers], ("time",)):
-        return exact
-    raise InputError(f"Several columns could hold the time: {examples(headers)}. Call one `time`.")
+def _one_row_each(
+    cells: pd.DataFrame, sample: str, design: list[str | None], checks: list[Check]
+) -> pd.DataFrame:
+    """A sheet may have a row for each run or file. What differs between those is dropped."""
+    if (cells[sample] == "").any():
+        raise InputError("A row of the sample sheet has no sample name.")
+    if cells[sample].is_unique:
+        return cells
+    differs = cells.groupby(sample).nunique() > 1
+    for header in differs.columns[differs.any()]:
+        if header in design or kind_of(header):
+            raise InputError(
+                f"In the sample sheet, these samples are listed twice with another {header!r}: "
+                f"{examples(differs.index[differs[header]])}."
+            )
+    text = f"The sheet's {len(cells)} rows describe {len(differs)} samples, named in {sample!r}."
+    checks.append(Check("sample sheet", True, text))
+    cells = cells.drop(columns=differs.columns[differs.any()])
+    return cells.drop_duplicates(sample, ignore_index=True)
 
 
-def _makes_a_course(column: pd.Series) -> bool:
-    other_times = re.search(
-        r"surviv|follow|relapse|death|\b[dopr]f?s\b", str(column.name).lower().replace("_", " ")
+def _condition_header(cells: pd.DataFrame, labels: Sequence[str], needed: bool) -> list[str]:
+    """`condition`; else the one column that holds the labels; else one with a usual name."""
+    keys = {header_key(bare(header)): header for header in cells}
+    usual = [keys[name] for name in _CONDITION_HEADERS if name in keys]
+    wanted = set(map(label_key, labels))
+    holding = [h for h in cells if wanted and wanted <= set(map(label_key, cells[h].unique()))]
+    holding = [h for h in holding if not is_time_header(bare(h)) and to_hours(labels[0]) != 0]
+    if "condition" not in keys and len(holding) == 1:
+        return holding
+    return usual[:1] if needed or "condition" in keys else []
+
+
+def _time_header(cells: pd.DataFrame, needed: bool) -> str | None:
+    """The column that is called the time. In a cohort, only if each time recurs."""
+    headers = [header for header in cells if is_time_header(bare(header))]
+    headers = [h for h in headers if needed or cells[h].value_counts().min() > 1]
+    if len(cells[headers].T.drop_duplicates()) > 1 and "time" not in headers:
+        raise InputError(f"Several columns could hold the time: {examples(headers)}. Set `time`.")
+    return "time" if "time" in headers else next(iter(headers), None)
+
+
+def _hours(cells: pd.DataFrame, header: str, time_unit: str | None) -> list[float]:
+    """ArrayExpress gives each number's unit in the next column."""
+    times = cells[header].mask(cells[header].isin([*MISSING, "-"]), "")
+    for following in cells.columns[cells.columns.get_loc(header) + 1 :][:1]:
+        if re.match(r"(?i)unit ?\[", following):
+            times = times.mask(times != "", (times + " " + cells[following]).str.strip())
+    return column_hours(times.tolist(), header_unit(header) or time_unit)
+
+
+def _near_matches(column: pd.Series) -> list[Check]:
+    labels = pd.Series(column[~column.isin(MISSING)].unique(), dtype=object)
+    near = labels[labels.map(label_key).duplicated(keep=False)]
+    text = (
+        f"These labels of {plain(str(column.name))!r} nearly match, and were kept apart: "
+        f"{examples(map(repr, sorted(near, key=label_key)), 10)}. If they mean the same, spell "
+        "them alike."
     )
-    return not other_times and column.nunique() > 1
-
-
-def _hours(column: pd.Series, time_unit: str | None) -> list[float]:
-    cells = ["" if label_key(cell) in MISSING else cell for cell in column]
-    return column_hours(cells, header_unit(str(column.name)) or time_unit)
-
-
-def _one_spelling(labels: pd.Series) -> list[str]:
-    """Labels that differ only in letter case take their most frequent spelling."""
-    counts = Counter(labels)
-    least_first = sorted(counts, key=lambda label: (counts[label], -len(label), label.swapcase()))
-    usual = {label_key(label): label for label in least_first}
-    return [usual[label_key(label)] for label in labels]
+    return [Check("labels", False, text)] if len(near) else []
 
 
 def _check(sheet: pd.DataFrame) -> None:
     samples = sheet["sample"]
-    if (samples == "").any():
-        raise InputError("A row of the sample sheet has no sample name.")
     timed = sheet["time"].notna()
     faults = {
-        "are listed twice": samples.map(label_key).duplicated(),
         "have no condition": sheet["condition"] == "",
         "have no time, though others of their condition do": (
             ~timed & timed.groupby(sheet["condition"]).transform("any")
@@ -282,20 +321,4 @@ def _check(sheet: pd.DataFrame) -> None:
         if rows.any():
             raise InputError(
                 f"In the sample sheet, these samples {fault}: {examples(samples[rows])}."
-            )
-
-
-def _check_no_hidden_condition(others: pd.DataFrame, groups: list[str]) -> None:
-    """Refuse to average samples that another column sets apart, unless `condition` says so."""
-    for header, column in others.items():
-        if is_block(header) or re.search(
-            "rep|batch|donor|patient|subject|run|lane|date|note|comment|adjust", label_key(header)
-        ):
-            continue
-        if column.nunique() < len(column) and column.groupby(groups).nunique().max() > 1:
-            raise InputError(
-                f"The sample sheet has no column `condition`, and {header!r} differs between "
-                "samples that would be averaged. Name the columns that make the conditions "
-                "(`samples: {table: ..., condition: [...]}` in a config, or --condition), or list "
-                "this one in `adjust`."
             )
