@@ -94,6 +94,11 @@ def test_a_sample_is_never_taken_for_the_ids(saved):
         read_expression(saved(table().to_csv(index=False)), samples=sheet(NAMES))
 
 
+def test_a_turned_table_may_end_in_its_ids(saved):
+    written = table().T.assign(library=NAMES).to_csv(index=False)
+    check(read_expression(saved(written), samples=sheet(NAMES)))
+
+
 def test_a_turned_table_with_the_sheets_own_columns(saved):
     described = sheet(NAMES).assign(age=[31, 45, 52, 28])
     written = pd.concat([described, table().T.reset_index(drop=True)], axis=1)

@@ -54,6 +54,7 @@ WRITERS = {
         "gene_id\ttranscript_id(s)\tlength\teffective_length\texpected_count\tTPM\tFPKM\n"
         + lines(GENES, "t1,t2", 900, 750.5, n, 1e6 * n / n.sum(), 2.5)
     ),
+    "HTSeq through pandas": lambda n: lines(GENES, n * 1.0),
     "by hand": lambda n: "gene\tcount\n" + lines(GENES, n),
 }
 
@@ -74,6 +75,15 @@ def test_each_programs_files(study, program):
     assert (list(table.index), list(table.columns)) == (list(GENES), ["a", "b", "c"])
     assert_allclose(table, COUNTS)
     assert table.attrs.get("scale") == (None if program == "by hand" else "counts")
+
+
+def test_a_spreadsheets_total_is_no_gene(study):
+    files = study(lambda n: WRITERS["RSEM"](n) + f"Total\t\t27000\t22515\t{n.sum()}\t1e6\t75\n")
+    assert_allclose(read_sample_files(files), COUNTS)
+
+
+def test_two_bare_columns_of_fractions_are_not_called_counts(study):
+    assert "scale" not in read_sample_files(study(lambda n: lines(GENES, n / 7))).attrs
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
@@ -113,6 +123,7 @@ def test_libraries_of_both_kinds_are_counted_alike(study, caplog):
         (lambda n: star(n)[:-8], "cut off"),
         (lambda n: star(-n), "'G00' has -.* where a number of 0 or more"),
         (lambda n: star(n).replace("G03\t", "G03\tx"), "'G03' has 'x"),
+        (lambda n: star(n).replace("G03\t", "G03\t1."), "fractions"),
         (WRITERS["HTSeq"], "not laid out like .* STAR's"),
         (lambda n: "", "is empty"),
         (lambda n: b"\x89HDF\r\n\x1a\n", "abundance.tsv"),

@@ -155,7 +155,7 @@ def _join_samples(
         if lengths and sample.tpm is not None and sample.length is not None:
             values[at] = summed(sample.tpm[order])
             typical.add(summed((sample.tpm * sample.length)[order]), values[at])
-    notes = [f"Each sample's file was read as {program}'s counts."]
+    notes = [f"Each sample's file was read in {program}'s format."]
     notes += rows.attrs.get("notes") or [f"The rows, such as {genes[0]}, were taken to be genes."]
     if lost > _MOST_READS_LOST:
         logger.warning(
@@ -173,7 +173,10 @@ def _join_samples(
             "lengthScaledTPM does. For libraries of 3' ends, set `lengths: false`."
         )
     table = pd.DataFrame(values.T, genes.rename("gene"), list(files), copy=False)
-    table.attrs = rows.attrs | {"notes": notes, "scale": "counts"}
+    table.attrs = rows.attrs | {"notes": notes}
+    # Two bare columns may also hold another program's normalised values.
+    if program != "HTSeq" or not (first.counts % 1).any():
+        table.attrs["scale"] = "counts"
     return table
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from nca_core.io.numbers import is_numeral
 from nca_core.io.text import sample_key
 from nca_core.io.unpack import count_lines
 
@@ -67,19 +68,20 @@ class Listed:
         n_rows = count_lines(rows)
         if n_rows > max(width, 2 * self.n_rows):
             return None
-        starts = (line[:_LEADING_BYTES].decode(errors="replace") for line in io.BytesIO(rows))
-        cells = [next(csv.reader([start], delimiter=separator), []) for start in starts]
-        columns = [
-            [row[at] if at < len(row) else "" for row in cells]
-            for at in range(min(width, _LEADING_COLUMNS))
-        ]
-        # Counts may equal the sheet's ages or replicates, so numbers are ids only at the left edge.
-        found = [
-            len(self.among([cell for cell in column if at == 0 or not cell.isdecimal()]))
-            for at, column in enumerate(columns)
-        ]
-        enough = 0 if width > n_rows else n_rows / 2
-        return found.index(max(found)) if max(found) > enough else None
+        columns: dict[int, list[str]] = {}
+        for line in io.BytesIO(rows):
+            start = line[:_LEADING_BYTES].decode(errors="replace")
+            cells = dict(
+                enumerate(next(csv.reader([start], delimiter=separator))[:_LEADING_COLUMNS])
+            )
+            cells[width - 1] = line.rpartition(separator.encode())[2].decode(errors="replace")
+            for at, cell in cells.items():
+                # Counts may equal the sheet's ages or replicates: numbers are ids only at the left.
+                if at < width and not (at and is_numeral(cell.strip())):
+                    columns.setdefault(at, []).append(cell.strip('"\n'))
+        found = {at: len(self.among(column)) for at, column in columns.items()}
+        best = max(found, key=found.__getitem__, default=0)
+        return best if found.get(best, 0) > (0 if width > n_rows else n_rows / 2) else None
 
 
 def _runs_of_words(name: str) -> set[str]:

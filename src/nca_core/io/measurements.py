@@ -198,7 +198,7 @@ def _samples(numeric: dict[int, Header], effects: list[int], columns: Columns) -
 
 
 def _whole(column: Floats) -> bool:
-    return bool(np.all((column % 1 == 0) & (column >= 0) | np.isnan(column)))
+    return bool(np.all((column == np.floor(column)) & (column >= 0) | np.isnan(column)))
 
 
 def _counts_rows(column: Floats) -> bool:

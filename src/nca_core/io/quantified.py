@@ -1,6 +1,7 @@
 """One sample's file, as salmon, kallisto, RSEM, STAR or HTSeq writes it."""
 
 import logging
+import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from nca_core.arrays import Floats
 from nca_core.errors import InputError, unknown
 from nca_core.io.grid import Grid
 from nca_core.io.matrix import SUMMARY_ROW
-from nca_core.io.numbers import is_numeral, parse_numbers
+from nca_core.io.numbers import check_points, is_numeral, parse_numbers
 from nca_core.io.text import header_key, is_id_header
 
 logger = logging.getLogger(__name__)
@@ -67,7 +68,7 @@ def program_of(grid: Grid) -> str | None:
     if grid.header[0] == "N_unmapped" and len(_filled(grid.header)) == 4:
         return "STAR"
     *labels, count = _filled(grid.header)
-    headless = len(labels) in (1, 2) and count.isdecimal() and not is_id_header(labels[0])
+    headless = len(labels) in (1, 2) and is_numeral(count) and not is_id_header(labels[0])
     if headless and not any(map(is_numeral, labels[1:])):
         return "HTSeq"
     return None
@@ -88,14 +89,16 @@ def read_quantified(grid: Grid, strand: str | None = None) -> Quantified:
         numbers = [1, 2, 3] if program == "STAR" else [last]
         texts = {"ids": 0} | ({"genename": 1} if numbers == [2] else {})
         grid, heading = grid.without_header(), "id"
+    check_points([row[at] for row in grid.first_rows[:50] for at in numbers], grid.name)
     cells = grid.cells(
         limits.MATRIX_CELLS,
         pad=False,
         numeric=[at in numbers for at in range(len(keys))],
         only=[*texts.values(), *numbers],
     )
-    ids = cells.column(list(texts).index("ids")).combine_chunks()
-    if program in ("STAR", "HTSeq"):
+    ids = cells.column(list(texts).index("ids"))
+    # The other programs write no summary, but a spreadsheet may have added one at the end.
+    if program in ("STAR", "HTSeq") or re.match(SUMMARY_ROW, ids[-1].as_py()):
         cells = cells.filter(pc.invert(pc.match_substring_regex(ids, SUMMARY_ROW)))
     columns = [column.combine_chunks() for column in cells.columns]
     text = dict(zip(texts, columns, strict=False))
@@ -104,6 +107,10 @@ def read_quantified(grid: Grid, strand: str | None = None) -> Quantified:
     values = [_amounts(column, ids, grid) for column in columns[len(texts) :]]
     found = Quantified(program, ids, values[0], names=text.get("genename"), heading=heading)
     if program == "STAR":
+        if any((column % 1).any() for column in values):
+            raise InputError(
+                f"{grid.name} has fractions, which STAR never writes. A point may mark thousands."
+            )
         shown = _strand(values)
         if (strand := strand or shown) not in STRANDS:
             raise InputError(f"{grid.name}: {unknown('column', strand, STRANDS)}")
