@@ -45,3 +45,26 @@ def test_the_cheap_test_errs_only_towards_not_shown(monkeypatch):
         assert not truth[verdicts == Verdict.UNDETERMINED].any()
         not_shown += (verdicts == Verdict.NOT_SHOWN).sum()
     assert not_shown > 0
+
+
+def test_trying_fewer_samples_first_changes_no_verdict():
+    """No gene has one regulator alone, so the cheap test settles nothing."""
+    rng, shortcuts = np.random.default_rng(0), set()
+    for _ in range(30):
+        degrees = rng.integers(2, rng.integers(3, 7), (rng.integers(12, 50), 1))
+        pattern = Pattern.from_matrix(rng.random((len(degrees), 10)).argsort(axis=1) < degrees)
+        verdicts = identify(pattern, 8, check_criteria(pattern, 8).confounded)
+        truth = determined_by_full_jacobian(pattern, 8, rng)
+        assert (verdicts == Verdict.DETERMINED).tolist() == truth
+        shortcuts.add((identifiability._fewer_suffice(pattern, 8, np.ones(10, bool)), all(truth)))
+    assert shortcuts == {(True, True), (False, True), (False, False)}
+
+
+def test_a_regulator_is_separable_if_the_others_lose_rank_without_it():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        edges = random_pattern(rng, 9, 8)
+        signs = edges * rng.choice([-1.0, 1.0, 1.0], edges.shape)
+        rank, columns = np.linalg.matrix_rank(signs), range(signs.shape[1])
+        expected = [np.linalg.matrix_rank(np.delete(signs, r, axis=1)) < rank for r in columns]
+        assert identifiability.separable(Pattern.from_matrix(signs, True)).tolist() == expected

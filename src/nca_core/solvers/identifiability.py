@@ -7,10 +7,14 @@ A regulator is determined if, at generic strengths and activities, the null spac
 from enum import IntEnum
 
 import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dpstrf
 
-from nca_core.arrays import Bools, Ints
+from nca_core.arrays import Bools, Floats, Ints
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.second_order import MOST_UNKNOWNS, reduced_hessian
+
+FEW_SAMPLES = 4
 
 
 class Verdict(IntEnum):
@@ -34,7 +38,7 @@ def identify(pattern: Pattern, n_samples: int, confounded: Bools) -> Ints:
     open_question = unsettled & ~confounded
     if unsettled.sum() * n_samples > MOST_UNKNOWNS:
         verdicts[open_question] = Verdict.NOT_SHOWN
-    elif open_question.any():
+    elif open_question.any() and not _fewer_suffice(pattern, n_samples, unsettled):
         verdicts[_moved(pattern, n_samples, unsettled)] = Verdict.UNDETERMINED
     return verdicts
 
@@ -45,8 +49,7 @@ def separable(pattern: Pattern) -> Bools:
     The signs of any other are a combination of other regulators' signs.
     """
     signs = pattern.matrix(np.where(pattern.sign == 0, 1.0, pattern.sign))
-    spectrum, basis = np.linalg.eigh((signs.T @ signs).toarray())
-    return (basis[:, spectrum < 1e-12 * spectrum[-1]] ** 2).sum(axis=1) < 1e-10
+    return _null_shares((signs.T @ signs).toarray()) < 1e-10
 
 
 def _pinned(pattern: Pattern, n_samples: int) -> Bools:
@@ -80,6 +83,20 @@ def _pinned(pattern: Pattern, n_samples: int) -> Bools:
     return pinned
 
 
+def _fewer_suffice(pattern: Pattern, n_samples: int, unsettled: Bools) -> bool:
+    """Whether some of the samples already determine all of these regulators.
+
+    Those samples then fix the strengths, and the strengths fix every further sample's activities.
+    The test is cubic in the samples, so trying up to half of them adds a seventh to it at most.
+    """
+    count = FEW_SAMPLES
+    while 2 * count <= n_samples:
+        if not _moved(pattern, count, unsettled).any():
+            return True
+        count *= 2
+    return False
+
+
 def _moved(pattern: Pattern, n_samples: int, unsettled: Bools) -> Bools:
     """The unsettled regulators that the Jacobian's null space moves other than by scale."""
     rng = np.random.default_rng(0)
@@ -94,8 +111,21 @@ def _moved(pattern: Pattern, n_samples: int, unsettled: Bools) -> Bools:
     for place, profile in enumerate(activities[unsettled]):
         own = slice(place * n_samples, (place + 1) * n_samples)
         hessian[own, own] += np.outer(profile, profile)  # takes scaling out of the null space
-    spectrum, basis = np.linalg.eigh(hessian)
-    null_share = (basis[:, spectrum < 1e-12 * spectrum[-1]] ** 2).sum(axis=1)
     moved = np.zeros(pattern.n_regulators, bool)
-    moved[unsettled] = null_share.reshape(-1, n_samples).sum(axis=1) > 1e-10
+    moved[unsettled] = _null_shares(hessian).reshape(-1, n_samples).sum(axis=1) > 1e-10
     return moved
+
+
+def _null_shares(matrix: Floats) -> Floats:
+    """How much of each axis lies in the null space of a semidefinite matrix, which is overwritten.
+
+    Cholesky's method with pivoting ends on [U V], whose null space is spanned by [-U^-1 V; I].
+    """
+    negligible = 1e-12 * np.linalg.norm(matrix, np.inf)
+    factor, order, rank, _ = dpstrf(matrix.T, negligible, overwrite_a=True)
+    shares = np.zeros(len(matrix))
+    if rank < len(matrix):
+        tied = solve_triangular(factor[:rank, :rank], factor[:rank, rank:], check_finite=False)
+        basis = np.linalg.qr(np.vstack([-tied, np.eye(len(matrix) - rank)])).Q
+        shares[order - 1] = (basis**2).sum(axis=1)
+    return shares

@@ -14,10 +14,11 @@ import numpy as np
 
 from nca_core.arrays import Floats
 from nca_core.compiled import compiled
+from nca_core.solvers.activity_step import normal_equations, update_activities
 from nca_core.solvers.lanes import LANES, load, spread, store
 from nca_core.solvers.linear import TINY
-from nca_core.solvers.objective import Edges, Loss, Observed, padded
-from nca_core.solvers.updates import normal_equations, update_activities, update_strengths
+from nca_core.solvers.objective import Edges, Loss, Observed, aligned, padded
+from nca_core.solvers.strength_step import update_strengths
 
 EXACT = 1e-22
 """An objective below this share of |E|^2 is an exact fit."""
@@ -35,7 +36,7 @@ def best_strengths(data: Observed, loss: Loss, strengths: Floats, activities: Fl
 
 def best_activities(data: Observed, loss: Loss, strengths: Floats) -> Floats:
     """Minimise over P."""
-    wide = np.zeros((len(loss.shrink), data.values.shape[1]))
+    wide = aligned(len(loss.shrink), data.values.shape[1])
     update_activities(data, loss, strengths, wide, LEAST_DAMPING, True)
     return wide[:, : len(data.sample_totals)].copy()
 
@@ -145,7 +146,7 @@ def alternate(
     done, converged = 0, False
     while done < max_iter and not converged:
         momentum = spread(streak / (streak + 3.0))
-        new_strengths, new_activities = strengths.copy(), np.empty_like(activities)
+        new_strengths, new_activities = strengths.copy(), aligned(*activities.shape)
         for r in range(len(activities)):
             for k in range(0, activities.shape[1], LANES):
                 now = load(activities, (r, k))

@@ -9,6 +9,10 @@ from nca_core.solvers.lanes import LANES, load, spread, store
 TINY = 1e-200
 LEAST_PIVOT = 1e-15
 """Rounding can leave a pivot below this share of its diagonal entry, or negative."""
+PASSES, FINAL_PASSES = 50, 2000
+"""The most passes of a descent within bounds: in a sweep, and for a step that stands alone."""
+LARGE = 300
+"""A larger matrix outgrows the cache, and is factored faster by LAPACK, which works in blocks."""
 
 
 @compiled
@@ -42,6 +46,13 @@ def solve_each(systems: Floats) -> None:
 
 
 @compiled
+def leave_out(systems: Floats, lane: int, unknown: int) -> None:
+    """Hold one unknown of one lane at zero."""
+    for other in range(len(systems)):
+        systems[max(other, unknown), min(other, unknown), lane] = other == unknown
+
+
+@compiled
 def descend_in_box(
     systems: Floats, lane: int, x: Floats, low: Floats, high: Floats, passes: int
 ) -> None:
@@ -69,42 +80,40 @@ def solve_shared(system: Floats, first: int) -> None:
     `system` holds the matrix's upper triangle, and from column `first` on the right-hand sides,
     which the solutions replace. `first` and the number of columns are multiples of LANES.
     """
-    size = len(system)
-    inverse, factors, rows = np.empty(size), np.empty(size + 3), np.zeros(size + 3, np.uint64)
+    size, last = len(system), system.shape[1] - LANES
+    inverse, factors, rows = np.empty(size), np.empty(size), np.empty(size, np.uint64)
+    factored = size > LARGE and _factor(system)
     for step in range(2 * size):
         forward, count = step < size, 0
         i = step if forward else 2 * size - 1 - step
         for j in range(i) if forward else range(i + 1, size):
             factors[count] = system[j, i] * inverse[j] if forward else system[i, j]
             rows[count], count = j, count + (factors[count] != 0.0)
-        for n in range(count, count + 3):
-            factors[n], rows[n] = 0.0, i
         diagonal, scale = system[i, i], spread(1.0 if forward else inverse[i])
-        for at in range(i - i % LANES if forward else first, system.shape[1], LANES):
-            one, two, three = load(system, (i, at)), spread(0.0), spread(0.0)
-            for n in range(0, count, 3):  # Three sums, so that none waits for the last product.
-                one = one - spread(factors[n]) * load(system, (rows[n], at))
-                two = two - spread(factors[n + 1]) * load(system, (rows[n + 1], at))
-                three = three - spread(factors[n + 2]) * load(system, (rows[n + 2], at))
-            store(system, (i, at), (one + two + three) * scale)
+        for k in range(i - i % LANES if forward and not factored else first, last + 1, 3 * LANES):
+            m, n = min(k + LANES, last), min(k + 2 * LANES, last)
+            one, two, three = load(system, (i, k)), load(system, (i, m)), load(system, (i, n))
+            for at in range(count):  # Three sums, so that none waits for the last product.
+                factor, row = spread(factors[at]), rows[at]
+                one = one - factor * load(system, (row, k))
+                two = two - factor * load(system, (row, m))
+                three = three - factor * load(system, (row, n))
+            store(system, (i, k), one * scale)
+            store(system, (i, m), two * scale)
+            store(system, (i, n), three * scale)
         if forward:
             inverse[i] = 1 / max(system[i, i], LEAST_PIVOT * diagonal, TINY)
 
 
 @compiled
-def relax_shared(system: Floats, first: int, x: Floats, passes: int) -> None:
-    """As `solve_shared`, but only some Gauss-Seidel passes towards the solutions, from x."""
-    for k in range(0, x.shape[1], LANES):
-        now, earlier = x[:, k : k + LANES].copy(), np.empty((len(x), LANES))
-        for _ in range(passes):
-            earlier[:] = 0.0
-            for i in range(len(x)):
-                rest = load(system, (i, first + k)) - load(earlier, (i, 0))
-                for j in range(i + 1, len(x)):
-                    rest = rest - spread(system[i, j]) * load(now, (j, 0))
-                best = rest * spread(1 / system[i, i])
-                store(now, (i, 0), best)
-                for j in range(i + 1, len(x)):
-                    store(earlier, (j, 0), load(earlier, (j, 0)) + spread(system[i, j]) * best)
-        for i in range(len(x)):
-            store(system, (i, first + k), load(now, (i, 0)))
+def _factor(system: Floats) -> bool:
+    """Leave the triangle as elimination would, unless rounding makes a pivot negative."""
+    size = len(system)
+    try:
+        lower = np.linalg.cholesky(system[:, :size].T)
+    except Exception:
+        return False
+    for i in range(size):
+        for j in range(i, size):
+            system[i, j] = lower[j, i] * lower[i, i]
+    return True

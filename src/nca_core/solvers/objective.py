@@ -122,13 +122,22 @@ def _edges(pattern: Pattern) -> Edges:
 
 @compiled
 def padded(matrix: Floats) -> Floats:
-    """A copy with columns of zeros added, up to a multiple of LANES. Its rows are aligned."""
+    """A copy with columns of zeros added, up to a multiple of LANES."""
     n_rows, n_columns = matrix.shape
-    wide = np.zeros((n_rows, whole_lanes(n_columns)))
+    wide = aligned(n_rows, n_columns)
     for i in range(n_rows):
         for k in range(n_columns):
             wide[i, k] = matrix[i, k]
     return wide
+
+
+@compiled
+def aligned(n_rows: int, n_columns: int) -> Floats:
+    """Zeros, in rows of whole lanes. No lanes straddle two cache lines, which would slow them."""
+    width = whole_lanes(n_columns)
+    memory = np.zeros(n_rows * width + LANES)
+    first = -np.int64(memory.ctypes.data // 8) % LANES
+    return memory[first : first + n_rows * width].reshape(n_rows, width)
 
 
 @compiled

@@ -59,23 +59,27 @@ class HeldOut:
         self.hidden = [(fold == number) & ~data.missing for number in range(count)]
         self.folds = [observe(np.where(h, np.nan, data.expression), pattern) for h in self.hidden]
         self.total = sum((values[hidden] ** 2).sum() for hidden in self.hidden) + kernel.TINY
-        self.fits: dict[int, kernel.State] = {}
+        self.fits: list[kernel.State] = []
 
     def error(self, loss: Loss) -> float:
         """Each fold starts from the prior, and then from where its last fit ended."""
         error, loss = 0.0, loss._replace(rough=True)
+        self.fits = self.fits or self._starts(loss)
         for number, (fold, hidden) in enumerate(zip(self.folds, self.hidden, strict=True)):
-            if number not in self.fits:
-                strengths = loss.anchor if loss.regularised else prior_weights(self.pattern)
-                as_zeros = fold._replace(sample_has_gaps=np.zeros_like(fold.sample_has_gaps))
-                activities = kernel.best_activities(as_zeros, loss, strengths)
-                self.fits[number] = (strengths, activities, activities, 0)
             state, _, _ = kernel.alternate(fold, loss, self.fits[number], SWEEPS, TOL, 0.0)
             self.fits[number] = state
             error += ((self.data.filled - self.fitted(number))[hidden] ** 2).sum()
             if self.progress:
                 self.progress()
         return float(error / self.total)
+
+    def _starts(self, loss: Loss) -> list[kernel.State]:
+        """With their gaps taken as zeros, the folds share one system and one solve."""
+        strengths = loss.anchor if loss.regularised else prior_weights(self.pattern)
+        together = observe(np.hstack([fold.filled for fold in self.folds]), self.pattern)
+        loss = loss._replace(fixed_zeros=np.tile(loss.fixed_zeros, len(self.folds)))
+        each = np.hsplit(kernel.best_activities(together, loss, strengths), len(self.folds))
+        return [(strengths, own, own, 0) for own in map(np.ascontiguousarray, each)]
 
     def fitted(self, number: int) -> Floats:
         strengths, activities, _, _ = self.fits[number]
@@ -148,13 +152,14 @@ def choose_ridge(data: Observed, pattern: Pattern, loss: Loss, progress: Progres
 
 def may_be_noiseless(data: Observed, pattern: Pattern) -> bool:
     """A quick refutation: without noise, genes with the same d regulators span d dimensions."""
-    groups, start = defaultdict(list), pattern.gene_start
+    groups, start = defaultdict(list), pattern.gene_start.tolist()
+    regulator = pattern.regulator.tolist()
     for gene in np.flatnonzero(~data.gene_has_gaps).tolist():
-        groups[tuple(pattern.regulator[start[gene] : start[gene + 1]].tolist())].append(gene)
+        groups[tuple(regulator[start[gene] : start[gene + 1]])].append(gene)
     left = sum(
         (np.linalg.svd(data.filled[genes], compute_uv=False)[len(regulators) :] ** 2).sum()
         for regulators, genes in groups.items()
-        if len(genes) > len(regulators)
+        if min(len(genes), len(data.sample_totals)) > len(regulators)
     )
     return left <= NOISELESS * data.total and _freedom(data, pattern) > 0
 

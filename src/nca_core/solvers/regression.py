@@ -9,13 +9,18 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dtrtri
 
 from nca_core.arrays import Bools, Floats
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
-from nca_core.solvers.objective import make_loss, observe
+from nca_core.solvers.activity_step import normal_equations
+from nca_core.solvers.objective import Observed, make_loss, observe
 from nca_core.solvers.options import OPEN
 from nca_core.solvers.solution import Estimated
+
+STEADIED, LEAST_DIAGONAL = 1 + 1e-10, 1e-100
 
 
 @dataclass(frozen=True)
@@ -56,9 +61,8 @@ class LeastSquares:
         Both are missing where a sample has no value for any of the regulator's targets.
         """
         data = observe(values, pattern)
-        gram, _ = kernel.gram_and_cross(data, self.strengths)
-        variances = _inverse_diagonal(gram + np.diag(self.ridge * gram.diagonal()))
-        freedom = np.maximum((~data.missing).sum(axis=0) - len(gram), 1)
+        variances = self._variances(data)
+        freedom = np.maximum((~data.missing).sum(axis=0) - len(variances), 1)
         noise = kernel.residual_squares(data, self.strengths, activities) / freedom
         noise = np.maximum(noise, kernel.EXACT * data.total / values.size + kernel.TINY)
         scores = activities / np.sqrt(np.outer(variances, noise))
@@ -68,11 +72,18 @@ class LeastSquares:
             activities, scores = (np.where(unseen, np.nan, m) for m in (activities, scores))
         return Estimated(activities, scores)
 
+    def _variances(self, data: Observed) -> Floats:
+        """`_inverse_diagonal` of A^T A with its ridge, by the cheaper triangular factor."""
+        system = normal_equations(data, self.strengths)
+        np.fill_diagonal(system, system.diagonal() * (1 + self.ridge) * STEADIED + LEAST_DIAGONAL)
+        factor = cholesky(system[:, : len(system)].T, lower=True, check_finite=False)
+        inverse, _ = dtrtri(factor, lower=True, overwrite_c=True)
+        return np.einsum("ij,ij->j", inverse, inverse)
+
 
 def _inverse_diagonal(grams: Floats) -> Floats:
     """The diagonal of each inverse, large but finite where a matrix is singular."""
-    identity = np.eye(grams.shape[-1])
-    steadied = grams * (1 + 1e-10 * identity) + 1e-100 * identity
+    steadied = np.where(np.eye(grams.shape[-1]), grams * STEADIED + LEAST_DIAGONAL, grams)
     return np.diagonal(np.linalg.inv(steadied), axis1=-2, axis2=-1)
 
 
