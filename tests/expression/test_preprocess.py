@@ -41,8 +41,8 @@ def test_every_scale_gives_the_same_ratios_and_is_recorded(levels):
     for values, stated, recorded in [
         (levels, "auto", "log2"),
         (2**levels, "auto", "linear"),
-        (levels * np.log10(2), "log10", "log10 (stated"),
-        (levels * np.log(2), "ln", "ln (stated"),
+        (levels * np.log10(2), "log10", "log10 (as stated"),
+        (levels * np.log(2), "ln", "ln (as stated"),
     ]:
         result = run(values, scale=stated, normalise=False)
         assert_allclose(result.log_ratios["t"], expected, atol=1e-12)

@@ -156,3 +156,53 @@ def test_genes_without_reads_are_left_out_and_known_to_be_silent(kind):
     study = preprocess(values, DESIGN, None, Preprocessing())
     assert values.index[1400:].isin(study.levels.index).mean() < 0.1
     assert values.index[1400:].isin(study.silent.index).mean() > 0.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_stated_log_scale_stands_although_intensities_are_floored_at_zero(seed):
+    values = table(logs(np.random.default_rng(seed), 4, 2.5).clip(min=0))
+    study = preprocess(values, DESIGN, None, Preprocessing(scale="log2", normalise=False))
+    assert np.array_equal(study.levels, values)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_zeros_far_below_whole_intensities_are_not_measured(seed):
+    rng = np.random.default_rng(seed)
+    values = table((2 ** logs(rng, 24, 2)).round(-2) * (rng.random((2000, 6)) > 0.1))
+    study = preprocess(values, DESIGN, None, Preprocessing())
+    assert study.levels.isna().equals(values == 0)
+    assert study.log_ratios["t"][10:].abs().max() < 1
+    assert_right(study)
+
+
+def test_a_gene_that_rises_out_of_a_subtracted_background_is_kept():
+    rng = np.random.default_rng(0)
+    values = 2 ** logs(rng, 8, 2) * (np.arange(2000) < 1400)[:, None] + rng.normal(0, 8, (2000, 6))
+    values[-5:] = [-3, -9, -5, 600, 650, 580]
+    study = preprocess(table(values), DESIGN, None, Preprocessing())
+    assert (study.log_ratios["t"][-5:] > 5).all()
+    assert study.log_ratios["t"][1400:-5].abs().quantile(0.95) < 1.5
+    assert_right(study)
+
+
+def panel(rng, depth):
+    """90 genes, of which the first 65 rise about fivefold."""
+    rise = np.where(np.arange(90) < 65, rng.normal(2.4, 0.3, 90), 0)
+    levels = rng.normal(9, 1.5, (90, 1)) + np.outer(rise, [0, 0, 0, 1, 1, 1])
+    return table(rng.poisson(2**levels * depth))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_panel_in_which_most_genes_rise_keeps_the_others_level(seed):
+    rng = np.random.default_rng(seed)
+    study = preprocess(panel(rng, rng.uniform(0.7, 1.4, 6)), DESIGN, None, Preprocessing())
+    assert study.log_ratios["t"][65:].abs().median() < 0.1
+    assert [check.name for check in study.checks if not check.ok] == ["normalisation"]
+
+
+def test_reference_genes_level_a_panel_whatever_its_depth():
+    values = panel(np.random.default_rng(0), DEPTH)
+    stated = Preprocessing(normalise={"reference": list(values.index[-3:])})
+    assert preprocess(values, DESIGN, None, stated).log_ratios["t"][65:].abs().median() < 0.1
+    with pytest.raises(InputError, match="not measured throughout: ACTB"):
+        preprocess(values, DESIGN, None, Preprocessing(normalise={"reference": "ACTB"}))

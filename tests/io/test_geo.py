@@ -6,8 +6,8 @@ import pytest
 from input_files import PLATFORM, SERIES
 
 from nca_core import InputError, read_series_matrix
-from nca_core.io.platform import read_platform
 from nca_core.expression.source import describe_columns
+from nca_core.io.platform import read_platform
 
 
 @pytest.mark.parametrize(

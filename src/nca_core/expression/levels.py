@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nca_core.arrays import Bools, Floats
+from nca_core.errors import InputError, examples
 from nca_core.expression.normalise import cyclic_loess, quantile_normalise, size_factors
 from nca_core.expression.options import Normalisation
 from nca_core.expression.scale import (
@@ -17,6 +18,7 @@ from nca_core.expression.scale import (
     why_not_ratios,
 )
 from nca_core.expression.steps import Steps
+from nca_core.names import find_names
 
 _DETECTED = {"counts": 10, "tpm": 1}
 _MOST_REPLICATES = 20
@@ -38,7 +40,7 @@ def on_known_scale(
     silent = values.index[:0]
     scale, reason = decide_scale(values, stated, from_arrays)
     words = _IN_WORDS.get(scale, f"{scale} levels")
-    if not from_arrays and (unlogged := unlogged_sequencing(values, scale)):
+    if not from_arrays and (unlogged := unlogged_sequencing(values, scale, stated != "auto")):
         values, kind = unlogged
         words, reason = f"{scale}(x + 1) of {_IN_WORDS[kind]}", f"given as {scale}(x + 1); {reason}"
         scale = kind
@@ -89,15 +91,51 @@ def normalised_libraries(
     kept = np.count_nonzero(values.to_numpy() >= least * (1 - 1e-9), axis=1) >= replicates
     steps.add("low expression", f"kept if {least:g} or more in {replicates} samples", kept.sum())
     before = values.to_numpy().T.compress(kept, axis=1).T
-    sizes = size_factors(before) if options.library_size else np.ones(1)
+    sizes = np.ones(1)
+    if options.library_size and not options.reference:
+        sizes = _library_sizes(before, design["group"].to_numpy(), steps)
     detail = f"median of ratios; sizes from {sizes.min():.3g} to {sizes.max():.3g}"
-    steps.add("library size", detail if options.library_size else "skipped: off in the config")
+    steps.add("library size", detail if len(sizes) > 1 else "skipped: off in the config")
     after = before / sizes
     for table in (before, after):
         np.log2(np.add(table, 1, out=table), out=table)
     labels = (values.index[kept], values.columns)
     silent = values.index[~kept & is_silent(np.nansum(values.to_numpy(), axis=1), scale)]
     return pd.DataFrame(before, *labels), pd.DataFrame(after, *labels), silent
+
+
+def _library_sizes(counts: Floats, groups: np.ndarray, steps: Steps) -> Floats:
+    """In a panel of chosen genes most may rise, which then passes for a larger library.
+
+    That shows where one group's libraries all seem larger, and yet some genes have not moved.
+    """
+    sizes = size_factors(counts)
+    if len(counts) >= SMALLEST_GENOME_WIDE:
+        return sizes
+    seeming = pd.Series(np.log2(sizes)).groupby(groups).mean()
+    high, low, shift = seeming.idxmax(), seeming.idxmin(), np.ptp(seeming.to_numpy())
+    logs = np.log2(counts + 1)
+    change = logs[:, groups == high].mean(axis=1) - logs[:, groups == low].mean(axis=1)
+    steady = np.abs(change) < shift / 3
+    if shift < 1 or steady.mean() < 0.1:
+        return sizes
+    text = (
+        f"Most genes of this panel are {2**shift:.1f} times as high in {high} as in {low}, but "
+        f"{steady.sum()} are about level. Those were taken to be unchanged, and set the library "
+        "sizes. To be sure, name the reference genes: `normalise: {reference: [ACTB, GAPDH]}`."
+    )
+    steps.check("normalisation", text, ok=False)
+    return size_factors(counts[steady])
+
+
+def to_reference(levels: pd.DataFrame, genes: list[str], steps: Steps) -> pd.DataFrame:
+    """Give the mean of the reference genes the same level in every sample."""
+    rows = find_names(levels.index, pd.Index(genes))
+    if len(absent := pd.Index(genes)[(rows < 0) | levels.iloc[rows].isna().any(axis=1)]):
+        raise InputError(f"These reference genes are not measured throughout: {examples(absent)}.")
+    shifts = levels.iloc[rows].mean()
+    steps.add("reference genes", f"samples are levelled by {examples(genes, 20)}")
+    return levels - (shifts - shifts.mean())
 
 
 def is_silent(totals: Floats, scale: str = "counts") -> Bools:
@@ -114,8 +152,8 @@ def loess_and_quantiles(
 ) -> pd.DataFrame:
     """Both assume that most rows do not change."""
     unsuited = None
-    if sequencing:
-        unsuited = "sequencing data"
+    if sequencing or options.reference:
+        unsuited = "sequencing data" if sequencing else "reference genes are given"
     elif len(levels) < SMALLEST_GENOME_WIDE:
         unsuited = f"fewer than {SMALLEST_GENOME_WIDE} rows"
         shifts = levels.sub(levels.mean(axis=1), axis=0).median()
@@ -123,7 +161,8 @@ def loess_and_quantiles(
             text = (
                 f"With {unsuited}, the samples were not normalised, and most genes are "
                 f"{2 ** np.ptp(shifts):.1f} times as high in {shifts.idxmax()} as in "
-                f"{shifts.idxmin()}. If that is loading or depth, set `normalise: {{loess: true}}`."
+                f"{shifts.idxmin()}. If that is loading or depth, set `normalise: {{loess: true}}`"
+                " or name genes that do not change: `normalise: {reference: [ACTB, GAPDH]}`."
             )
             steps.check("normalisation", text, ok=False)
     elif why_not_ratios(levels.to_numpy()) is None:

@@ -5,7 +5,12 @@ import pandas as pd
 
 from nca_core.errors import InputError, examples, unknown
 from nca_core.expression import probes, screening
-from nca_core.expression.levels import loess_and_quantiles, normalised_libraries, on_known_scale
+from nca_core.expression.levels import (
+    loess_and_quantiles,
+    normalised_libraries,
+    on_known_scale,
+    to_reference,
+)
 from nca_core.expression.options import Preprocessing
 from nca_core.expression.scale import SEQUENCING, require_ratios, to_log2, why_not_ratios
 from nca_core.expression.steps import Steps
@@ -46,6 +51,8 @@ def preprocess(
     if not summed:
         levels = _to_genes(after, genes, options.collapse or "highest_mean", steps)
         silent = silent if genes is None else pd.Index(probes.annotate(silent, genes))
+    if options.normalise.reference:
+        levels = to_reference(levels, options.normalise.reference, steps)
     silent = pd.DataFrame({"": True}, silent.unique().difference(levels.index))
     levels = _in_order(levels, order)
     return Study(levels, design, steps, options, relative, silent, stages=(before, after))

@@ -68,6 +68,7 @@ def sample_components(values: pd.DataFrame, design: pd.DataFrame) -> pd.DataFram
     variances, axes = np.linalg.eigh(centred.T @ centred)
     variances = variances.clip(min=0)
     table = design[["sample", "condition", "time"]].copy()
+    table["n_genes"] = len(rows)
     for number in (1, 2):
         axis = axes[:, -number]
         table[f"pc{number}"] = (

@@ -22,6 +22,7 @@ SEQUENCING = ("counts", "tpm")
 SMALLEST_GENOME_WIDE = 500
 # Log2 levels of transcripts have a lower median.
 LOWEST_USUAL_CT = 14
+_LARGEST_LOG, _RARE = 50, 1e-3
 _VALUES_TO_JUDGE_BY, _FEWEST_TO_JUDGE = 500_000, 20
 _CYCLES = re.compile(r"(?<![a-z])(?:(?:d|dd|delta)C[tq]|(?-i:C[tq]))(?![a-z])", re.IGNORECASE)
 
@@ -35,49 +36,60 @@ def decide_scale(table: pd.DataFrame, stated: str, from_arrays: bool = False) ->
             raise InputError(f"`scale` is {stated}, but some values are negative.")
         if _too_large_for_logs(seen) == (stated in LOG2_PER_UNIT) and stated != "linear":
             logger.warning("`scale: %s` is unusual for values %s.", stated, _extent(seen))
-        return stated, "stated in the config"
+        return stated, "as stated"
     if doubt := _doubt(values, seen, table.columns):
         raise InputError(
             f"The values run {_extent(seen)}, {doubt}. Set `scale` to one of log2, log10, ln, "
             "linear, counts, tpm and ct."
         )
-    if not (_too_large_for_logs(seen) or _are_small_counts(seen)):
+    if not _are_unlogged(seen):
         return "log2", f"values run {_extent(seen)}"
     if not from_arrays and table.min(axis=None) >= 0 and (mark := _mark_of_sequencing(table, seen)):
         return _counts_or_tpm(table, seen), mark
     return "linear", f"values run {_extent(seen)}"
 
 
-def unlogged_sequencing(table: pd.DataFrame, scale: str) -> tuple[pd.DataFrame, str] | None:
-    """If these logs are log(x + 1) of counts or TPM, x and which of the two it is."""
+def unlogged_sequencing(
+    table: pd.DataFrame, scale: str, stated: bool
+) -> tuple[pd.DataFrame, str] | None:
+    """If these logs are log(x + c) of counts or TPM, x and which of the two it is.
+
+    Whole numbers or totals of a million prove it. Many zeros only suggest it, as intensities may
+    be floored at 0 too, and so do not overrule a `stated` scale.
+    """
     if scale not in LOG2_PER_UNIT or scale == "ct":
         return None
-    values = spread_of_rows(table.to_numpy())
-    seen = _observed(values)
-    floor, added = seen.min(), 1.0
+    values = spread_of_rows(table.to_numpy()) * LOG2_PER_UNIT[scale]
+    floor = (seen := _observed(values)).min()
     piled_up = 0.01 < np.mean(seen == floor) < 1
-    if piled_up and floor != 0:  # Another number than 1 may have been added to the counts.
-        added = 2 ** (floor * LOG2_PER_UNIT[scale])
-        if not _logs_of_whole_numbers(
-            np.log2(2 ** (seen * LOG2_PER_UNIT[scale]) - added + 1), "log2"
-        ):
-            return None
-    elif not (piled_up or (floor >= 0 and _logs_of_whole_numbers(seen, scale))):
+    added = 2**floor if piled_up else 1.0
+    if added == 1 and floor < 0:
+        return None
+    if not (
+        _logs_of_whole_numbers(np.log2(2**seen - added + 1))
+        or (floor == 0 and piled_up and not stated)
+        or (floor == 0 and _logs_of_tpm(table.to_numpy() * LOG2_PER_UNIT[scale]))
+    ):
         return None
     linear = (np.exp2(table * LOG2_PER_UNIT[scale]) - added).clip(lower=0)
     return linear, _counts_or_tpm(linear, _observed(spread_of_rows(linear.to_numpy())))
 
 
 def to_log2(values: Floats, scale: str) -> Floats:
-    """Linear values of zero or less have no logarithm, and become missing.
+    """Linear values of zero have no logarithm, and become missing. Negative ones have a meaning.
 
-    Signed fold changes, in which -2 means half, are the exception.
+    In signed fold changes, -2 means half. Otherwise a background was subtracted, and they show its
+    noise: the generalised logarithm then keeps a gene that is off at the level of that noise.
     """
     if scale in LOG2_PER_UNIT:
         return values * LOG2_PER_UNIT[scale]
-    if _like_signed_fold_changes(_observed(spread_of_rows(values)), up_to=np.inf):
+    seen = _observed(spread_of_rows(values))
+    if _like_signed_fold_changes(seen, up_to=np.inf):
         sizes = np.abs(values)
         return np.sign(values) * np.log2(sizes, out=np.full_like(sizes, np.nan), where=sizes > 0)
+    if np.mean(seen < 0) > _RARE:
+        noise = np.sqrt(np.mean(seen[seen < 0] ** 2))
+        return np.arcsinh(values / (2 * noise)) / np.log(2) + np.log2(noise)
     return np.log2(values, out=np.full_like(values, np.nan), where=values > 0)
 
 
@@ -140,13 +152,13 @@ def _doubt(values: Floats, seen: Floats, names: pd.Index) -> str | None:
         return "and the columns are named like Ct values"
     if _like_cycles(values):
         return "so they may be Ct values, which fall as a gene rises, or log2 intensities"
-    if _are_small_counts(seen):
+    if _are_unlogged(seen):
         return None
     if _like_small_linear(values, seen):
         return "like logs, but their skew or their noise is that of a linear scale"
     for scale in ("ln", "log10"):
-        totals = np.nansum(np.exp2(values * LOG2_PER_UNIT[scale]) - 1, axis=0)
-        if _logs_of_whole_numbers(seen, scale) or _add_up_to_a_million(totals):
+        unit = LOG2_PER_UNIT[scale]
+        if _logs_of_whole_numbers(seen * unit) or _logs_of_tpm(values * unit):
             return f"and look like {scale}(x + 1) of counts or TPM"
     if seen.max() < 7 and (seen.min() >= 0 or np.median(seen) > 1):
         return "too low for log2 expression levels, so they may be log10 or linear"
@@ -155,13 +167,15 @@ def _doubt(values: Floats, seen: Floats, names: pd.Index) -> str | None:
 
 def _too_large_for_logs(seen: Floats) -> bool:
     """No instrument reaches 2^50. A few such values among negative ones are stray ratios."""
-    if seen.max() <= 50:
+    if seen.max() <= _LARGEST_LOG:
         return False
-    return bool(np.mean(seen > 50) > 0.01 or np.mean(seen < 0) < np.mean(seen > 0) / 3)
+    return bool(np.mean(seen > _LARGEST_LOG) > 0.01 or np.mean(seen < 0) < np.mean(seen > 0) / 3)
 
 
-def _are_small_counts(seen: Floats) -> bool:
-    return bool(0 <= seen.min() < 5 and seen.max() > 20 and (seen % 1 == 0).all())
+def _are_unlogged(seen: Floats) -> bool:
+    return _too_large_for_logs(seen) or bool(
+        seen.max() > 20 and (seen == seen.round().clip(0)).all()
+    )
 
 
 def _like_signed_fold_changes(seen: Floats, up_to: float = 1.6) -> bool:
@@ -182,14 +196,13 @@ def _like_small_linear(values: Floats, seen: Floats) -> bool:
 def _like_cycles(values: Floats) -> bool:
     """Ct values and mass spectrometry's log2 intensities share a range.
 
-    Only a large table with a long upper tail and even noise is taken for intensities: PCR stops
-    near 40 cycles, and grows noisy before that.
+    Only a large table is taken for intensities, and not if it stops or grows noisy at its top, as
+    PCR does.
     """
-    low, lower, median, upper, high = np.nanquantile(values, [0.01, 0.25, 0.5, 0.75, 0.99])
-    if median < LOWEST_USUAL_CT or low < 5:
+    if np.nanmedian(values) < LOWEST_USUAL_CT or np.nanquantile(values, 0.01) < 5:
         return False
-    tailed = high - upper > 0.85 * max(upper - lower, lower - low)
-    return len(values) < SMALLEST_GENOME_WIDE or not tailed or _noise_trend(values, 1) > 1
+    stops = np.mean(values == np.nanmax(values)) > _RARE
+    return len(values) < SMALLEST_GENOME_WIDE or bool(stops) or _noise_trend(values, 1) > 1
 
 
 def _noise_trend(values: Floats, least_range: float = 7) -> float:
@@ -198,29 +211,37 @@ def _noise_trend(values: Floats, least_range: float = 7) -> float:
     It is measured in the upper rows, clear of any background, and is 0 where it cannot be told.
     """
     rows = values[(values > 0).all(axis=1)]
-    if len(rows) < 40 or rows.shape[1] < 2:
+    if len(rows) < 2 * _FEWEST_TO_JUDGE or rows.shape[1] < 2:
         return 0.0
-    level, spread = rows.mean(axis=1), rows.std(axis=1)
-    lowest, *middle, top, highest = np.quantile(level, [0.05, 0.4, 0.7, 0.85, 0.98])
-    bands = [level >= top, (level >= middle[0]) & (level <= middle[1])]
-    levels, spreads = ([np.median(x[band]) for band in bands] for x in (level, spread))
-    if highest < least_range * lowest or levels[0] <= levels[1] or not min(spreads):
+    rows = rows[np.argsort(rows.mean(axis=1))]
+    fifths = [(np.median(x), np.median(x.std(axis=1))) for x in np.array_split(rows, 5)]
+    levels, spreads = np.divide(fifths[-1], np.maximum(fifths[2], 1e-300))
+    if rows[-1].mean() < least_range * rows[0].mean() or levels <= 1 or not fifths[2][1] * spreads:
         return 0.0
-    return float(np.log(spreads[0] / spreads[1]) / np.log(levels[0] / levels[1]))
+    return float(np.log(spreads) / np.log(levels))
 
 
-def _logs_of_whole_numbers(seen: Floats, scale: str) -> bool:
+def _logs_of_whole_numbers(logs: Floats) -> bool:
     """Judged by the lowest values, where rounding cannot hide the gaps between whole numbers."""
-    distinct, times = np.unique(seen[seen > 1e-9], return_counts=True)
+    distinct, times = np.unique(logs[logs > 1e-9], return_counts=True)
     usual = distinct[times >= times.max(initial=0) / 20]  # Estimated counts have some fractions.
-    lowest = np.exp2(usual[:8] * LOG2_PER_UNIT[scale])
+    lowest = np.exp2(usual[:8])
     whole = (np.abs(lowest - lowest.round()) < 0.012 * lowest).all()
     return bool(len(lowest) == 8 and whole and lowest[-1] < 25 and np.diff(lowest).min() > 0.7)
 
 
+def _logs_of_tpm(logs: Floats) -> bool:
+    return _add_up_to_a_million(np.nansum(np.exp2(logs) - 1, axis=0))
+
+
 def _mark_of_sequencing(table: pd.DataFrame, seen: Floats) -> str | None:
-    """Arrays measure some background for every probe, so their zeros are rare accidents."""
-    if np.mean(seen[seen > 0] % 1 == 0) > 0.5:
+    """Arrays measure some background for every probe, so their zeros are rare accidents.
+
+    Reads run down to zero. Where the values stop far above it, a zero means "not measured".
+    """
+    if np.mean(seen == 0) > 0.01 and seen[seen > 0].min() > _LARGEST_LOG:
+        return None
+    if _mostly_whole(seen):
         return f"{'all' if (seen % 1 == 0).all() else 'most'} values are whole numbers"
     zeros = np.count_nonzero(table.to_numpy() == 0, axis=1)
     if zeros.sum() > max(2, 1e-4 * table.size) or 2 * zeros[zeros > 1].sum() > zeros.sum():
@@ -231,11 +252,14 @@ def _mark_of_sequencing(table: pd.DataFrame, seen: Floats) -> str | None:
 def _counts_or_tpm(table: pd.DataFrame, seen: Floats) -> str:
     """Estimated and normalised counts are counts. TPM add up to a million, or go far below 1."""
     positive, totals = seen[seen > 0], table.sum().to_numpy()
-    whole = np.mean(np.abs(positive - positive.round()) < 1e-3)
-    if whole < 0.99 and _add_up_to_a_million(totals):
-        return "tpm"
-    small = np.mean(positive < 0.2) > 0.01 or np.median(positive) < 10
-    return "tpm" if whole < 0.5 and small and np.median(totals) < 3e6 else "counts"
+    small = (np.quantile(positive, [0.01, 0.5]) < [0.2, 10]).any() and np.median(totals) < 3e6
+    return (
+        "tpm" if not _mostly_whole(seen) and (small or _add_up_to_a_million(totals)) else "counts"
+    )
+
+
+def _mostly_whole(seen: Floats) -> bool:
+    return bool(np.median(np.abs(seen - seen.round())[seen > 0]) < _RARE)
 
 
 def _add_up_to_a_million(totals: Floats) -> bool:
