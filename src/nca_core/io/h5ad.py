@@ -1,9 +1,8 @@
-"""AnnData in memory or in an .h5ad file, read a few cells at a time."""
+"""AnnData in memory or in an .h5ad file or a .zarr folder, read a few cells at a time."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from nca_core.errors import InputError
-from nca_core.io.tables import read_expression
+from nca_core.io.cell_files import holds_cells
 from nca_core.io.text import header_key
 
 CHUNK_VALUES, CHUNK_CELLS = 4_000_000, 8192
@@ -21,11 +20,13 @@ CHUNK_VALUES, CHUNK_CELLS = 4_000_000, 8192
 _NAME_COLUMNS = ("featurename", "genesymbols", "genesymbol", "symbol", "genename", "genenames")
 _NAME_COLUMNS += ("geneshortname", "hgncsymbol", "features", "name")  # type: ignore[assignment]
 _WIDEST_EMBEDDING = 100
+NOTES = "nca_notes"
+"""The key in `uns` under which an AnnData keeps `Cells.notes`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """Cells x genes: X, a layer or raw. `stored` is dense or sparse, in memory or in HDF5."""
+    """Cells x genes: X, a layer or raw. `stored` is dense or sparse, in memory or on disk."""
 
     name: str
     stored: Any
@@ -41,19 +42,20 @@ class Matrix:
 
     def rows(self, start: int, stop: int) -> sparse.csr_array:
         stored, shape = self._by_row, (stop - start, len(self.var))
-        if not isinstance(stored, Mapping):
-            return sparse.csr_array(stored[start:stop])
-        ends = stored["indptr"][start : stop + 1]
-        span = slice(ends[0], ends[-1])
-        starts = (ends - ends[0]).astype(np.int32)
-        rows = sparse.csr_array((stored["data"][span], stored["indices"][span], starts), shape)
+        if not _is_group(stored):
+            return sparse.csr_array(_part(stored, slice(start, stop)))
+        ends = _part(stored["indptr"], slice(start, stop + 1))
+        data, indices = (
+            _part(stored[key], slice(ends[0], ends[-1])) for key in ("data", "indices")
+        )
+        rows = sparse.csr_array((data, indices, (ends - ends[0]).astype(np.int32)), shape)
         rows.check_format()
         return rows
 
     def spans(self, start: int = 0, stop: int | None = None) -> list[tuple[int, int]]:
         """The chunks that cover these cells."""
         stored, stop = self._by_row, self.n_cells if stop is None else stop
-        values = len(stored["data"]) if isinstance(stored, Mapping) else stored.size
+        values = (stored["data"] if _is_group(stored) else stored).size
         step = min(max(CHUNK_VALUES * self.n_cells // max(values, 1), 1), CHUNK_CELLS)
         return [(at, min(at + step, stop)) for at in range(start, stop, step)]
 
@@ -61,20 +63,73 @@ class Matrix:
     def _by_row(self) -> Any:
         """A matrix that is stored by gene cannot be read by cell, so it is loaded whole."""
         stored = self.stored
-        if isinstance(stored, Mapping) and stored.attrs.get("encoding-type") != "csr_matrix":  # type: ignore[attr-defined]
-            stored = _read(stored)
-        elif hasattr(stored, "to_memory"):
+        if _is_group(stored):
+            if stored.attrs.get("encoding-type") != "csr_matrix":
+                stored = _read(stored)
+        elif hasattr(stored, "to_memory") and not isinstance(stored, _Selection):
             stored = stored.to_memory()
         return stored.tocsr() if sparse.issparse(stored) else stored
+
+    def select(self, cells: np.ndarray | None = None, genes: np.ndarray | None = None) -> "Matrix":
+        """These cells and genes, by rising position. Nothing is read or copied yet."""
+        cells = np.arange(self.n_cells) if cells is None else cells
+        genes = np.arange(len(self.var)) if genes is None else genes
+        if (len(cells), len(genes)) == (self.n_cells, len(self.var)):
+            return self
+        return Matrix(self.name, _Selection(self, cells, genes), self.var.iloc[genes], len(cells))
+
+    def in_memory(self) -> Any:
+        stored = self.stored
+        if hasattr(stored, "attrs"):
+            return _read(stored)
+        return stored.to_memory() if hasattr(stored, "to_memory") else stored
+
+
+@dataclass(frozen=True, eq=False)
+class _Selection:
+    whole: Matrix
+    cells: np.ndarray
+    genes: np.ndarray
+
+    @property
+    def size(self) -> int:
+        """About how many values are stored."""
+        return len(self.whole.spans()) * CHUNK_VALUES * len(self.cells) // self.whole.n_cells
+
+    def __getitem__(self, span: slice) -> sparse.csr_array:
+        cells, parts = self.cells[span], []
+        for start, stop in self.whole.spans(cells[0], cells[-1] + 1):
+            first, last = np.searchsorted(cells, [start, stop])
+            if first < last:
+                rows = self.whole.rows(start, stop)
+                rows = rows if last - first == stop - start else rows[cells[first:last] - start]
+                parts.append(rows if len(self.genes) == rows.shape[1] else rows[:, self.genes])
+        return parts[0] if len(parts) == 1 else sparse.vstack(parts, "csr")
+
+    def to_memory(self) -> sparse.csr_array:
+        return self[:]
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """`matrices` has "X", "raw" and the layers. `embeddings` reads the narrow arrays of obsm."""
+    """`matrices` has "X", "raw" and the layers. `embeddings` reads the narrow arrays of obsm.
+
+    `notes` tell, in plain sentences, what was decided in reading them.
+    """
 
     obs: pd.DataFrame
     matrices: dict[str, Matrix]
     embeddings: Callable[[], dict[str, Any]]
+    notes: list[str] = field(default_factory=list)
+
+    def select(self, kept: np.ndarray, note: str) -> "Cells":
+        """The cells at these rising positions, with a note on why."""
+        return Cells(
+            self.obs.iloc[kept],
+            {name: matrix.select(kept) for name, matrix in self.matrices.items()},
+            lambda: {key: np.asarray(values)[kept] for key, values in self.embeddings().items()},
+            [*self.notes, note],
+        )
 
 
 def is_h5ad(path: str | Path) -> bool:
@@ -82,56 +137,49 @@ def is_h5ad(path: str | Path) -> bool:
 
 
 def read_expression_or_h5ad(path: Path, **options: Any) -> Any:
-    """A table of genes x samples or, from a file named .h5ad, an AnnData."""
-    if not is_h5ad(path):
-        return read_expression(path, **options)
-    import anndata
+    """A table of genes x samples or, from a file of cells, an AnnData."""
+    from nca_core.io.cells import read_anndata
+    from nca_core.io.tables import read_expression
 
-    with _readable(path):
-        return anndata.read_h5ad(path)
+    return read_anndata(path) if holds_cells(path) else read_expression(path, **options)
 
 
-@contextmanager
-def open_cells(source: Any) -> Iterator[Cells]:
-    """The cells of an AnnData, or of an .h5ad file, whose matrices then stay on disk."""
-    if hasattr(source, "obs"):
-        raw = source.raw and (source.raw.X, source.raw.var)
-        yield _cells(source.obs, source.var, source.X, raw, source.layers, source.obsm, lambda x: x)
-        return
-    import h5py
+def open_cells(source: Any, labels: Any = None) -> Any:
+    from nca_core.io import cells
 
-    with _readable(source):
-        file = h5py.File(source)
-    with file:
-        with _readable(source):
-            cells = _in_file(file) if isinstance(file["obs"], h5py.Group) else None
-        if cells is not None:
-            yield cells
-            return
-    # Before anndata 0.7 the layout was another, which only its whole-file reader knows.
-    with open_cells(read_expression_or_h5ad(Path(source))) as cells:
-        yield cells
+    return cells.open_cells(source, labels)
 
 
-def _in_file(file: Any) -> Cells:
-    raw = (file["raw/X"], _read(file["raw/var"])) if "raw/X" in file else None
-    obs, var, layers, obsm = (
-        _read(file["obs"]),
-        _read(file["var"]),
-        *map(file.get, ("layers", "obsm")),
-    )
-    return _cells(obs, var, file.get("X"), raw, layers or {}, obsm or {}, _read)
+def anndata_cells(data: Any) -> Cells:
+    raw = data.raw and (data.raw.X, data.raw.var)
+    notes = list(data.uns.get(NOTES, ()))
+    return cells_of(data.obs, data.var, data.X, raw, data.layers, data.obsm, notes)
 
 
-def _cells(
+def stored_cells(store: Any) -> Cells:
+    """The cells in an open HDF5 file or Zarr group, whose matrices stay on disk."""
+    if not _is_group(store["obs"]):
+        import anndata
+
+        # Before anndata 0.7 the layout was another, which only its whole-file reader knows.
+        return anndata_cells(anndata.read_h5ad(store.filename))
+    obs, var = _read_table(store["obs"]), _read_table(store["var"])
+    raw = (store["raw/X"], _read_table(store["raw/var"])) if "raw/X" in store else None
+    layers, obsm = (store.get(key) or {} for key in ("layers", "obsm"))
+    notes = list(_read(store[f"uns/{NOTES}"])) if f"uns/{NOTES}" in store else []
+    return cells_of(obs, var, store.get("X"), raw, layers, obsm, notes)
+
+
+def cells_of(
     obs: pd.DataFrame,
     var: pd.DataFrame,
     x: Any,
     raw: tuple[Any, pd.DataFrame] | None,
     layers: Mapping[str, Any],
     obsm: Mapping[str, Any],
-    read: Callable[[Any], Any],
+    notes: list[str],
 ) -> Cells:
+    """Cells from the parts of an AnnData."""
     found = {"X": (x, var), "raw": raw or (None, var)}
     # From anndata 0.13, X is also the layer None.
     found |= {key: (layers[key], var) for key in layers if key is not None}
@@ -142,28 +190,59 @@ def _cells(
     }
     if not (matrices and len(obs) and len(var)):
         raise InputError(f"The AnnData holds no values: it has {len(obs)} cells, {len(var)} genes.")
+    for name, matrix in matrices.items():
+        stored, named = matrix.stored, (len(obs), len(matrix.var))
+        shape = stored.attrs.get("shape", named) if _is_group(stored) else stored.shape
+        if tuple(shape) != named:
+            raise ValueError(
+                f"{name} has {shape[0]} cells and {shape[-1]} genes, but there are names for "
+                f"{named[0]} and {named[1]}"
+            )
 
     def embeddings() -> dict[str, Any]:
-        widths = {key: getattr(obsm[key], "shape", (0, 0))[-1] for key in obsm}
-        return {key: read(obsm[key]) for key in obsm if 0 < widths[key] <= _WIDEST_EMBEDDING}
+        narrow = (
+            key for key in obsm if 0 < getattr(obsm[key], "shape", [0])[-1] <= _WIDEST_EMBEDDING
+        )
+        return {key: obsm[key] if hasattr(obsm[key], "T") else _read(obsm[key]) for key in narrow}
 
-    return Cells(obs, matrices, embeddings)
+    return Cells(obs, matrices, embeddings, notes)
+
+
+def _is_group(stored: Any) -> bool:
+    """Whether it is a group of HDF5 or Zarr, as a sparse matrix or a table on disk is."""
+    return hasattr(stored, "create_group")
+
+
+def _part(stored: Any, span: slice) -> Any:
+    try:
+        return stored[span]
+    except RuntimeError as error:  # Zarr's codecs, on a damaged chunk.
+        raise OSError(error) from None
 
 
 def _read(element: Any) -> Any:
     from anndata.io import read_elem
 
-    return read_elem(element)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Element .* was written without encoding metadata")
+        return read_elem(element)
 
 
-@contextmanager
-def _readable(path: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # h5py and anndata raise many kinds, some of them private.
-        raise InputError(f"{path} is not a readable .h5ad file: {error}") from None
+def _read_table(group: Any) -> pd.DataFrame:
+    """SeuratDisk does not mark raw/var as a table, and older files mark neither obs nor var."""
+    if group.attrs.get("encoding-type") == "dataframe":
+        return _read(group)
+
+    def column(key: str) -> Any:
+        return group[key].asstr()[:] if group[key].dtype.kind in "OS" else group[key][:]
+
+    index = group.attrs.get("_index", "_index")
+    index = index if isinstance(index, str) else str(np.ravel(index).astype(str)[0])
+    names = [key for key in group if key != index and not _is_group(group[key])]
+    table = pd.DataFrame({key: column(key) for key in names}, column(index))
+    for key in group.get("__categories", ()):
+        table[key] = pd.Categorical.from_codes(table[key], column(f"__categories/{key}"))
+    return table
 
 
 def write_h5ad(

@@ -1,55 +1,149 @@
-"""The data frame in one of R's .rda files."""
+"""Tables, expression and single cells from R's .rds and .rda files, without R."""
 
-import bz2
-import gzip
-import io
-import lzma
-from contextlib import redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from nca_core import limits
-from nca_core.errors import InputError
+from nca_core.errors import InputError, unknown
+from nca_core.io import r_objects
+from nca_core.io.cell_files import is_r_file
+from nca_core.io.h5ad import Cells, Matrix, cells_of
+from nca_core.io.matrix import tidy
+from nca_core.io.measurements import GeneNames
+from nca_core.io.r_format import RObject
+from nca_core.io.r_objects import Experiment, is_matrix, is_study, is_table, r_object
+from nca_core.io.tables import parse_expression
 
-_PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZ": bz2, b"\xfd7": lzma}
-_NA_INTEGER = np.iinfo(np.int32).min
-
-
-def read_r_table(path: str | Path) -> pd.DataFrame:
-    # Its import prints a line for each optional package that is absent.
-    with redirect_stdout(io.StringIO()):
-        from rds2py.PyRdaReader import PyRdaParser, PyRdaParserError
-
-    try:
-        with Path(path).open("rb") as file, TemporaryDirectory() as folder:
-            packing = _PACKED.get(file.peek(2)[:2])
-            content = (packing.open(file) if packing else file).read(limits.WORKBOOK_BYTES.most + 1)
-            limits.WORKBOOK_BYTES.check(len(content), path)
-            if content.startswith(b"RDX2\nX\n"):
-                # The parser expects the header of version 3, which also names an encoding.
-                content = b"RDX3\nX\n\0\0\0\3" + content[11:19] + b"\0\0\0\5UTF-8" + content[19:]
-            Path(folder, "unpacked").write_bytes(content)
-            objects = PyRdaParser(str(Path(folder, "unpacked"))).parse()
-    except (PyRdaParserError, OSError, EOFError, lzma.LZMAError) as error:
-        reason = getattr(error, "strerror", None) or "it is damaged, or was not written by save()"
-        raise InputError(f"Cannot read {path} as R data: {reason}.") from None
-    frames = [found for found in objects.values() if "data.frame" in _attribute(found, "class")]
-    if len(frames) != 1:
-        raise InputError(f"{path} must hold one data frame, but holds {len(frames)}.")
-    columns = zip(_attribute(frames[0], "names"), frames[0]["data"], strict=True)
-    return pd.DataFrame({name: _values(it) for name, it in columns if it["type"] != "vector"})
+__all__ = ["OwnSamples", "is_r_file", "read_r_cells", "read_r_expression", "read_r_table"]
 
 
-def _attribute(r_object: dict[str, Any], name: str) -> list[str]:
-    return list(r_object.get("attributes", {}).get(name, {}).get("data", ()))
+@dataclass(frozen=True, eq=False)
+class OwnSamples:
+    """An object's sample table in `attrs`, which pandas would copy and compare at every step."""
+
+    table: pd.DataFrame
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
 
 
-def _values(column: dict[str, Any]) -> Any:
-    values = pd.Series(column["data"])
-    if levels := _attribute(column, "levels"):
-        return values.map(dict(enumerate(levels, 1)))
-    return values.astype("Int64").replace(_NA_INTEGER, None) if values.dtype.kind == "i" else values
+def read_r_table(path: str | Path, name: str | None = None) -> pd.DataFrame:
+    """A data frame, tibble or DataFrame, or else the sample table of a study's object.
+
+    Row names are the index, and factors are categorical. `name` picks one of several objects.
+    """
+    with r_object(path, name, "data frame", is_table, is_study) as found:
+        return r_objects.table(found) if is_table(found) else r_objects.experiment(found).samples
+
+
+def read_r_expression(
+    path: str | Path,
+    name: str | None = None,
+    assay: str | None = None,
+    id_column: str | None = None,
+    statistic: str | None = None,
+    samples: Any = False,
+) -> pd.DataFrame:
+    """Genes x samples from a study's object, a matrix or a data frame.
+
+    A data frame, DESeq2's results included, is read as `read_expression` reads the same table in
+    text. Of several assays, the default is "counts", or else the first. `attrs` has `notes` and,
+    where the object tells them, `gene_names`, `scale` and `samples` (an `OwnSamples`).
+    """
+    wanted = "matrix, data frame or study (such as a SummarizedExperiment)"
+    with r_object(path, name, wanted, is_study, is_matrix, _is_results) as found:
+        if is_study(found) or is_matrix(found):
+            if statistic is not None:
+                raise InputError(f"it is no table of test results, so it has no {statistic!r}.")
+            study = r_objects.experiment(found)
+            values, attrs = _assay(study, assay, id_column)
+        else:
+            values, attrs = (
+                r_objects.table(found if is_table(found) else found.members["table"]),
+                {},
+            )
+    if not attrs:
+        limits.MATRIX_CELLS.check(values.size, path)
+        text = values.to_csv(sep="\t", index=not isinstance(values.index, pd.RangeIndex))
+        return parse_expression(text.encode(), path, None, id_column, statistic, samples)
+    values = tidy(values, str(path))
+    values.attrs = attrs
+    return values
+
+
+def _is_results(it: RObject) -> bool:
+    """edgeR keeps its table of results in a list."""
+    return is_table(it) or is_table(it.members.get("table", RObject()))
+
+
+def _assay(
+    study: Experiment, assay: str | None, id_column: str | None
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    genes, samples = _with_ids(study, id_column), _numbered(study.samples)
+    limits.MATRIX_CELLS.check(len(genes) * len(samples), "Its matrix")
+    assay = assay or next(iter(study.assays))
+    values = study.values(assay)
+    values = values.toarray() if sparse.issparse(values) else values
+    if not values.size:
+        raise InputError(f"its {study.kind} is empty.")
+    attrs: dict[str, Any] = {"notes": [_note(study, assay)]}
+    if names := Matrix(assay, None, genes, 0).gene_names:
+        attrs["gene_names"] = GeneNames(names)
+    if study.kind in ("DESeqDataSet", "DGEList") and assay == "counts":
+        attrs["scale"] = "counts"
+    if study.kind == "DGEList" and "group" in samples and samples["group"].nunique() == 1:
+        samples = samples.drop(columns="group")  # edgeR's stand-in for no groups.
+    if len(samples.columns):
+        attrs["samples"] = OwnSamples(samples)
+    return pd.DataFrame(values, genes.index.rename("id"), samples.index, copy=False), attrs
+
+
+def read_r_cells(path: str | Path) -> Cells:
+    """The cells of a SingleCellExperiment, a Seurat object or a matrix of genes x cells."""
+    wanted = "Seurat object, SingleCellExperiment or matrix"
+    with r_object(path, None, wanted, is_study, is_matrix) as found:
+        study = r_objects.experiment(found)
+        first = next(iter(study.assays))
+        layers = {key: study.values(key).T for key in study.assays}
+        embeddings = {
+            f"X_{key.lower()}": values
+            for key, it in study.embeddings.items()
+            if is_matrix(it) and len(values := r_objects.matrix(it)) == len(study.samples)
+        }
+        obs, var = _numbered(study.samples), _with_ids(study, None)
+        return cells_of(obs, var, layers[first], None, layers, embeddings, [_note(study, first)])
+
+
+def _note(study: Experiment, assay: str) -> str:
+    if assay == "X":
+        return f"The file holds an R {study.kind}."
+    others = ", ".join(key for key in study.assays if key != assay)
+    also = f", which also has {others}" if others else ""
+    return f"The values are {assay!r} of the file's {study.kind}{also}."
+
+
+def _numbered(table: pd.DataFrame) -> pd.DataFrame:
+    if isinstance(table.index, pd.RangeIndex):
+        return table.set_axis(np.arange(1, len(table) + 1).astype(str).tolist())
+    return table
+
+
+def _with_ids(study: Experiment, id_column: str | None) -> pd.DataFrame:
+    genes = study.genes
+    if id_column is not None:
+        if id_column not in genes:
+            raise unknown("column of genes", id_column, genes.columns)
+        return genes.set_axis(genes[id_column].astype("string").fillna("").tolist())
+    # Numbers in place of names would pass for Entrez ids.
+    if isinstance(genes.index, pd.RangeIndex) or genes.index.equals(
+        _numbered(genes.reset_index(drop=True)).index
+    ):
+        raise InputError(
+            f"its {study.kind} does not name its genes. In R, set rownames(x) and save it again."
+        )
+    return genes
