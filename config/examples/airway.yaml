@@ -8,4 +8,5 @@ datasets:
     control: control
     adjust: [celltype]  # compare each cell line with itself
 priors:
-  collectri: {source: collectri}
+  collectri: {source: collectri}  # transcription factors
+  pathways: {source: progeny}  # 14 signalling pathways

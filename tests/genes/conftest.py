@@ -25,6 +25,8 @@ HUMAN = [
     (3040, "HBA2", "-", [8]),
     (3569, "IL6", "-", [9]),
     (3725, "JUN", "AP1", [10]),
+    (7080, "NKX2-1", "TTF1", [11]),
+    (2969, "GTF2I", "-", [263001]),
     *((20000 + 7 * n, f"ZNF{n}", f"OLD{n}", [100 + n]) for n in range(1, 41)),
 ]
 MOUSE = [
@@ -46,6 +48,41 @@ ORTHOLOGUES = [
     (7, "Bmal1", 5, "BMAL1", 1),
     *((100 + n, f"Zfp{n}", 100 + n, f"ZNF{n}", 1) for n in range(1, 41)),
 ]
+# The taxon, the gene's symbol, its Entrez id, its Ensembl id, the human gene, and the support.
+VERTEBRATES = [
+    *(
+        (taxon, spell(name), first + 7 * n, f"{prefix}{n:011}", human, 8)
+        for taxon, prefix, first, spell in (
+            (10116, "ENSRNOG", 300_000, str.capitalize),
+            (7955, "ENSDARG", 500_000, str.lower),
+            (9823, "ENSSSCG", 100_500_000, str.upper),
+        )
+        for n, (name, human) in enumerate(
+            [("tp53", "TP53"), ("mdm2", "MDM2"), ("il6", "IL6")]
+            + [(f"zfx{n}", f"ZNF{n}") for n in range(1, 41)]
+        )
+    ),
+    (7955, "insa", 600_001, "ENSDARG00000000101", "INS", 9),
+    (7955, "insb", 600_002, "ENSDARG00000000102", "INS", 7),
+    (7955, "insl", 600_003, "ENSDARG00000000103", "INS", 2),
+    (7955, "hbaa", 600_004, "ENSDARG00000000104", "HBA1", 5),
+    (7955, "hbaa", 600_004, "ENSDARG00000000104", "HBA2", 5),
+]
+
+
+def babelgene():
+    taxon, symbol, entrez, ensembl, human, support = zip(*VERTEBRATES, strict=True)
+    numbers = {name: number for number, name, *_ in HUMAN}
+    return r_data(
+        "orthologs_df",
+        human_symbol=human,
+        human_entrez=[numbers[name] for name in human],
+        taxon_id=taxon,
+        symbol=symbol,
+        entrez=entrez,
+        ensembl=ensembl,
+        support_n=support,
+    )
 
 
 def gene_info(taxon, prefix, genes):
@@ -88,10 +125,12 @@ def host(tmp_path, monkeypatch):
         monkeypatch.setenv("NCA_SOURCES_URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("NCA_CACHE", str(tmp_path / "cache"))
         monkeypatch.delenv("NCA_MIRROR", raising=False)
+        monkeypatch.delenv("NCA_OFFLINE", raising=False)
         monkeypatch.setattr("nca_core.io.transfer.time.sleep", lambda _: None)
         serve("human_genes", gene_info(9606, "ENSG", HUMAN))
         serve("mouse_genes", gene_info(10090, "ENSMUSG", MOUSE))
         serve("orthologues", biomart())
+        serve("vertebrate_genes", babelgene())
         tables._table_of.cache_clear()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -100,6 +139,10 @@ def host(tmp_path, monkeypatch):
 
 @pytest.fixture
 def r_file():
+    return partial(r_data, "table")
+
+
+def r_data(name, **columns):
     """The bytes of an .rda file with one data frame, in R's version 2 serialisation."""
 
     def numbers(*values):
@@ -117,9 +160,6 @@ def r_file():
         tagged = (numbers(0x402, 1) + text(tag) + value for tag, value in items.items())
         return b"".join(tagged) + numbers(254)
 
-    def save(**columns):
-        attributes = pairs(names=vector(list(columns)), **{"class": vector(["data.frame"])})
-        frame = numbers(0x313, len(columns)) + b"".join(map(vector, columns.values())) + attributes
-        return lzma.compress(b"RDX2\nX\n" + numbers(2, 0x40200, 0x20300) + pairs(table=frame))
-
-    return save
+    attributes = pairs(names=vector(list(columns)), **{"class": vector(["data.frame"])})
+    frame = numbers(0x313, len(columns)) + b"".join(map(vector, columns.values())) + attributes
+    return lzma.compress(b"RDX2\nX\n" + numbers(2, 0x40200, 0x20300) + pairs(**{name: frame}))

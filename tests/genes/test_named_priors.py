@@ -9,6 +9,8 @@ from nca_core.cli import main
 from nca_core.io.catalogue import cache_folder, catalogue, parts_of
 from nca_core.io.results import read_records
 from nca_core.network.evidence import LAYERS
+from nca_core.network.prior import as_prior
+from nca_core.solvers.anchored.solve import curated_standing
 
 COLLECTRI = b"source,target,weight,PMID\nTP53,MDM2,1,11;12;13\nTP53,CCN2,-1,\nBMAL1,IL6,1,14\n"
 PUBLISHED = (
@@ -102,3 +104,45 @@ def test_the_workflow_merges_priors_as_the_library_does(host, run_workflow, tmp_
     pd.testing.assert_frame_equal(read_records(tmp_path / merged).iloc[:, :5], expected.iloc[:, :5])
     config["priors"]["both"]["merge"] = ["own", "both"]
     assert "part of priors.both.merge" in run_workflow(config, "-n", check=False).stderr
+
+
+def test_an_edge_goes_to_the_regulator_that_its_paper_meant(host):
+    host.serve(
+        "collectri",
+        b"source,target,weight,PMID\nTTF1,TG,-1,1\nTTF1,DIO2,1,2\nNKX2-1,TG,1,3\n"
+        b"SF1,STAR,1,4\nSF1,U2AF2,1,5\nNR5A1,STAR,1,4\n",
+    )
+    network = nca_core.load_prior("collectri")[["source", "target", "weight", "references"]]
+    assert network.to_numpy().tolist() == [
+        ["NKX2-1", "DIO2", 1, "2"],
+        ["NKX2-1", "TG", 1, "1;3"],
+        ["NR5A1", "STAR", 1, "4"],
+        ["SF1", "U2AF2", 1, "5"],
+    ]
+
+
+def test_integrated_holds_a_regulator_once_although_a_layer_drops_its_hyphen(host, r_file):
+    host.serve("collectri", COLLECTRI + b"NKX2-1,IL6,1,15\n")
+    host.serve("dorothea", r_file(tf=["ARNTL"], confidence=["B"], target=["IL6"], mor=[1.0]))
+    for name in LAYERS.keys() - {"collectri", "dorothea"}:
+        host.serve(name, b"NKX21_ARCHS4\tCTGF\tIL8\tIL6\nJUN\tIL6\tCTGF\tNEW\n")
+    network = nca_core.load_prior("integrated")
+    assert set(network["source"]) == {"BMAL1", "JUN", "NKX2-1", "TP53"}
+    prior = as_prior(network)
+    standing = pd.Series(curated_standing(prior), prior.regulators)
+    assert standing["TP53"] > standing["BMAL1"] > standing["JUN"] == 0
+
+
+@pytest.mark.slow
+def test_a_priors_kind_and_weights_survive_the_workflows_file(host, run_workflow, tmp_path):
+    host.serve("progeny", b'"","EGFR","p53"\n"MDM2",0,9.5\n"EGFR",-1.25,0.5\n')
+    (tmp_path / "own.csv").write_text("source,target\nstress,MDM2\n")
+    config = {
+        "sources": {"progeny": str(host.files["progeny"])},
+        "priors": {"paths": {"source": "progeny"}, "own": {"table": "own.csv", "kind": "gene set"}},
+    }
+    files = [f"results/analysis/priors/{name}.tsv" for name in config["priors"]]
+    run_workflow(config, *files, cores=1)
+    paths, own = (read_records(tmp_path / file) for file in files)
+    assert (as_prior(paths).kind, as_prior(own).kind) == ("pathway", "gene set")
+    assert paths["weight"].tolist() == [-1.25, 0.5, 9.5]

@@ -9,7 +9,7 @@ import nca_core
 from nca_core import InputError
 from nca_core.cli import main
 from nca_core.genes import tables
-from nca_core.genes.recognition import RENAMED, recognise
+from nca_core.genes.recognition import RENAMED
 from nca_core.io.platform import read_platform
 from nca_core.io.results import read_numbers, read_records
 
@@ -26,6 +26,11 @@ SPELLINGS = {
     "mouse in capitals": ["TRP53", "MDM2", "IL6", *(f"ZFP{n}" for n in NUMBERS)],
     "mouse Ensembl": [f"ENSMUSG{n:011}" for n in (1, 2, 6, *range(101, 141))],
     "mouse Entrez": [22059, 17246, 16193, *(50000 + 7 * n for n in NUMBERS)],
+    "rat symbols": ["Tp53", "Mdm2", "Il6", *(f"Zfx{n}" for n in NUMBERS)],
+    "rat Ensembl": [f"ENSRNOG{n:011}" for n in range(43)],
+    "zebrafish Ensembl": [f"ENSDARG{n:011}.4" for n in range(43)],
+    "zebrafish Entrez": [500_000 + 7 * n for n in range(43)],
+    "pig Entrez": [100_500_000 + 7 * n for n in range(43)],
 }
 
 
@@ -56,7 +61,9 @@ def test_any_spelling_gives_the_result_of_the_priors_own(host, spelling):
         pd.testing.assert_frame_equal(model.apply(data).activities, expected.activities)
 
 
-@pytest.mark.parametrize("spelling", ["human Ensembl", "human Entrez", "mouse symbols"])
+@pytest.mark.parametrize(
+    "spelling", ["human Ensembl", "human Entrez", "mouse symbols", "rat Ensembl"]
+)
 def test_results_name_genes_as_the_prior_does(host, spelling):
     network = prior(SPELLINGS[spelling])
     found = nca_core.fit(ratios(SYMBOLS), network)
@@ -75,6 +82,15 @@ def test_ambiguous_names_are_not_guessed(host):
 def test_a_current_symbol_comes_before_a_synonym_and_newer_symbols_are_known(host):
     assert matches(["MOP3", "ARNTL"], ["BMAL1"]) == {"BMAL1": "ARNTL"}
     assert matches(["MOP3"], ["BMAL1"]) == {"BMAL1": "MOP3"}
+
+
+def test_ids_of_grch37_and_symbols_without_their_hyphen_are_known(host):
+    for spelling in ("NKX21", "NKX2.1"):
+        assert matches([spelling], ["NKX2-1"]) == {"NKX2-1": spelling}
+    found = nca_core.fit(
+        ratios(["ENSG00000077809", *SPELLINGS["human Ensembl"]]), prior(["GTF2I", *SYMBOLS])
+    )
+    assert found.translation.found.all()
 
 
 def test_a_mouse_gene_serves_as_one_human_gene_at_most(host):
@@ -164,14 +180,8 @@ def test_row_numbers_are_not_taken_for_entrez_ids(host):
             nca_core.fit(ratios([*ids, *range(1, 9)]), prior(SYMBOLS))
 
 
-def test_rat_symbols_match_as_text_only(host):
-    assert recognise(pd.Index(["Tp53", "Il6", "Mdm2"])).species is None
-    found = nca_core.fit(ratios(SPELLINGS["mouse symbols"]), prior(SYMBOLS), species="rat")
-    assert (found.translation.found.sum(), host.asked) == (2, [])
-
-
 def test_other_species_go_through_the_users_table(host, tmp_path):
-    ids = [f"ENSDARG{n:011}" for n in range(len(SYMBOLS))]
+    ids = [f"ENSORLG{n:011}" for n in range(len(SYMBOLS))]
     table = pd.DataFrame({"id": ids, "symbol": SYMBOLS})
     table.to_csv(tmp_path / "fish.csv", index=False)
     expected = nca_core.fit(ratios(SYMBOLS), prior(SYMBOLS)).scores
@@ -179,11 +189,10 @@ def test_other_species_go_through_the_users_table(host, tmp_path):
         found = nca_core.fit(ratios([*ids, "unlisted"]), prior(SYMBOLS), annotation=annotation)
         pd.testing.assert_frame_equal(found.scores, expected)
     twice = pd.concat([table, table[:1].assign(symbol="MDM2")])
-    found = nca_core.fit(ratios(ids), prior(SYMBOLS), annotation=twice, species="zebrafish")
+    found = nca_core.fit(ratios(ids), prior(SYMBOLS), annotation=twice, species="medaka")
     assert found.translation.table().query("outcome == 'lost'")["target"].tolist() == ["TP53"]
     with pytest.raises(InputError, match="give an `annotation`"):
         nca_core.fit(ratios(ids), prior(SYMBOLS))
-    assert not host.asked
 
 
 def test_names_beside_the_ids_serve_only_if_they_match_better(host, tmp_path):

@@ -39,6 +39,7 @@ UNSIGNED = {
 
 def edges(path, **options):
     network = read_network(path, **options).iloc[:, :3].dropna(subset="target").fillna(0)
+    network["weight"] = network["weight"].map(lambda weight: (weight > 0) - (weight < 0))
     return list(network.itertuples(index=False, name=None))
 
 

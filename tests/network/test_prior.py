@@ -19,7 +19,7 @@ def as_rows(network):
 def test_repeats_merge_to_the_same_network_in_any_order():
     rows = [("A", "X", 1), ("a ", "x", -2), ("A", "Y", np.nan), ("A", " y", -0.5), ("A", "X", 1)]
     for order in permutations(rows):
-        assert as_rows(tidy_network(edges(*order))) == [["A", "X", 0], ["A", "Y", -1]]
+        assert as_rows(tidy_network(edges(*order))) == [["A", "X", 0], ["A", "Y", -0.5]]
 
 
 def test_a_matrix_of_zeros_and_ones_is_unsigned_and_any_other_is_signed():

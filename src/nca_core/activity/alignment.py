@@ -95,7 +95,7 @@ def named(
         regulator_rows=rows[n_targets:],
     )
     doubts = _check_overlap(result, prior, result.target_rows)
-    if translation.trouble:
+    if translation.doubtful:
         doubts.append(translation.check().text)
     return replace(result, warnings=measured.warnings + doubts)
 
@@ -212,7 +212,9 @@ def _check_overlap(measured: Measured, prior: Prior, rows: Ints) -> list[str]:
         )
     cause = (
         f"{overlap}. They may be of another species or another type of id. {ids} State `species` "
-        "and `id_type` for human or mouse, or else give an `annotation`: a table of each id's gene."
+        "and `id_type`, or give an `annotation`: a table of each id's gene. An organism that nca "
+        "does not translate needs a prior of its own, or `orthologues`: a table of each gene and "
+        "its counterpart in the prior."
     )
     if few:
         raise InputError(f"Only {cause}")

@@ -33,6 +33,8 @@ class PriorSource(Section):
 
     worksheet: str | None = None
     columns: dict[Column, str] = {}
+    kind: Literal["regulator", "pathway", "gene set"] | None = None
+    """What the sets are, if the source or the file does not say."""
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:

@@ -2,26 +2,22 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
+from nca_core.io.species import common_name
 from nca_core.options import Section
 
-IdType = Literal["symbol", "ensembl", "entrez"]
-
-_SPECIES = {"homo sapiens": "human", "mus musculus": "mouse"}
+IdType = Literal["symbol", "ensembl", "entrez", "systematic"]
 
 
 def _plain(name: object) -> object:
-    if not isinstance(name, str):
-        return name
-    words = " ".join(name.replace("_", " ").lower().split())
-    return _SPECIES.get(words, words)
+    return name.strip().lower() if isinstance(name, str) else name
 
 
 class GeneIds(Section):
-    """Both are recognised unless stated. A species other than human or mouse uses no tables."""
+    """The species and the type of id are recognised unless they are stated."""
 
-    species: Annotated[str | None, BeforeValidator(_plain)] = None
+    species: Annotated[str, AfterValidator(common_name)] | None = None
     id_type: Annotated[IdType | None, BeforeValidator(_plain)] = None
     orthologues: Any = None
     """Each gene's counterpart in the prior's species: a file, a mapping or a table."""

@@ -4,14 +4,17 @@ These rules alone decide whether tables are used, so a result never depends on w
 """
 
 import re
+from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from nca_core.genes.options import GeneIds, IdType
+from nca_core.io.species import OTHERS, VERTEBRATES
 
 _ENSEMBL = r"ENS[A-Z]*G\d{11}"
 # Families and well-known genes that yeast, bacteria and plants have no names like.
@@ -21,7 +24,25 @@ _MAMMALIAN = re.compile(
     r"|TR?P[567]3|CDKN|VEGF|EGFR|BCL2|MDM2|MYC\n|JUN\n|FOS\n|ACTB|GAPDH|NFKB|GADD45)"
 )
 _MOUSE_ONLY = re.compile(r"\n(?:TRP[567]3|H2-[A-Z]|GM\d{4}|\w{10}RIK\n)")
-_RAT_ONLY = re.compile(r"\n(?:Tp53\n|RT1-|RGD\d{7})")
+_RAT_ONLY = re.compile(r"\n(?:Tp53\n|RT1-|RGD\d{7}|AABR0\d)")
+_ZEBRAFISH_ONLY = re.compile(
+    r"\n(?:si:|zgc:|actb[12]\n|(?:myc|fosa|vegfa|hif1a|junb|gadd45[abg]|stat1|smad3|ccnd2)[ab]\n)"
+)
+_SYSTEMATIC = re.compile(
+    rf"\n(?:{'|'.join(f'({known.systematic})' for known in OTHERS.values())})(?=\n)"
+)
+_TELLTALES = pd.Index(
+    [n for known in OTHERS.values() for n in known.telltales.split()], dtype=object
+)
+_TELLS = np.array([at for at, known in enumerate(OTHERS.values()) for _ in known.telltales.split()])
+_NOUNS = {
+    "symbol": "symbols",
+    "ensembl": "Ensembl ids",
+    "entrez": "Entrez ids",
+    "systematic": "systematic names",
+}
+_VOTERS = 1000
+"""What most ids are like is read from at most this many, evenly spread."""
 # Renamed genes that most studies measure and most priors name, from 2008 to 2022.
 _RENAMED = """
     IL8:CXCL8 CTGF:CCN2 CYR61:CCN1 MLL:KMT2A FRAP1:MTOR PARK2:PRKN MGEA5:OGA AOF2:KDM1A
@@ -43,34 +64,45 @@ class Kind(NamedTuple):
     species: str | None
 
     def __str__(self) -> str:
-        noun = {"symbol": "symbols", "ensembl": "Ensembl ids", "entrez": "Entrez ids"}[self.id_type]
-        return f"{self.species} {noun}" if self.species else noun
+        species = {"ecoli": "E. coli"}.get(self.species or "", self.species)
+        return f"{species} {_NOUNS[self.id_type]}" if species else _NOUNS[self.id_type]
 
 
 def recognise(ids: pd.Index, stated: GeneIds | None = None) -> Kind:
     """The type and species of most of the ids, unless they are stated."""
-    names = ids.tolist()
-    text, half = "\n".join(["", *names, ""]), len(names) / 2
-    upper, id_type = text.upper(), stated and stated.id_type
-    species = None
-    if id_type == "ensembl" or (not id_type and upper.count("\nENS") > half):
-        id_type = "ensembl"
-        counts = {"human": upper.count("\nENSG0"), "mouse": upper.count("\nENSMUSG0")}
-        species = next((name for name, count in counts.items() if count > half), None)
-    elif id_type == "entrez" or (not id_type and sum(map(str.isdecimal, names)) > half):
-        id_type = "entrez"
-    else:
-        id_type = "symbol"
-        enough = 1 if len(names) < 200 else 2
-        if _occurs(_MAMMALIAN, upper, enough):
-            if sum(map(str.isupper, names)) > half:
-                mouse = not re.search("\nTP53\n|\nHLA-", upper) and _occurs(
-                    _MOUSE_ONLY, upper, enough
-                )
-                species = "mouse" if mouse else "human"
-            elif len(re.findall("\n[a-z]", text)) < half and not _RAT_ONLY.search(text):
-                species = "mouse"
-    return Kind(id_type, (stated and stated.species) or species)
+    some = ids[:: len(ids) // _VOTERS + 1].tolist()
+    text, half = "\n".join(["", *some, ""]), len(some) / 2
+    id_type, species = (stated.id_type, stated.species) if stated else (None, None)
+    prefixes = Counter(re.findall(r"\n(ENS[A-Z]*)", text.upper()))
+    if species in OTHERS and id_type == "ensembl":
+        id_type = "systematic"  # They are Ensembl's ids of these organisms.
+    if id_type == "ensembl" or (not id_type and prefixes.total() > half):
+        found = (name for name, known in VERTEBRATES.items() if prefixes[known.ensembl] > half)
+        return Kind("ensembl", species or next(found, None))
+    if id_type == "entrez" or (not id_type and sum(map(str.isdecimal, some)) > half):
+        return Kind("entrez", species)
+    systematic = Counter(match.lastindex for match in _SYSTEMATIC.finditer(text))
+    told = Counter(_TELLS[(ids if ids.is_unique else ids.unique()).get_indexer(_TELLTALES) >= 0])
+    for at, name in enumerate(OTHERS):
+        # Where genes go by symbols, those that have none still show the organism.
+        if systematic[at + 1] > max(half / 10, 1) or told[at] >= 3:
+            own: IdType = "systematic" if systematic[at + 1] > half else "symbol"
+            return Kind(id_type or own, species or name)
+    return Kind(id_type or "symbol", species or _vertebrate(ids, some))
+
+
+def _vertebrate(symbols: pd.Index, some: list[str]) -> str | None:
+    """Other vertebrates' symbols in capitals are given after the human genes, and pass for them."""
+    text, half = "\n".join(["", *symbols.tolist(), ""]), len(some) / 2
+    upper, enough = text.upper(), 1 if len(symbols) < 200 else 2
+    if not _occurs(_MAMMALIAN, upper, enough):
+        return None
+    if sum(map(str.isupper, some)) > half:
+        human = "\nTP53\n" in upper or "\nHLA-" in upper
+        return "mouse" if not human and _occurs(_MOUSE_ONLY, upper, enough) else "human"
+    if sum(name[:1].islower() for name in some) >= half:
+        return "zebrafish" if _occurs(_ZEBRAFISH_ONLY, text, enough) else None
+    return "rat" if _RAT_ONLY.search(text) and "\nTrp53\n" not in text else "mouse"
 
 
 def _occurs(pattern: re.Pattern[str], text: str, times: int) -> bool:

@@ -1,10 +1,5 @@
-"""Which gene an id or a symbol stands for, in human and mouse, and its human orthologue.
+"""Which gene an id or a symbol stands for in a species, and which human gene it serves as."""
 
-NCBI Gene gives Entrez and Ensembl ids, symbols and synonyms. Ensembl's table of orthologues is
-younger, so it also gives newer symbols and more Ensembl ids.
-"""
-
-import io
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -20,30 +15,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nca_core.arrays import Ints
-from nca_core.errors import InputError, Unavailable
-from nca_core.io.catalogue import GENE_TABLES, catalogue, derived, fetch
+from nca_core.arrays import Bools, Ints
+from nca_core.errors import Unavailable
+from nca_core.io.catalogue import GENE_SOURCES, GENE_TABLES, catalogue, derived, fetch
+from nca_core.io.species import VERTEBRATES
 from nca_core.provenance import checksum
 
-_TAXA = {"human": "9606", "mouse": "10090"}
-_NCBI = {
-    "#tax_id": "taxon",
-    "GeneID": "entrez",
-    "Symbol": "symbol",
-    "Synonyms": "synonyms",
-    "dbXrefs": "links",
-    "Symbol_from_nomenclature_authority": "official",
-}
-_ENSEMBL = {
-    "Gene stable ID": "mouse_id",
-    "Gene name": "mouse",
-    "Human gene stable ID": "human_id",
-    "Human gene name": "human",
-    "Human orthology confidence [0 low, 1 high]": "confident",
-}
-# In priors these are complexes, although NCBI lists them as synonyms of one subunit.
-_COMPLEXES = ["AP1", "NFKB"]
-
+_LEAST_SUPPORT = 0.5
+"""A second gene serves as the same human one if it has this share of the first one's support."""
 _SECONDS_UNTIL_RETRY = 60
 
 _failures: dict[tuple[str | None, ...], tuple[float, str]] = {}
@@ -64,9 +43,7 @@ class Found(NamedTuple):
 @contextmanager
 def reading(files: Mapping[str, Any]) -> Iterator[None]:
     """Within the block, the sources that `files` names are read from there."""
-    token = _own_files.set(
-        {name: Path(files[name]) for name in GENE_TABLES["mouse"] if name in files}
-    )
+    token = _own_files.set({name: Path(files[name]) for name in GENE_SOURCES if name in files})
     try:
         yield
     finally:
@@ -100,26 +77,85 @@ def symbols(genes: Ints, species: str) -> np.ndarray:
     return _table(species)["symbol"].take(pa.array(genes, mask=genes < 0)).to_numpy()
 
 
+def has_orthologue(human: Ints, species: str) -> Bools:
+    """Whether any gene of the species serves as each of these human genes."""
+    return (human >= 0) & np.isin(human, _table(species)["human"].to_numpy(), kind="table")
+
+
+def entrez_species(numbers: Ints) -> str | None:
+    """The vertebrate of which many of these are genes with an orthologue, while no other is."""
+    rows = _vertebrate_rows().select(["taxon_id", "entrez"]).drop_null()
+    taxon, entrez = rows["taxon_id"].to_numpy(), rows["entrez"].to_numpy()
+    found = np.isin(entrez, numbers)
+    counts = {name: len(set(entrez[found & (taxon == v.taxon)])) for name, v in VERTEBRATES.items()}
+    best = max(counts, key=counts.__getitem__)
+    return best if counts[best] > max(0.3 * len(numbers), 0.9 * sum(counts.values())) else None
+
+
 def _table(species: str) -> pa.Table:
     return _table_of(species, *checksums(species).values())
 
 
 @cache
 def _table_of(species: str, *digests: str) -> pa.Table:
-    def build() -> pa.Table:
-        ensembl = _read("orthologues", _ENSEMBL, ",")
-        names = _names(species, ensembl)
-        codes, distinct = pd.factorize(names["symbol"])
-        names = names.assign(gene=codes, human=codes)
-        if species == "mouse":
-            names["human"] = names["gene"].map(_orthologues(names, ensembl)).fillna(-1)
-        numbers = {name: names[name].to_numpy(np.int32) for name in Found._fields}
-        # Row g holds the symbol of gene g, whatever its key.
-        listed = pd.Series(distinct).reindex(range(len(names)))
-        texts = {"key": names["key"], "symbol": listed}
-        return pa.table({name: pa.array(text) for name, text in texts.items()} | numbers)
+    return derived(f"{species}-genes", [*_code(), *digests], lambda: _build(species))
 
-    return derived(f"{species}-genes", [checksum(__file__), *digests], build)
+
+def _code() -> list[str]:
+    return [checksum(Path(__file__).with_name(name)) for name in ("tables.py", "publishers.py")]
+
+
+def _vertebrate_rows() -> pa.Table:
+    def build() -> pa.Table:
+        from nca_core.genes.publishers import vertebrate_rows
+
+        return vertebrate_rows(_located)
+
+    return derived("vertebrates", [*_code(), checksums("rat")["vertebrate_genes"]], build)
+
+
+def _build(species: str) -> pa.Table:
+    from nca_core.genes import publishers
+
+    alone = {
+        "human": publishers.human_names,
+        "yeast": publishers.yeast_names,
+        "ecoli": publishers.ecoli_names,
+    }
+    if species in alone:
+        names, pairs = alone[species](_located), None
+    elif species == "mouse":
+        names, pairs = publishers.mouse_genes(_located)
+    else:
+        names, pairs = publishers.vertebrate_genes(_vertebrate_rows(), species)
+    codes, distinct = pd.factorize(names["symbol"])
+    names = names.assign(gene=codes, human=codes if species == "human" else -1)
+    if pairs is not None:
+        names["human"] = names["gene"].map(_orthologues(names, pairs)).fillna(-1)
+    numbers = {name: names[name].to_numpy(np.int32) for name in Found._fields}
+    # Row g holds the symbol of gene g, whatever its key.
+    texts = {"key": names["key"], "symbol": pd.Series(distinct).reindex(range(len(names)))}
+    return pa.table({name: pa.array(text, pa.string()) for name, text in texts.items()} | numbers)
+
+
+def _orthologues(names: pd.DataFrame, pairs: pd.DataFrame) -> pd.Series:
+    """The one human gene that each gene serves as: that of its best supported pair.
+
+    A gene with several such has none, and so has one that is a far worse match than its paralogue.
+    """
+    human = _table("human").select(["key", "gene", "former"]).to_pandas(deduplicate_objects=False)
+    pairs = pairs.assign(
+        key=pairs["key"].map(names.set_index("key")["gene"]),
+        human=pairs["human"].map(human[human["former"] == 0].set_index("key")["gene"]),
+    ).dropna()
+    for side, share in (("key", 1), ("human", _LEAST_SUPPORT)):
+        pairs = pairs[pairs["support"] >= share * pairs.groupby(side)["support"].transform("max")]
+    pairs = pairs.drop_duplicates(["key", "human"]).drop_duplicates("key", keep=False)
+    return pairs.set_index("key")["human"]
+
+
+def _located(source: str) -> Path:
+    return _own_files.get().get(source) or _fetched(source)
 
 
 def _fetched(source: str) -> Path:
@@ -133,81 +169,3 @@ def _fetched(source: str) -> Path:
     except Unavailable as error:
         _failures[places] = time.monotonic(), str(error)
         raise
-
-
-def _read(source: str, columns: Mapping[str, str], separator: str) -> pd.DataFrame:
-    from pyarrow import csv
-
-    from nca_core.io.unpack import read_bytes
-
-    path = _own_files.get().get(source) or _fetched(source)
-    texts = dict.fromkeys(columns, pa.string())
-    try:
-        table = csv.read_csv(
-            io.BytesIO(read_bytes(path)),
-            parse_options=csv.ParseOptions(delimiter=separator),
-            convert_options=csv.ConvertOptions(
-                column_types=texts,
-                include_columns=list(columns),
-                null_values=["", "-"],
-                strings_can_be_null=True,
-            ),
-        )
-    except pa.ArrowException as error:
-        raise InputError(f"{path} is not laid out as the source {source} is: {error}.") from None
-    return table.rename_columns(list(columns.values())).to_pandas(deduplicate_objects=False)
-
-
-def _names(species: str, ensembl: pd.DataFrame) -> pd.DataFrame:
-    """Each upper-case `key` that means one gene, with that gene's newest symbol."""
-    genes = _read(f"{species}_genes", _NCBI, "\t")
-    genes = genes[genes["taxon"] == _TAXA[species]].sort_values("official", kind="stable")
-    symbol = genes["official"].fillna(genes["symbol"])
-    symbol = symbol.mask(symbol.str.upper().duplicated(), "LOC" + genes["entrez"])
-    ids = genes["links"].str.findall(r"ENS[A-Z]*G\d+").explode().dropna()
-
-    newer = ensembl.dropna(subset=species).drop_duplicates(f"{species}_id")
-    newer = newer.set_index(f"{species}_id")[species]
-    renamed = ids[~ids.duplicated(keep=False)].map(newer).dropna()
-    renamed = renamed[~renamed.str.upper().isin(symbol.str.upper()) & ~renamed.duplicated(False)]
-    newest = renamed[~renamed.index.duplicated(False)].reindex(symbol.index).fillna(symbol)
-    spelled = pd.Series(newest.to_numpy(), symbol.str.upper())
-    newer = newer.str.upper().map(spelled).fillna(newer)
-
-    def of_genes(keys: pd.Series) -> pd.DataFrame:
-        return pd.DataFrame({"key": keys.to_numpy(), "symbol": newest[keys.index].to_numpy()})
-
-    synonyms = pd.concat([genes["synonyms"].str.split("|").explode(), genes["symbol"]]).dropna()
-    levels = [
-        of_genes(pd.concat([newest, symbol, genes["entrez"], "LOC" + genes["entrez"], ids])),
-        pd.DataFrame({"key": [*newer.index, *newer], "symbol": [*newer, *newer]}),
-        of_genes(synonyms),
-    ]
-    unique = []
-    for level, keys in enumerate(levels):
-        keys = keys.assign(key=keys["key"].str.upper(), former=level == 2).drop_duplicates()
-        unique.append(keys[~keys["key"].duplicated(keep=False)])
-    names = pd.concat(unique).drop_duplicates("key")
-    return names[~names["key"].isin(_COMPLEXES)]
-
-
-def _orthologues(mouse: pd.DataFrame, ensembl: pd.DataFrame) -> pd.Series:
-    """The one human gene that each mouse gene serves as.
-
-    A gene of the same name comes first, then Ensembl's confident orthologues, then its others.
-    Only the best pairs of each gene count, and a mouse gene that still has several has none.
-    """
-    human = _table("human").to_pandas(deduplicate_objects=False)
-    in_human = human[human["former"] == 0].set_index("key")["gene"]
-    current = mouse[~mouse["former"] & ~mouse["key"].str.fullmatch(r"(LOC)?\d+")]
-    listed = {
-        "mouse": ensembl["mouse_id"].map(mouse.set_index("key")["gene"]),
-        "human": ensembl["human_id"].map(in_human),
-        "rank": np.where(ensembl["confident"] == "1", 1, 2),
-    }
-    alike = {"mouse": current["gene"], "human": current["key"].map(in_human), "rank": 0}
-    pairs = pd.concat([pd.DataFrame(alike), pd.DataFrame(listed)], ignore_index=True).dropna()
-    for side in ("mouse", "human"):
-        pairs = pairs[pairs["rank"] == pairs.groupby(side)["rank"].transform("min")]
-    pairs = pairs.drop_duplicates(["mouse", "human"]).drop_duplicates("mouse", keep=False)
-    return pairs.set_index("mouse")["human"]

@@ -3,8 +3,6 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,20 +11,22 @@ from nca_core.arrays import Bools, Ints
 from nca_core.checks import Check
 from nca_core.errors import InputError, Unavailable, examples
 from nca_core.genes.options import GeneIds
+from nca_core.genes.own_tables import NO_ORTHOLOGUE, annotated, counterparts
+from nca_core.genes.own_tables import Annotation as Annotation
 from nca_core.genes.recognition import Kind, bare, may_differ_in_age, recognise
-from nca_core.genes.tables import checksums, look_up, symbols
+from nca_core.genes.tables import checksums, entrez_species, has_orthologue, look_up, symbols
 from nca_core.io.catalogue import GENE_TABLES
-from nca_core.names import find_names, id_texts, name_order
+from nca_core.io.species import OTHERS, VERTEBRATES
+from nca_core.names import find_names, match_key, name_order
 
 logger = logging.getLogger(__name__)
-
-Annotation: TypeAlias = str | Path | Mapping[str, str] | pd.Series | pd.DataFrame
-"""A user's table of each id's gene: a file, a mapping, or two columns."""
 
 _PLAIN, _NUMBERS = Kind("symbol", None), Kind("entrez", None)
 
 LEAST_FOUND = 0.25
 """A smaller share of the prior's edges is a warning."""
+LEAST_CARRIED = 0.5
+"""So is a smaller share after the step to another species, which adds doubts of its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +45,21 @@ class Translation:
     tables: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each gene table that was used, by its name in sources.tsv."""
     trouble: str = ""
+    species: str | None = None
+    """That of the data, where it is stated or was recognised on the way."""
+    surviving: float | None = None
+    """The share of the prior's edges whose target has an orthologue in the data's species."""
+    foreign: bool = False
+    """Whether the prior was carried to a species other than human and mouse."""
 
     @property
     def found(self) -> Bools:
         return self.place[: len(self.targets)] >= 0
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether the check is a warning that a fit must repeat."""
+        return bool(self.trouble) or (self.foreign and not self.check().ok)
 
     def check(self) -> Check:
         """What was translated and lost, as shares of the prior's edges."""
@@ -61,23 +72,33 @@ class Translation:
             worst = np.flatnonzero(lost)[np.argsort(-self.n_edges[lost], kind="stable")]
             absent = examples(self.targets[worst].tolist(), 3)
             text += f"; {_percent(1 - share)} are lost, for want of {absent}"
-        ok = share >= LEAST_FOUND and not self.trouble
-        return Check("genes", bool(ok), f"{text}. {self.trouble}".strip())
+        if self.surviving is not None:
+            text += f". {_percent(self.surviving)} of the edges have a target in the {self.species}"
+            text += " genome at all"
+        enough = share >= (LEAST_CARRIED if self.foreign else LEAST_FOUND)
+        if not enough:
+            text += ". That is a poor share: a regulator may be missed for want of its targets"
+        return Check("genes", bool(enough and not self.trouble), f"{text}. {self.trouble}".strip())
 
     def table(self) -> pd.DataFrame:
-        """The targets that were translated or lost, with their numbers of edges and their ids."""
+        """The targets that were translated or lost, with their numbers of edges and their ids.
+
+        A translated regulator that is no target follows, with no edges.
+        """
         shown = np.flatnonzero(~(self.as_given & self.found) & (self.n_edges > 0))
         ids: dict[str, list[str]] = {}
         for name, given in zip(self.names.tolist(), self.ids.tolist(), strict=True):
             ids.setdefault(name, []).append(given)
-        names = self.names.to_numpy()
+        names, own = self.names.to_numpy(), self.place[len(self.targets) :]
+        own = np.setdiff1d(own[own >= 0], self.place[: len(self.targets)])
+        own = own[match_key(names[own]) != match_key(self.ids[own])]
+        own = own[name_order(self.names[own])]
+        places = np.append(self.place[shown], own)
         table = {
-            "target": self.targets[shown],
-            "edges": self.n_edges[shown],
-            "outcome": np.where(self.found[shown], "translated", "lost"),
-            "ids": [
-                ";".join(sorted(ids[names[at]])) if at >= 0 else "" for at in self.place[shown]
-            ],
+            "target": np.append(self.targets[shown], names[own]),
+            "edges": np.append(self.n_edges[shown], 0 * own),
+            "outcome": np.where(places >= 0, "translated", "lost"),
+            "ids": [";".join(sorted(ids[names[at]])) if at >= 0 else "" for at in places],
         }
         return pd.DataFrame(table).sort_values("edges", ascending=False, kind="stable")
 
@@ -107,9 +128,15 @@ def translate(
     own = np.arange(len(ids))
     labels, named_beside = bare(ids), False
     if annotation is not None:
-        labels = bare(_annotated(ids, annotation))
-    elif gene_names and suits_better(beside := renamed(ids, gene_names), labels, keys[linked]):
-        labels, named_beside = bare(beside), True
+        labels = annotated(ids, annotation)
+    if paired := stated.orthologues is not None:
+        spellings = [labels, *([renamed(ids, gene_names)] if gene_names else [])]
+        named = counterparts(spellings, stated.orthologues, keys[linked])
+        labels = named.where(labels != "", "")
+    elif annotation is None and gene_names:
+        beside = renamed(ids, gene_names)
+        if named_beside := suits_better(beside, labels, keys[linked]):
+            labels = bare(beside)
     if labels is not ids:
         own, labels = pd.factorize(labels)
     place = find_names(labels, keys)
@@ -120,17 +147,26 @@ def translate(
     names[place[place >= 0][::-1]] = wanted.to_numpy()[place >= 0][::-1]
     kinds, tables, trouble = (_PLAIN, _PLAIN), {}, ""
     route = "by the names beside their ids" if named_beside else "by a part of their ids"
-    route = route if annotation is None else "by the annotation"
+    route = "by the orthologues" if paired else route if annotation is None else "by the annotation"
+    foreign, surviving = paired, None
     matched = int((place[linked] >= 0).sum())
     if not as_given[linked].all():
-        if named_beside or annotation is not None:
+        shown = labels[~labels.str.endswith(NO_ORTHOLOGUE)] if paired else labels
+        if paired or (annotation is not None and gives_human_genes(labels, stated)):
+            stated = GeneIds()
+        elif named_beside or annotation is not None:
             stated = stated.model_copy(update={"id_type": None})
-        kinds = _kinds(labels, keys[linked], stated)
+        kinds = _kinds(shown, keys[linked], stated)
+        _require_kinship(kinds, matched / min(len(labels), len(linked)), shown)
     if matched < len(linked) and _needs_tables(labels, keys[linked], matched, kinds, stated):
         try:
             kinds = with_species(labels, kinds[0]), with_species(keys[linked], kinds[1])
-            if {kind.species for kind in kinds} <= set(GENE_TABLES):
-                _match_by_tables(labels, keys, wanted, kinds, names, place)
+            if (species := {kind.species for kind in kinds}) <= set(GENE_TABLES):
+                _require_kinship(kinds, 0, labels)
+                possible = _match_by_tables(labels, keys, wanted, kinds, names, place)
+                if len(species) > 1 and not paired:
+                    surviving = n_edges[possible[: len(targets)]].sum() / n_edges.sum()
+                    foreign = species != {"human", "mouse"}
                 tables = checksums(str(kinds[0].species)) | checksums(str(kinds[1].species))
                 ours = "other names" if kinds[0] == kinds[1] else "{} to {}".format(*kinds)
                 route = f"by translation from {ours}"
@@ -150,7 +186,13 @@ def translate(
         first[own] = np.arange(len(own))
         names, place = names[own], np.where(place < 0, -1, first[place])
     named = ids if (names == ids.to_numpy()).all() else pd.Index(names, dtype=object)
-    return Translation(ids, named, targets, n_edges, place, as_given, route, tables, trouble)
+    facts = route, tables, trouble, kinds[0].species, surviving, foreign
+    return Translation(ids, named, targets, n_edges, place, as_given, *facts)
+
+
+def gives_human_genes(annotated: pd.Index, stated: GeneIds) -> bool:
+    """Whether an annotation leads from another species' ids straight to human genes."""
+    return stated.species not in ("human", "mouse") and recognise(annotated).species == "human"
 
 
 def renamed(ids: pd.Index, names: Mapping[str, str]) -> pd.Index:
@@ -164,45 +206,40 @@ def suits_better(these: pd.Index, those: pd.Index, targets: pd.Index) -> bool:
     return bool(ours > theirs)
 
 
-def _annotated(ids: pd.Index, annotation: Annotation) -> pd.Index:
-    """Each id's gene, or an empty text if the annotation gives none or several."""
-    if isinstance(annotation, str | Path):
-        from nca_core.io.platform import read_platform
-
-        annotation = read_platform(annotation, None, ids)
-    if isinstance(annotation, pd.DataFrame):
-        if annotation.shape[1] not in (1, 2):
-            raise InputError(
-                "The annotation must have two columns, the id and its gene, not "
-                f"{examples(annotation.columns)}."
-            )
-        keys = annotation.index if annotation.shape[1] == 1 else annotation.iloc[:, 0]
-        annotation = annotation.iloc[:, -1].set_axis(pd.Index(keys))
-    genes = pd.Series(annotation).dropna()
-    keys = bare(pd.Index(id_texts(genes.index), dtype=object))
-    pairs = pd.DataFrame({"id": keys, "gene": id_texts(pd.Index(genes))}).drop_duplicates()
-    pairs = pairs[pairs["gene"] != ""].drop_duplicates("id", keep=False)
-    rows = find_names(pd.Index(pairs["id"]), bare(ids))
-    if (rows < 0).all():
-        raise InputError(
-            f"The annotation has none of the data's ids, such as {examples(ids, 3)}. Its own are "
-            f"{examples(keys, 3)}."
-        )
-    return pd.Index(np.append(pairs["gene"].mask(pairs["gene"].str.contains("///"), ""), "")[rows])
-
-
 def _kinds(labels: pd.Index, targets: pd.Index, stated: GeneIds) -> tuple[Kind, Kind]:
     """A short list of symbols may not show its species. The other side's ids then vouch for it."""
     ours, theirs = recognise(labels, stated), recognise(targets)
 
-    def by_case(names: pd.Index) -> Kind:
-        return Kind("symbol", "human" if np.mean(names.str.isupper()) > 0.5 else "mouse")
+    def beside(names: pd.Index, other: Kind) -> Kind:
+        if other.species in VERTEBRATES and np.mean(names.str.isupper()) > 0.5:
+            return Kind("symbol", "human")
+        return Kind("symbol", "mouse" if other.species == "human" else other.species)
 
     if theirs == _PLAIN and ours.species in GENE_TABLES:
-        theirs = by_case(targets) if stated.species or ours.id_type != "symbol" else theirs
-    if ours == _PLAIN and theirs.species and theirs.id_type != "symbol":
-        ours = by_case(labels)
+        theirs = beside(targets, ours) if stated.species or ours.id_type != "symbol" else theirs
+    if ours == _PLAIN and theirs.species in GENE_TABLES and theirs.id_type != "symbol":
+        ours = beside(labels, theirs)
     return ours, theirs
+
+
+def _require_kinship(kinds: tuple[Kind, Kind], share: float, labels: pd.Index) -> None:
+    """Refuse a prior of another organism. Some names always agree, and mean unrelated genes.
+
+    Of a species that we do not know, the prior may be its own: it is if most names agree.
+    """
+    ours, theirs = (kind.species for kind in kinds)
+    if not ours or not theirs or ours == theirs or {ours, theirs} <= set(VERTEBRATES):
+        return
+    known = ours in OTHERS or ours in VERTEBRATES
+    if share >= 0.5 and not known:
+        return
+    own = f"the prior `{ours}`" if ours in OTHERS and ours in GENE_TABLES else "a prior of its own"
+    raise InputError(
+        f"The data have {kinds[0]} ({examples(labels, 3)}), but the prior has {kinds[1]}, and "
+        f"nca cannot translate between the two. For this organism use {own}, or give "
+        "`orthologues`: a table of each gene and its counterpart in the prior. If the species is "
+        f"misjudged, state `species`. These are translated to each other: {', '.join(VERTEBRATES)}."
+    )
 
 
 def _needs_tables(
@@ -213,7 +250,7 @@ def _needs_tables(
         return False
     if ours != theirs:
         return True
-    if ours.id_type == "symbol":
+    if ours.id_type == "symbol" and ours.species in ("human", "mouse"):
         return bool(stated.species) or may_differ_in_age(labels, targets, matched)
     return False
 
@@ -230,10 +267,10 @@ def with_species(ids: pd.Index, kind: Kind) -> Kind:
         return kind
     # Ids of nine digits include those that were given out after the tables were made.
     older = pd.Index(numbers[numbers < 10**8].astype(str), dtype=object)
-    for species in GENE_TABLES:
+    for species in ("human", "mouse"):
         if len(older) and np.mean(look_up(older, species).gene >= 0) > 0.87:
             return Kind("entrez", species)
-    return kind
+    return Kind("entrez", entrez_species(numbers))
 
 
 def _match_by_tables(
@@ -243,19 +280,22 @@ def _match_by_tables(
     kinds: tuple[Kind, Kind],
     names: np.ndarray,
     place: Ints,
-) -> None:
+) -> Bools:
     """Fill in `names` and `place`, by resolving both sides to one symbol.
 
     A gene takes its best rows: one that matched as text, or else those under current ids, or else
-    those under synonyms. Other rows keep their ids.
+    those under synonyms. Other rows keep their ids. Returns which of the wanted names the
+    data's species has a gene for.
     """
     open_, (species, other) = np.flatnonzero(place < 0), (str(kind.species) for kind in kinds)
+    possible = np.ones(len(place), bool)
     if species == other:
         both = look_up(labels.append(keys[open_]), species)
         (gene, sought), (former, outdated) = (np.split(a, [len(labels)]) for a in both[::2])
     else:
         _, gene, former = look_up(labels, species)
         _, sought, outdated = look_up(keys[open_], other)
+        possible[open_] = has_orthologue(sought, species)
         species = "human"
     # The last place of each array below takes the -1 of an unknown gene.
     size = max(gene.max(), sought.max(initial=0)) + 2
@@ -281,3 +321,4 @@ def _match_by_tables(
     spelling[sought[order]] = wanted.to_numpy()[open_][order]
     asked = asked[rank[asked] > 0]
     names[asked] = spelling[gene[asked]]
+    return possible

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nca_core.errors import Unavailable, unknown
+from nca_core.io.species import VERTEBRATES
 from nca_core.provenance import checksum
 
 if TYPE_CHECKING:
@@ -26,12 +27,17 @@ BUNDLE = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.par
 
 SET_KINDS = ("regulator", "pathway", "gene set")
 """What the sets of a prior can be."""
+CONFIDENCE = ["confidence", "importance", "likelihood", "MI"]
+"""The headers of an edge's confidence: ours, SCENIC's, VIPER's and ARACNe's."""
 
-GENE_TABLES = {
+GENE_TABLES = dict.fromkeys(VERTEBRATES, ("vertebrate_genes", "human_genes", "orthologues")) | {
     "human": ("human_genes", "orthologues"),
     "mouse": ("mouse_genes", "human_genes", "orthologues"),
+    "yeast": ("yeast_genes",),
+    "ecoli": ("ecoli",),
 }
 """The sources that name each species' genes."""
+GENE_SOURCES = sorted({name for names in GENE_TABLES.values() for name in names})
 
 
 @cache

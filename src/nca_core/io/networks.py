@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
+from nca_core.io.catalogue import CONFIDENCE
 from nca_core.io.gene_sets import holds_gene_sets, read_gene_sets
 from nca_core.io.grid import Grid, find_grid
 from nca_core.io.matrix import read_matrix
@@ -46,7 +47,7 @@ _HEADERS = {
     "weight": ["sign", "mor", "mode_of_regulation", "weight", "weights", "regulation", "tfmode"],
 }
 _DETAILS = {
-    "confidence": ["confidence"],
+    "confidence": CONFIDENCE,
     "evidence": ["evidence"],
     "references": ["references", "pmid", "pmids", "pubmed_id"],
 }
@@ -102,6 +103,11 @@ def read_edges(
             assumed = _each(table[basis], lambda cells: cells.map(header_key) == _ASSUMED)
             weights = np.where(assumed, np.nan, weights)
         details = _details({role: table[own] for role in _DETAILS if (own := found[role])}, grid)
+        sizes = _find(grid.header, ["weight", "weights"])
+        if sizes and "weight" not in (columns or {}) and _holds_weights(table[sizes]):
+            weights, details = _with_sizes(weights, np.abs(_weights(table[sizes], grid)), details)
+        if kind := _find(grid.header, ["kind"]):
+            details["kind"] = table[kind].where(table[kind] != "").to_numpy()
     elif _is_matrix(grid):
         return _warn_of_dates(_matrix_edges(grid), grid)
     else:
@@ -115,6 +121,15 @@ def read_edges(
     if lost := (~kept).sum():
         logger.warning("%s: left out %d rows with a blank name or a weight of 0.", grid.name, lost)
     return _warn_of_dates(edges, grid)
+
+
+def _with_sizes(signs: Floats, sizes: Floats, details: Details) -> tuple[Floats, Details]:
+    """Where the signs have their own column, a column of weights gives the confidence."""
+    graded = len(np.unique(sizes[sizes > 0])) > 1
+    if not graded or "confidence" in details or (np.abs(signs[~np.isnan(signs)]) != 1).any():
+        return signs, details
+    confidence = np.where(sizes > 0, sizes, np.nan)
+    return np.where(sizes == 0, 0, signs), details | {"confidence": confidence}
 
 
 def _each(column: pd.Series, function: Callable[[pd.Series], Any]) -> np.ndarray:
@@ -152,11 +167,13 @@ def _pubmed_ids(cell: str) -> str | None:
 
 
 def _gene_set_edges(path: str | Path) -> pd.DataFrame:
-    """A set is a regulator's targets, without signs."""
+    """A set is a regulator's targets, without signs, unless most are named by several words."""
     sets = read_gene_sets(path)
     sources = np.repeat(np.array(list(sets), object), [len(genes) for genes in sets.values()])
     targets = _ids(pd.Series([gene for genes in sets.values() for gene in genes]))
-    return pd.DataFrame({"source": sources, "target": targets, "weight": np.nan})
+    edges = pd.DataFrame({"source": sources, "target": targets, "weight": np.nan})
+    worded = sum(bool(re.search(r"[ _]", name)) for name in sets)
+    return edges.assign(kind="gene set") if 2 * worded > len(sets) else edges
 
 
 def _warn_of_dates(edges: pd.DataFrame, grid: Grid) -> pd.DataFrame:

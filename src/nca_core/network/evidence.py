@@ -36,6 +36,8 @@ LAYERS = {
     "gtex": Layer("co-expression", 0.22, ranked=True),
 }
 """The sources of `integrated`. benchmarks/fit_prior_weights.py fits their weights."""
+YEAST_LAYERS = {"yeastract": Layer("YEASTRACT", 1.0), "yeast_gold": Layer("gold standard", 1.0)}
+"""The sources of `yeast`. Each has the same say on a regulator: these were not fitted."""
 PAPER_POWER = 0.7
 LEADING_RANKS = 50
 """In a ranked list, the squared confidence has fallen to a half after this many targets."""

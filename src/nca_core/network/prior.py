@@ -7,7 +7,7 @@ import pandas as pd
 
 from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError, examples
-from nca_core.io.catalogue import SET_KINDS
+from nca_core.io.catalogue import CONFIDENCE, SET_KINDS
 from nca_core.names import id_texts, match_key, natural_key
 from nca_core.network.pattern import Pattern
 
@@ -31,6 +31,8 @@ class Prior:
     """The network's `evidence` and `references`, if it has them, at `pattern.origin`."""
     kind: str = "regulator"
     """What its sets are: one of SET_KINDS. Only a regulator has a transcript of its own."""
+    name: str = ""
+    """The row of sources.tsv that it came from, if `load_prior` gave it."""
 
     def edges(self) -> pd.DataFrame:
         """source, target and weight (+1, -1 or NaN for unknown), in the pattern's order.
@@ -104,8 +106,8 @@ def _listed(network: pd.DataFrame) -> tuple[Prior, Floats | None]:
         weight = np.full(len(network), np.nan)
         if signs := [headers[name] for name in ("weight", "mor", "sign") if name in headers]:
             weight = _numbers(network.iloc[:, signs[:1]], "Weights must be numbers")[:, 0]
-        if "confidence" in headers:
-            confidence = _confidence(network.iloc[:, headers["confidence"]])
+        if grades := [headers[key] for name in CONFIDENCE if (key := name.lower()) in headers]:
+            confidence = _confidence(network.iloc[:, grades[0]])
         named = [name for name in ANNOTATIONS if name in headers]
         annotations = {name: network.iloc[:, headers[name]].to_numpy(object) for name in named}
         if "kind" in headers:
@@ -133,7 +135,8 @@ def _listed(network: pd.DataFrame) -> tuple[Prior, Floats | None]:
         gene, targets = (np.cumsum(used) - 1)[gene], targets[used]
     sign, shape = np.subtract(weight > 0, weight < 0, dtype=float), (len(targets), len(regulators))
     pattern = Pattern.from_edges(gene, regulator, sign, shape, confidence, origin)
-    prior = without_repeats(Prior(pattern, targets, regulators, annotations, kind))
+    origin_name = str(network.attrs.get("source", ""))
+    prior = without_repeats(Prior(pattern, targets, regulators, annotations, kind, origin_name))
     if not ((sizes := np.abs(weight)) != 1)[sign != 0].any():
         return prior, None
     if np.isinf(sizes).any():

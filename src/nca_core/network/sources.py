@@ -14,7 +14,14 @@ from nca_core.errors import InputError, naming, unknown
 from nca_core.genes.tables import look_up, reading, symbols
 from nca_core.io.catalogue import catalogue, derived, fetch, network_names, parts_of
 from nca_core.io.networks import read_edges
-from nca_core.network.evidence import LAYERS, integrate, reference_confidence
+from nca_core.io.tables import read_table
+from nca_core.network.evidence import (
+    LAYERS,
+    YEAST_LAYERS,
+    integrate,
+    merge_priors,
+    reference_confidence,
+)
 from nca_core.network.prior import tidy_network
 from nca_core.provenance import checksum
 
@@ -23,11 +30,23 @@ logger = logging.getLogger(__name__)
 Files = Mapping[str, str | Path]
 """The paths of sources, by name."""
 
+NAMESAKES = {
+    "TTF1": "NKX2-1",
+    "SF1": "NR5A1",
+    "TCF4": "TCF7L2",
+    "TCF3": "TCF7L1",
+    "NRF1": "NFE2L1",
+    "HLF": "EPAS1",
+}
+"""Symbols that papers also use for another regulator, so that text mining lists edges for both."""
+_NO_REGULATORS = ["TTF1"]
+"""It ends the transcription of ribosomal RNA, so none of its listed targets is its own."""
+
 
 def read_network(
     path: str | Path, sheet: str | None = None, columns: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
-    """Read a prior as source, target and weight (+1, -1, or NaN for an unknown sign).
+    """Read a prior as source, target and weight (signed, or NaN for an unknown sign).
 
     The file's confidence, evidence and references follow, if it has them. The layout is recognised
     from the content. `columns` maps our columns to the file's own headers, where those are unusual.
@@ -88,13 +107,19 @@ def source_network(name: str, files: Files) -> pd.DataFrame:
     def build() -> pa.Table:
         if name == "integrated":
             network = integrate(layers(files))
+        elif name == "yeast":
+            network = yeast(files)
         else:
             network = graded(source_edges(name, files[name]))
         if "confidence" not in network:
             network.insert(3, "confidence", 1.0)
         return pa.Table.from_pandas(network, preserve_index=False)
 
-    return derived(name, [library_digest(Path(__file__)), *checksums.values()], build).to_pandas()
+    network = derived(
+        name, [library_digest(Path(__file__)), *checksums.values()], build
+    ).to_pandas()
+    network.attrs["source"] = name
+    return network
 
 
 def state_terms(name: str, checksums: Mapping[str, str]) -> None:
@@ -131,15 +156,63 @@ def layers(files: Files | None = None) -> dict[str, pd.DataFrame]:
     return tables
 
 
+def yeast(files: Files) -> pd.DataFrame:
+    """Both sources under standard names. An edge that they share counts more, and has a sign."""
+    with reading(files):
+        parts = {}
+        for name, layer in YEAST_LAYERS.items():
+            edges = read_edges(files[name]).dropna(subset="target")
+            ends = {end: _current(edges[end], "yeast") for end in ("source", "target")}
+            parts[layer.evidence] = edges.assign(**ends)
+    return merge_priors(parts, {layer.evidence: layer.weight for layer in YEAST_LAYERS.values()})
+
+
+def _ecoli(path: str | Path) -> pd.DataFrame:
+    """The file names some genes in two ways, and grades its evidence from 0 to 2."""
+    table = read_table(path)
+    if missing := {"regulator", "gene_id", "effect", "evidence", "source"} - set(table):
+        raise InputError(f"{path} is not laid out as the source ecoli is: it lacks {min(missing)}.")
+    with reading({"ecoli": path}):
+        targets = _current(table["gene_id"], "ecoli")
+    return pd.DataFrame(
+        {
+            "source": table["regulator"],
+            "target": targets,
+            "weight": table["effect"].map({"+": 1.0, "-": -1.0}),
+            "confidence": 1 + pd.to_numeric(table["evidence"], errors="coerce").fillna(0),
+            "evidence": table["source"],
+        }
+    )
+
+
+def _current(names: pd.Series, species: str) -> np.ndarray:
+    codes, distinct = pd.factorize(names)
+    gene = look_up(distinct, species).gene
+    return np.where(gene < 0, distinct, symbols(gene, species))[codes]
+
+
 def source_edges(name: str, path: str | Path) -> pd.DataFrame:
-    row, edges = catalogue()[name], read_edges(path)
+    """The edges of a source with one file, with the repairs that it is known to need."""
+    row, edges = catalogue()[name], _ecoli(path) if name == "ecoli" else read_edges(path)
     if name == "hallmark":
         edges["source"] = edges["source"].str.removeprefix("HALLMARK_")
+    elif name in ("collectri", "trrust"):
+        edges = _without_namesakes(edges)
     elif name in LAYERS and row["file"].endswith(".gmt"):
         # ChEA3 names a set after its regulator and its experiment: VDR_24763502_CHIPSEQ_THP1.
         codes, sets = pd.factorize(edges["source"])
         edges["source"] = sets.str.split("_").str[0].take(codes)
     return edges.assign(kind=row["sets"] or "regulator")
+
+
+def _without_namesakes(edges: pd.DataFrame) -> pd.DataFrame:
+    """Give an edge to the regulator that its paper meant, whose own sign for it stands."""
+    for name, meant in NAMESAKES.items():
+        listed = edges["source"] == name
+        both = listed & edges["target"].isin(edges["target"][edges["source"] == meant])
+        edges.loc[both, "weight"] = np.nan
+        edges.loc[listed if name in _NO_REGULATORS else both, "source"] = meant
+    return edges
 
 
 def _known(name: str) -> str:

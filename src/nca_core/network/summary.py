@@ -5,7 +5,7 @@ import pandas as pd
 
 from nca_core.errors import examples
 from nca_core.names import spreadsheet_dates
-from nca_core.network.prior import encode_ids
+from nca_core.network.prior import encode_ids, set_kind
 
 
 def summarise_prior(listed: pd.DataFrame, network: pd.DataFrame) -> pd.DataFrame:
@@ -20,6 +20,7 @@ def summarise_prior(listed: pd.DataFrame, network: pd.DataFrame) -> pd.DataFrame
     edges = network.dropna(subset="target")
     idle = network.loc[network["target"].isna(), "source"]
     dates = spreadsheet_dates([*sources, *targets])
+    sets = f"{set_kind(network['kind'])}s" if "kind" in network else "regulators"
     rows = [
         ("edges listed", len(listed), []),
         ("left out: no regulator or no target", len(listed) - len(named), []),
@@ -30,8 +31,8 @@ def summarise_prior(listed: pd.DataFrame, network: pd.DataFrame) -> pd.DataFrame
         ("repressing", (edges["weight"] < 0).sum(), []),
         ("of unknown sign", edges["weight"].isna().sum(), []),
         ("of unknown sign because both are listed", len(conflicts), conflicts),
-        ("regulators", network["source"].nunique(), []),
-        ("regulators without an edge", len(idle), idle),
+        (sets, network["source"].nunique(), []),
+        (f"{sets} without an edge", len(idle), idle),
         ("targets", edges["target"].nunique(), []),
         ("names that look like spreadsheet dates", len(dates), dates),
     ]

@@ -41,4 +41,7 @@ def tidy_prior(settings: PriorSource, files: Mapping[str, str]) -> dict[str, pd.
             listed = read_edges(path, settings.worksheet, columns)
         with naming(path):
             network = graded(listed)
+    if settings.kind:
+        network = network.drop(columns="kind", errors="ignore")
+        network = network if settings.kind == "regulator" else network.assign(kind=settings.kind)
     return {"network": network, "summary": summarise_prior(listed, network)}

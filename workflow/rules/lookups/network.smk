@@ -3,7 +3,8 @@
 import os
 
 from nca_core.config.priors import check_merges
-from nca_core.io.catalogue import GENE_TABLES, parts_of
+from nca_core.io.catalogue import GENE_SOURCES, GENE_TABLES, parts_of
+from nca_core.io.species import VERTEBRATES
 
 with refusing_bad_config():
     check_merges(CONFIG.priors)
@@ -32,13 +33,19 @@ def prior_origins(wildcards):
 
 
 def gene_tables(dataset):
-    """The gene tables that are inputs of a dataset's jobs: its stated species', and the user's own."""
-    stated = GENE_TABLES.get(CONFIG.datasets[dataset].species, ())
-    return {
-        name: source_file(name)
-        for name in GENE_TABLES["mouse"]
-        if name in stated or name in CONFIG.sources
-    }
+    """The gene tables that are inputs of a dataset's jobs.
+
+    They are its stated vertebrate's, the user's own, and that of a microbe whose prior is named.
+    """
+    settings = CONFIG.datasets[dataset]
+    needed = set(CONFIG.sources)
+    if settings.species in VERTEBRATES and not settings.orthologues:
+        needed.update(GENE_TABLES[settings.species])
+    for prior in CONFIG.priors.values():
+        for name in set(prior.merge or ()) - set(CONFIG.priors) or [prior.source]:
+            needed.update(() if name in VERTEBRATES else GENE_TABLES.get(name, ()))
+    own = {"own_orthologues": settings.orthologues} if settings.orthologues else {}
+    return {name: source_file(name) for name in GENE_SOURCES if name in needed} | own
 
 
 def naming_files(dataset):
