@@ -30,14 +30,13 @@ def find_names(ids: pd.Index, names: pd.Index) -> Ints:
     """Each name's place among distinct ids, or -1. The exact spelling comes before another case."""
     places = ids.get_indexer(names)
     if len(inexact := np.flatnonzero(places < 0)):
-        keys, spelled = match_key(ids), np.arange(len(ids))
-        if keys.has_duplicates:
+        keys, sought = match_key(ids), match_key(names[inexact])
+        spelled = np.flatnonzero(keys.isin(sought))
+        if keys[spelled].has_duplicates:
             # Among ids that differ only by case, the choice must not depend on their order.
-            twins = keys.duplicated(keep=False)
-            spelled = np.append(spelled[~twins], spelled[twins][name_order(ids[twins])])
+            spelled = spelled[name_order(ids[spelled])]
             spelled = spelled[~keys[spelled].duplicated()]
-            keys = keys[spelled]
-        places[inexact] = np.append(spelled, -1)[keys.get_indexer(match_key(names[inexact]))]
+        places[inexact] = np.append(spelled, -1)[keys[spelled].get_indexer(sought)]
     return places
 
 
@@ -56,6 +55,13 @@ def natural_key(name: str) -> list[str | int]:
     """A sort key that ignores case and puts E2F2 before E2F10."""
     pieces = re.split(r"([0-9]{1,18})", name.casefold())
     return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+
+
+def natural_keys(folded: list[str]) -> list[str]:
+    """Texts that sort as `natural_key` does, for many case-folded names at once."""
+    pieces = re.split(r"([0-9]{1,18})", "A".join(folded))  # No folded name has a capital.
+    pieces[1::2] = ["\0" + number.zfill(18) for number in pieces[1::2]]
+    return "".join(pieces).split("A")
 
 
 def spreadsheet_dates(ids: Iterable[object]) -> list[str]:

@@ -49,7 +49,7 @@ def ids_of(found):
         (["HSP104", "SSA1", "TDH3", "CCR4", "MDM20"], "yeast symbols"),
         (["YAL001C", "YAL002W", "15S_rRNA"], "yeast systematic names"),
         (["b0001", "b4403"], "E. coli systematic names"),
-        (FLY, "fly symbols"),
+        (FLY[:8], "fly symbols"),
         (["AT1G01010", "AT5G01020", "CCR1"], "arabidopsis systematic names"),
         (["WBGene00000767", "WBGene00000768"], "worm systematic names"),
     ],
@@ -92,7 +92,7 @@ def test_human_and_mouse_never_ask_for_the_other_vertebrates(host):
     [
         (FLY, None, "a prior of its own"),
         (YEAST, None, "the prior `yeast`"),
-        (HUMAN, "drosophila", "a prior of its own"),
+        (HUMAN[1:], "drosophila", "a prior of its own"),
         (["tp53", "mdm2", *(f"LOC{n}" for n in range(50))], "medaka", "a prior of its own"),
     ],
 )

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from nca_core import InputError
-from nca_core.network.prior import tidy_network
+from nca_core.names import natural_key
+from nca_core.network.prior import encode_ids, tidy_network
 
 
 def edges(*rows):
@@ -38,6 +39,16 @@ def test_a_regulator_without_edges_survives_tidying_twice():
 def test_numeric_ids_become_text_and_regulators_sort_naturally():
     network = pd.DataFrame({"Source": ["E2F10", "E2F2"], "TARGET": [7157.0, 1.0]})
     assert as_rows(tidy_network(network)) == [["E2F2", "1", 0], ["E2F10", "7157", 0]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ids_are_numbered_as_a_plain_sort_would(seed):
+    rng = np.random.default_rng(seed)
+    ids = ["".join(rng.choice(list("aAb-019 "), rng.integers(5))) for _ in range(300)]
+    numbers, labels = encode_ids(pd.Index(ids), natural=True)
+    keys = sorted(sorted({name.strip().lower() for name in ids} - {""}), key=natural_key)
+    assert labels.tolist() == [min(n.strip() for n in ids if n.strip().lower() == k) for k in keys]
+    assert [[*keys, ""][at] for at in numbers] == [name.strip().lower() for name in ids]
 
 
 @pytest.mark.parametrize(

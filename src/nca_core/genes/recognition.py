@@ -41,7 +41,7 @@ _NOUNS = {
     "entrez": "Entrez ids",
     "systematic": "systematic names",
 }
-_VOTERS = 1000
+_VOTERS = 500
 """What most ids are like is read from at most this many, evenly spread."""
 # Renamed genes that most studies measure and most priors name, from 2008 to 2022.
 _RENAMED = """
@@ -93,7 +93,7 @@ def recognise(ids: pd.Index, stated: GeneIds | None = None) -> Kind:
 
 def _vertebrate(symbols: pd.Index, some: list[str]) -> str | None:
     """Other vertebrates' symbols in capitals are given after the human genes, and pass for them."""
-    text, half = "\n".join(["", *symbols.tolist(), ""]), len(some) / 2
+    text, half = "\n{}\n".format("\n".join(symbols.tolist())), len(some) / 2
     upper, enough = text.upper(), 1 if len(symbols) < 200 else 2
     if not _occurs(_MAMMALIAN, upper, enough):
         return None

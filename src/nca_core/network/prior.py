@@ -8,7 +8,7 @@ import pandas as pd
 from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError, examples
 from nca_core.io.catalogue import CONFIDENCE, SET_KINDS
-from nca_core.names import id_texts, match_key, natural_key
+from nca_core.names import id_texts, match_key, natural_keys
 from nca_core.network.pattern import Pattern
 
 GRADES = {"a": 1.0, "b": 0.7, "c": 0.5, "d": 0.35, "e": 0.25}
@@ -181,14 +181,20 @@ def _numbers(table: pd.DataFrame, rule: str) -> Floats:
 def encode_ids(ids: pd.Series | pd.Index, natural: bool = False) -> tuple[Ints, pd.Index]:
     """Number the ids in an order that the input's order does not affect. A blank id gets -1."""
     codes, distinct = pd.factorize(ids)
-    spellings = id_texts(distinct)
-    keys = match_key(spellings).tolist()
-    label = {key: name for name, key in sorted(zip(spellings, keys, strict=True), reverse=True)}
-    label.pop("", None)
-    ordered = sorted(sorted(label), key=natural_key) if natural else sorted(label)
-    number = {key: place for place, key in enumerate(ordered)}
-    numbers = np.array([*(number.get(key, -1) for key in keys), -1], np.int64)
-    return numbers[codes], pd.Index([label[key] for key in ordered], dtype=object)
+    spellings = np.array(id_texts(distinct), object)
+    same, folded = pd.factorize(match_key(spellings.tolist()))
+    keys, labels = folded.tolist(), spellings
+    if len(keys) < len(spellings):
+        # Of several spellings, the first in order is written last, and so stays.
+        last, labels = np.argsort(spellings)[::-1], spellings[: len(keys)].copy()
+        labels[same[last]] = spellings[last]
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    if natural:
+        order.sort(key=natural_keys(keys).__getitem__)
+    kept = np.array(order[1:] if order and not keys[order[0]] else order, np.int64)
+    numbers = np.full(len(keys), -1)
+    numbers[kept] = np.arange(len(kept))
+    return np.append(numbers[same], -1)[codes], pd.Index(labels[kept], dtype=object)
 
 
 def _confidence(column: pd.Series) -> Floats:
