@@ -21,6 +21,8 @@ from nca_core.names import find_names, match_key, name_order
 
 logger = logging.getLogger(__name__)
 
+_annotated = annotated  # Until expression.source takes it from own_tables.
+
 _PLAIN, _NUMBERS = Kind("symbol", None), Kind("entrez", None)
 
 LEAST_FOUND = 0.25
