@@ -152,6 +152,12 @@ def test_another_column_holds_the_genes(tmp_path, columns, genes):
     assert list(table.index) == next(iter(columns.values()))
 
 
+def test_a_doubtful_column_does_not_rename_genes(tmp_path):
+    table = read(tmp_path, {"id": ENSEMBL, "alias_symbol": SYMBOLS})
+    assert "gene_names" not in table.attrs
+    assert gene_level(table) is table
+
+
 def test_symbols_stay_beside_the_genes_ids(tmp_path):
     table = gene_level(read(tmp_path, {"tx": REFSEQ, "gene_id": ENSEMBL, "gene_name": SYMBOLS}))
     assert table.attrs["gene_names"] == dict(zip(ENSEMBL, SYMBOLS, strict=True))

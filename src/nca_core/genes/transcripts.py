@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from nca_core.io.tables import read_table
 from nca_core.io.text import header_key, is_transcript_header
 from nca_core.provenance import checksum
 
-GeneMap = str | Path | pd.DataFrame | pd.Series | Mapping[str, str]
+GeneMap: TypeAlias = str | Path | pd.DataFrame | pd.Series | Mapping[str, str]
 
 _SOURCES = {"human_transcripts": r"ENST\d{11}", "mouse_transcripts": r"ENSMUST\d{11}"}
 _TRANSCRIPT = r"^(ENS[A-Z]*T\d{11}|[NX][MR]_\d+|FBtr\d+|uc\d{3}[a-z]{3}\.\d)"

@@ -144,7 +144,7 @@ def _join_samples(
     limits.MATRIX_CELLS.check(len(genes) * len(files), f"The table of {len(files):,} files")
 
     def summed(amounts: Floats) -> Floats:
-        return np.bincount(gene_of, amounts, len(genes) + 1)[:-1]
+        return np.bincount(gene_of, amounts, len(genes) + 1)[:-1].astype(float, copy=False)
 
     values, reads, lost = np.empty((len(files), len(genes))), np.empty(len(files)), 0.0
     typical = _MeanLength(len(genes))

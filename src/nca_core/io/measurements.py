@@ -25,14 +25,13 @@ _GROUPS = {"cluster", "clusterid", "group", "celltype", "contrast", "comparison"
 _GENES = ("gene", "names", "feature")
 # Only single-cell tools write these, and their groups are always comparisons.
 _MARKER_TERMS = {"pct1", "pvalsadj", "logfoldchanges"}
-# Headings, the best first, and the form of the values.
-_GENE_COLUMNS = {
-    "gene_names": (
-        [".*symbols?", ".*genenames?", "featurename", "(pg)?genes?", "name"],
-        r"^[A-Z][A-Za-z]{1,7}(\d{1,3}([A-Za-z]\d{0,2})?)?$",
-    ),
-    "gene_ids": ([".*gene(stable)?ids?", "entrez(gene)?(id)?"], r"^ENS[A-Z]*G\d{11}"),
-}
+# Headings, the best first.
+_NAMES = ["genesymbol", "symbol", "hgncsymbol", "mgisymbol", "genename", "externalgenename"]
+_NAMES += ["featurename", "gene", "name"]
+_GENE_IDS = [".*gene(stable)?ids?", "entrez(gene)?(id)?"]
+_LOOSE_NAMES = [".*genenames?", ".*symbols?", "(pg)?genes"]
+_ENSEMBL = r"^ENS[A-Z]*G\d{11}"
+_SYMBOL = r"^[A-Z][A-Za-z]{1,7}(\d{1,3}([A-Za-z]\d{0,2})?)?$"
 _NO_NAME = ("", "NA", "-")
 _FEATURECOUNTS = ["geneid", "chr", "start", "end", "strand", "length"]
 # Samples agree in their ranking of genes by more than this, and lengths or GC content by less.
@@ -226,17 +225,18 @@ def _gene_columns(columns: Columns, keys: list[str]) -> dict[str, int]:
             words[at] = cells
     # GCT's place for symbols.
     keys = ["name" if columns.grid.annotations and key == "description" else key for key in keys]
-    found: dict[str, int] = {}
-    for role, (headings, form) in _GENE_COLUMNS.items():
+
+    def best(headings: list[str], form: str | None = None) -> int | None:
         named = (at for it in headings for at in words if re.fullmatch(it, keys[at]))
-        formed = (
-            at
-            for at, cells in words.items()
-            if _mostly(cells, form) and len(cells) > 20 and len(cells.unique()) > len(cells) / 4
-        )
-        if (at := next(chain(named, formed), None)) is not None:
-            found[role] = at
-    return found
+        varied = {at: it for at, it in words.items() if len(it.unique()) > max(10, len(it) / 4)}
+        formed = (at for at, cells in varied.items() if form and _mostly(cells, form))
+        return next(chain(named, formed), None)
+
+    names, ids = best(_NAMES), best(_GENE_IDS, _ENSEMBL)
+    if names is None and ids is None:
+        # These may be aliases or orthologues, so they serve only where the ids are no genes.
+        ids = best(_LOOSE_NAMES, _SYMBOL)
+    return {role: at for role, at in (("gene_names", names), ("gene_ids", ids)) if at is not None}
 
 
 def _mostly(cells: pa.Array, pattern: str) -> bool:
