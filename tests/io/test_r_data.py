@@ -121,6 +121,7 @@ def test_strings_across_blocks(monkeypatch):
     ("data", "message"),
     [
         ((FILES / "nameless.rds").read_bytes(), "does not name its genes"),
+        (content("seurat4.rda"), "holds single cells"),
         ((FILES / "ascii.rds").read_bytes(), "text form"),
         ((FILES / "matrix.rds").read_bytes()[:-4], "cut off or damaged"),
         ((FILES / "matrix.rds").read_bytes()[:-8] + bytes(8), "cut off or damaged"),
@@ -131,7 +132,7 @@ def test_strings_across_blocks(monkeypatch):
         (HEADER + struct.pack(">ii", 19, 1) * 5000, "nested too deeply"),
         (HEADER + struct.pack(">iid", 14, 1, 1), "holds .vector"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_refusals_name_the_file_and_the_cause(saved, data, message):
     with pytest.raises(InputError, match=rf"bad\.rds.*{message}"):

@@ -23,7 +23,7 @@ _R_START = re.compile(rb"RD[ABX][23]\n|X\n\0\0\0[\x02\x03]|A\r?\n[23]\r?\n\d{6}\
 _R_CELLS = re.compile(
     rb"(RDX.\n)?X\n.{12}(\0\0\0.[^\0]+)?(\0\0\x04\x02\0\0\0\x01.{8}[^\0]+)?"
     rb"\0\x01\x03\x19\0\0\x04\x02\0\0\0\x01.{8}"
-    rb"(int_elementMetadata|assays\0\0.\x13|[ip]\0\0\0[\r\xee])",
+    rb"(int_(metadata|elementMetadata|colData)|assays\0\0.\x13|[ip]\0\0\0[\r\xee])",
     re.DOTALL,
 )
 _MATRIX = re.compile(r"(.*?)(matrix)?\.mtx(\.gz)?", re.IGNORECASE)

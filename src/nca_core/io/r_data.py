@@ -16,7 +16,7 @@ from nca_core.io.h5ad import Cells, Matrix, cells_of
 from nca_core.io.matrix import tidy
 from nca_core.io.measurements import GeneNames
 from nca_core.io.r_format import RObject
-from nca_core.io.r_objects import Experiment, is_matrix, is_study, is_table, r_object
+from nca_core.io.r_objects import Experiment, is_matrix, is_study, is_table, kind_of, r_object
 from nca_core.io.tables import parse_expression
 
 __all__ = ["OwnSamples", "is_r_file", "read_r_cells", "read_r_expression", "read_r_table"]
@@ -57,6 +57,11 @@ def read_r_expression(
     """
     wanted = "matrix, data frame or study (such as a SummarizedExperiment)"
     with r_object(path, name, wanted, is_study, is_matrix, _is_results) as found:
+        if found.attributes.keys() & {"meta.data", "int_colData"}:
+            raise InputError(
+                f"it holds single cells (a {kind_of(found)}), which are no table of samples. They "
+                "are read from a file of their own: in R, use saveRDS(x, file)."
+            )
         if is_study(found) or is_matrix(found):
             if statistic is not None:
                 raise InputError(f"it is no table of test results, so it has no {statistic!r}.")
