@@ -74,3 +74,16 @@ def test_freshly_compiled_kernels_give_the_numbers_of_cached_ones(tmp_path):
     )
     assert any(tmp_path.rglob("*.nbc"))
     assert fresh == cached
+
+
+def test_a_default_fit_that_keeps_the_priors_strengths_needs_no_compiler():
+    script = """
+import sys, numpy as np, pandas as pd, nca_core
+rng = np.random.default_rng(0)
+genes = [f"G{number}" for number in range(300)]
+network = pd.DataFrame({"source": rng.choice(list("ABCDEF"), 300), "target": genes})
+fit = nca_core.fit(pd.DataFrame(rng.normal(size=(300, 8)), genes), network)
+assert fit.settings["trust"] == 0 and fit.regulators["identifiable"].all()
+assert "numba" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -4,6 +4,7 @@ import pytest
 from networks import TOY_2, labelled, random_pattern
 
 import nca_core
+from nca_core.network import matching
 from nca_core.network.criteria import check_criteria
 from nca_core.network.pattern import Pattern
 from nca_core.network.sources import read_network
@@ -28,7 +29,9 @@ def numerically_compliant(matrix, n_samples, rng):
 
 
 @pytest.mark.slow
-def test_criteria_agree_with_numeric_ranks():
+@pytest.mark.parametrize("allowance", [0, np.inf], ids=["compiled", "interpreted"])
+def test_criteria_agree_with_numeric_ranks(allowance, monkeypatch):
+    monkeypatch.setattr(matching, "_edges_to_interpret", allowance)
     rng = np.random.default_rng(0)
     compliant = 0
     for _ in range(3000):

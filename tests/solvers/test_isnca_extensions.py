@@ -6,12 +6,12 @@ import pytest
 
 import nca_core
 from nca_core.config.settings import load_config
-from nca_core.network.criteria import check_criteria
+from nca_core.network.criteria import check_criteria, leaves
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import isnca
 from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.options import IsncaOptions
-from nca_core.solvers.parts import divide_recursively, leaves
+from nca_core.solvers.parts import divide_recursively
 from nca_core.solvers.simultaneous import consensus
 from nca_core.studies.isnca_paper.runs import AS_PUBLISHED, run_published
 from nca_core.studies.isnca_paper.toy import COMPLIANT, EXAMPLE_1

@@ -68,6 +68,7 @@ def config(tmp_path, monkeypatch):
         for name in ("NCA_GEO_URL", "NCA_SOURCES_URL"):
             monkeypatch.setenv(name, f"http://127.0.0.1:{server.server_port}")
         monkeypatch.delenv("NCA_MIRROR", raising=False)
+        monkeypatch.delenv("NCA_OFFLINE")
         yield given
         server.shutdown()
 

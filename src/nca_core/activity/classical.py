@@ -13,12 +13,11 @@ from nca_core.arrays import Floats, Ints
 from nca_core.errors import InputError, examples
 from nca_core.names import match_key, name_order
 from nca_core.network.check import check_prior
-from nca_core.network.criteria import check_criteria
+from nca_core.network.criteria import Division, check_criteria, leaves
 from nca_core.network.pattern import Pattern
 from nca_core.network.prior import Prior
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.options import Interval, IsncaOptions, is_divided
-from nca_core.solvers.parts import Division, leaves
 from nca_core.solvers.solution import Progress, Solution
 from nca_core.solvers.threads import one_blas_thread
 

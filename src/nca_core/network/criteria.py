@@ -7,13 +7,17 @@
 """
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from nca_core.arrays import Bools, Ints
 from nca_core.errors import require_number
-from nca_core.network.matching import NOBODY, fill_part, make_matching, rank_faults
+from nca_core.network.matching import NOBODY, fill_part, find_faults, kernel, make_matching
 from nca_core.network.pattern import Pattern
+
+Division: TypeAlias = "list[Ints | Division]"
+"""Each member is a part's regulators, in ascending order, or a division of that part."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Criteria:
 
 def check_criteria(pattern: Pattern, n_samples: int, subspace: bool = False) -> Criteria:
     require_number("The number of samples", n_samples, 1, whole=True)
-    dependent, hides_others, hidden_by = rank_faults(make_matching(pattern, everyone=True))
+    dependent, hides_others, hidden_by = find_faults(pattern)
     if subspace:
         crowded = np.full(pattern.n_regulators, pattern.n_regulators > n_samples)
     else:
@@ -80,6 +84,13 @@ def divide(pattern: Pattern, n_samples: int, subspace: bool = False) -> list[Int
     parts = []
     while len(waiting):
         empty = make_matching(pattern, everyone=False)
-        parts.append(np.sort(fill_part(empty, waiting, n_samples, most)))
+        parts.append(np.sort(kernel(fill_part)(empty, waiting, n_samples, most)))
         waiting = waiting[~np.isin(waiting, parts[-1])]
     return parts
+
+
+def leaves(member: "Ints | Division") -> list[Ints]:
+    """The parts that are divided no further."""
+    if isinstance(member, np.ndarray):
+        return [member]
+    return [leaf for inner in member for leaf in leaves(inner)]

@@ -3,17 +3,23 @@
 A set of columns has full rank for almost all strengths if and only if each regulator can be matched
 to a target of its own. The criteria ask this of thousands of nearly equal networks, so one matching
 is kept and repaired.
+
+Numba can compile these functions, and `kernel` has it do so. A default fit tests just one network,
+which takes the interpreter less time than it takes to load Numba, let alone to compile.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nca_core.arrays import Bools, Ints
-from nca_core.compiled import compiled
 from nca_core.network.pattern import Pattern
 
 NOBODY = -1
+_edges_to_interpret = 250_000
+"""What is left of this process's allowance, which costs about as much as loading the kernel."""
 
 
 class Matching(NamedTuple):
@@ -48,7 +54,34 @@ def make_matching(pattern: Pattern, everyone: bool) -> Matching:
     )
 
 
-@compiled
+def find_faults(pattern: Pattern) -> tuple[Bools, Bools, Ints]:
+    """`rank_faults`, interpreted until that has cost enough to be worth compiling."""
+    global _edges_to_interpret
+    _edges_to_interpret -= pattern.n_edges + 20 * pattern.n_regulators
+    matching = make_matching(pattern, everyone=True)
+    if _edges_to_interpret < 0:
+        return kernel(rank_faults)(matching)
+    as_lists = (array.tolist() for array in matching[:-1])
+    return rank_faults(Matching._make([*as_lists, matching.dependent]))
+
+
+@cache
+def kernel(function: Callable[..., Any]) -> Any:
+    """A function of this module, compiled."""
+    from nca_core.compiled import compiled
+
+    _share_helpers()
+    return compiled(function)
+
+
+@cache
+def _share_helpers() -> None:
+    from numba.extending import register_jitable
+
+    for helper in (rank_deficit, _dismiss):
+        register_jitable(helper)
+
+
 def rank_deficit(matching: Matching, removed: int) -> int:
     """How far the members fall short of full rank without regulator `removed` and its targets.
 
@@ -97,7 +130,6 @@ def rank_deficit(matching: Matching, removed: int) -> int:
     return deficit
 
 
-@compiled
 def rank_faults(matching: Matching) -> tuple[Bools, Bools, Ints]:
     """Who is dependent, whose removal costs the rest rank, and by whose removal each loses it."""
     dependent, count = matching.dependent, len(matching.dependent)
@@ -108,13 +140,12 @@ def rank_faults(matching: Matching) -> tuple[Bools, Bools, Ints]:
         dependent[:] = False
         if rank_deficit(matching, removed):
             breaks[removed] = True
-            for regulator in range(count):
-                if dependent[regulator] and hidden_by[regulator] == NOBODY:
+            for regulator in np.nonzero(dependent)[0]:
+                if hidden_by[regulator] == NOBODY:
                     hidden_by[regulator] = removed
     return dependent_in_whole, breaks, hidden_by
 
 
-@compiled
 def fill_part(matching: Matching, candidates: Ints, per_gene: int, most: int) -> Ints:
     """Take into an empty matching, in order, each candidate that leaves it compliant.
 
@@ -146,7 +177,6 @@ def fill_part(matching: Matching, candidates: Ints, per_gene: int, most: int) ->
     return members[:size]
 
 
-@compiled
 def _dismiss(matching: Matching, regulator: int) -> None:
     start, targets, owner, waiting, counters, _, _, _ = matching
     for e in range(start[regulator], start[regulator + 1]):

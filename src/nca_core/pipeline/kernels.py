@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nca_core.activity.fit import fit
+from nca_core.network.matching import kernel, make_matching, rank_faults
 from nca_core.studies.planted import Planting, plant
 
 
@@ -21,6 +22,7 @@ def compile_kernels() -> None:
         fit(expression, network, method)
     # With fewer samples than regulators, the network is divided, and its Jacobian tested.
     _ = fit(expression.iloc[:, :2], network, "isnca").regulators
+    kernel(rank_faults)(make_matching(pattern, everyone=True))
 
 
 if __name__ == "__main__":

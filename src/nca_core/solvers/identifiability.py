@@ -12,8 +12,9 @@ from scipy.linalg.lapack import dpstrf
 
 from nca_core.arrays import Bools, Floats, Ints
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.second_order import MOST_UNKNOWNS, reduced_hessian
 
+MOST_UNKNOWNS = 2500
+"""The most activities for which the reduced Hessian is ever formed; its use is cubic in them."""
 FEW_SAMPLES = 4
 
 
@@ -99,6 +100,8 @@ def _fewer_suffice(pattern: Pattern, n_samples: int, unsettled: Bools) -> bool:
 
 def _moved(pattern: Pattern, n_samples: int, unsettled: Bools) -> Bools:
     """The unsettled regulators that the Jacobian's null space moves other than by scale."""
+    from nca_core.solvers.second_order import reduced_hessian
+
     rng = np.random.default_rng(0)
     strengths = rng.uniform(0.5, 1.5, pattern.n_edges) * rng.choice([-1, 1], pattern.n_edges)
     activities = rng.standard_normal((pattern.n_regulators, n_samples))

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from nca_core.arrays import Floats, Ints
-from nca_core.network.criteria import divide
+from nca_core.network.criteria import Division, divide, leaves
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel
 from nca_core.solvers.alternating import minimise
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.objective import Loss, Observed, make_loss, observe
 from nca_core.solvers.options import IsncaOptions, is_divided
-from nca_core.solvers.parts import Division, Part, divide_recursively, leaves, make_part
+from nca_core.solvers.parts import Part, divide_recursively, make_part
 from nca_core.solvers.penalties import (
     Regularisation,
     choose_regularisation,

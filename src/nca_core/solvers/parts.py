@@ -1,20 +1,16 @@
 """A part of a divided network, its place in the whole, and divisions within divisions."""
 
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
 from nca_core.arrays import Bools, Floats, Ints
 from nca_core.compiled import compiled
-from nca_core.network.criteria import divide
+from nca_core.network.criteria import Division, divide, leaves
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.lanes import LANES, load, spread, store
 from nca_core.solvers.objective import Observed, observe, padded
 from nca_core.solvers.solution import Solution
-
-Division: TypeAlias = "list[Ints | Division]"
-"""Each member is a part's regulators, in ascending order, or a division of that part."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,13 +81,6 @@ def make_part(expression: Floats, pattern: Pattern, regulators: Ints) -> Part:
     foreign = np.flatnonzero(reaches_in)
     rows = [foreign, pattern.regulator[foreign], np.searchsorted(genes, pattern.gene[foreign])]
     return Part(own, regulators, genes, edges, np.array(rows), observe(expression[genes], own))
-
-
-def leaves(member: "Ints | Division") -> list[Ints]:
-    """The parts that are divided no further."""
-    if isinstance(member, np.ndarray):
-        return [member]
-    return [leaf for inner in member for leaf in leaves(inner)]
 
 
 def regulators_of(member: "Ints | Division") -> Ints:

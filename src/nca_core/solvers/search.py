@@ -11,10 +11,11 @@ from nca_core.arrays import Floats
 from nca_core.errors import InputError
 from nca_core.network.pattern import Pattern
 from nca_core.solvers import kernel, subspace
+from nca_core.solvers.identifiability import MOST_UNKNOWNS
 from nca_core.solvers.objective import Loss, Observed, observe
 from nca_core.solvers.options import MethodOptions
 from nca_core.solvers.penalties import may_be_noiseless
-from nca_core.solvers.second_order import MOST_UNKNOWNS, levenberg_marquardt
+from nca_core.solvers.second_order import levenberg_marquardt
 from nca_core.solvers.solution import Progress, Solution
 
 STAGE = 100

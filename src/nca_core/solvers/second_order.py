@@ -14,9 +14,6 @@ from nca_core.solvers import kernel
 from nca_core.solvers.objective import Loss, Observed
 from nca_core.solvers.solution import Solution
 
-MOST_UNKNOWNS = 2500
-"""The most activities for which H is ever formed; its use is cubic in their number."""
-
 
 @compiled
 def reduced_hessian(

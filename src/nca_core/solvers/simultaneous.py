@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from nca_core.arrays import Floats, Ints
+from nca_core.network.criteria import Division
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.kernel import residual_squares
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.objective import Loss, Observed, observe
 from nca_core.solvers.options import OPEN, GncaOptions, IsncaOptions
-from nca_core.solvers.parts import Division, make_part, regulators_of, renumbered
+from nca_core.solvers.parts import make_part, regulators_of, renumbered
 from nca_core.solvers.search import Search, revisit
 from nca_core.solvers.solution import Progress, Solution
 
