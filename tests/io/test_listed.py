@@ -94,6 +94,11 @@ def test_a_sample_is_never_taken_for_the_ids(saved):
         read_expression(saved(table().to_csv(index=False)), samples=sheet(NAMES))
 
 
+def test_a_turned_table_whose_sheet_names_genes(saved):
+    knock_outs = sheet(NAMES).assign(lost=["G1", "G2", "G3", "G4"])
+    check(read_expression(saved(table().T.to_csv()), samples=knock_outs))
+
+
 def test_a_turned_table_may_end_in_its_ids(saved):
     written = table().T.assign(library=NAMES).to_csv(index=False)
     check(read_expression(saved(written), samples=sheet(NAMES)))

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from nca_core.errors import InputError, Unavailable, examples
 from nca_core.io.catalogue import derived, fetch
 from nca_core.io.formats import first_bytes
-from nca_core.io.measurements import GeneNames
+from nca_core.io.gene_columns import GeneNames, mostly
 from nca_core.io.sample_files import SampleFiles, read_sample_files
 from nca_core.io.tables import read_table
 from nca_core.io.text import header_key, is_transcript_header
@@ -65,8 +65,8 @@ def gene_level(
     among the targets in `keep` stay.
     """
     ids = pa.array(table.index.astype(str).to_numpy(object), pa.string())
-    proteins = _mostly(ids, _PROTEIN)
-    known = proteins or _mostly(ids, _TRANSCRIPT)
+    proteins = mostly(ids, _PROTEIN)
+    known = proteins or mostly(ids, _TRANSCRIPT)
     beside = [table.attrs[role] for role in ("gene_ids", "gene_names") if table.attrs.get(role)]
     if transcripts is not None:
         genes, origin = _stated_genes(ids, transcripts)
@@ -76,9 +76,9 @@ def gene_level(
         return table
     elif found := _genes_beside(ids, beside):
         genes, origin = found
-    elif _mostly(ids, _GENCODE):
+    elif mostly(ids, _GENCODE):
         genes, origin = pc.struct_field(pc.extract_regex(ids, _GENCODE), 0), "their own names"
-    elif source := next((name for name, ours in _SOURCES.items() if _mostly(ids, ours)), None):
+    elif source := next((name for name, ours in _SOURCES.items() if mostly(ids, ours)), None):
         genes, origin = _ensembl_genes(ids, source, sources), "Ensembl's table"
     elif proteins or not known:
         return table
@@ -103,11 +103,6 @@ def sources_needed(path: str | Path) -> list[str]:
     return [name for name, ours in _SOURCES.items() if re.search(ours, start)]
 
 
-def _mostly(ids: pa.Array, pattern: str) -> bool:
-    spread = ids[:: max(1, len(ids) // 2000)]
-    return bool(2 * pc.match_substring_regex(spread, pattern).true_count > len(spread))
-
-
 def _covers(genes: pa.Array) -> bool:
     return bool(2 * genes.null_count < len(genes))
 
@@ -116,7 +111,7 @@ def _genes_beside(ids: pa.Array, columns: list[Mapping[str, str]]) -> tuple[pa.A
     """By the first of the file's columns that has most rows' genes, and no other accessions."""
     for column in columns:
         genes = pa.array(map(column.get, ids.to_pylist()), pa.string())
-        if _covers(genes) and not _mostly(genes.drop_null(), f"{_TRANSCRIPT}|{_PROTEIN}"):
+        if _covers(genes) and not mostly(genes.drop_null(), f"{_TRANSCRIPT}|{_PROTEIN}"):
             return genes, f"the column {getattr(column, 'heading', 'of names')}"
     return None
 

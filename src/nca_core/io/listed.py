@@ -59,14 +59,15 @@ class Listed:
                 found[places] = [cells[own[0]] for own in places]
         return next(iter(found.values())) if len(found) == 1 else None
 
-    def column_in(self, rows: memoryview, separator: str, width: int) -> int | None:
+    def column_in(self, rows: memoryview, separator: str, width: int, in_header: int) -> int | None:
         """The column that names the samples, if these rows of a table are samples.
 
         A sheet may also name genes, such as those knocked out, or hold numbers that are some
         gene's id. So the table must be wider than long, or most of its rows must be listed.
+        If the header has some listed names too, `in_header` of them, only the latter will do.
         """
         n_rows = count_lines(rows)
-        if n_rows > max(width, 2 * self.n_rows):
+        if n_rows > max(width, 2 * self.n_rows) or 2 * in_header >= width - 1:
             return None
         columns: dict[int, list[str]] = {}
         for line in io.BytesIO(rows):
@@ -81,7 +82,11 @@ class Listed:
                     columns.setdefault(at, []).append(cell.strip('"\n'))
         found = {at: len(self.among(column)) for at, column in columns.items()}
         best = max(found, key=found.__getitem__, default=0)
-        return best if found.get(best, 0) > (0 if width > n_rows else n_rows / 2) else None
+        return (
+            best
+            if found.get(best, 0) > (0 if width > n_rows and not in_header else n_rows / 2)
+            else None
+        )
 
 
 def _runs_of_words(name: str) -> set[str]:

@@ -2,16 +2,15 @@
 
 import re
 from collections import Counter
-from itertools import chain
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
+from nca_core.io.gene_columns import GeneNames, gene_columns
 from nca_core.io.grid import Grid
 from nca_core.io.headers import Header, parse_headers
 from nca_core.io.listed import Listed
@@ -25,34 +24,10 @@ _GROUPS = {"cluster", "clusterid", "group", "celltype", "contrast", "comparison"
 _GENES = ("gene", "names", "feature")
 # Only single-cell tools write these, and their groups are always comparisons.
 _MARKER_TERMS = {"pct1", "pvalsadj", "logfoldchanges"}
-# Headings, the best first.
-_NAMES = ["genesymbol", "symbol", "hgncsymbol", "mgisymbol", "genename", "externalgenename"]
-_NAMES += ["featurename", "gene", "name"]
-_GENE_IDS = [".*gene(stable)?ids?", "entrez(gene)?(id)?"]
-_LOOSE_NAMES = [".*genenames?", ".*symbols?", "(pg)?genes"]
-_ENSEMBL = r"^ENS[A-Z]*G\d{11}"
-_SYMBOL = r"^[A-Z][A-Za-z]{1,7}(\d{1,3}([A-Za-z]\d{0,2})?)?$"
-_NO_NAME = ("", "NA", "-")
 _FEATURECOUNTS = ["geneid", "chr", "start", "end", "strand", "length"]
 # Samples agree in their ranking of genes by more than this, and lengths or GC content by less.
 _LIKE_A_SAMPLE = 0.7
 _FEWEST_ROWS_TO_COMPARE = 30
-
-
-class GeneNames(dict[str, str]):
-    """pandas copies a table's `attrs` at every step, which these are spared."""
-
-    heading = "of names"
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        return self
-
-    @classmethod
-    def of(cls, ids: pd.Index, names: pa.Array, heading: str) -> Self:
-        pairs = zip(ids.tolist(), names.to_pylist(), strict=True)
-        named = cls(pair for pair in pairs if pair[1] not in _NO_NAME)
-        named.heading = heading
-        return named
 
 
 def read_measurements(
@@ -86,7 +61,7 @@ def read_measurements(
         matrix, used, why = columns.matrix(own, columns.key), own, "are no samples"
     attrs: dict[str, Any] = dict(matrix.attrs)
     if columns.key is not None:
-        for role, at in _gene_columns(columns, keys).items():
+        for role, at in gene_columns(columns, keys).items():
             attrs[role] = GeneNames.of(
                 columns.ids(columns.key), plain_ids(columns.texts(at)), grid.header[at]
             )
@@ -108,7 +83,7 @@ def read_measurements(
 def read_turned(grid: Grid, key: int, listed: Listed) -> pd.DataFrame:
     """Genes x samples, from a table with a row for each sample and their names in column `key`."""
     described = [at for at, name in enumerate(grid.header) if sample_key(name) in listed.headings]
-    columns = read_columns(grid, key, described)
+    columns = read_columns(replace(grid, samples=()), key, described)
     genes = np.flatnonzero(columns.numeric).tolist()
     columns.report_left_out(genes, "are no genes")
     matrix = columns.matrix(genes, key)
@@ -208,39 +183,6 @@ def _are_positions(column: Floats, candidates: Floats) -> bool:
     """Samples may be called start and end too, but are neither this large nor always in order."""
     ordered = any((o > column).all() or (o < column).all() for o in candidates)
     return _whole(column) and bool(ordered or np.mean(column > 1e4) > 0.5)
-
-
-def _gene_columns(columns: Columns, keys: list[str]) -> dict[str, int]:
-    """The columns beside the ids that hold each row's gene: as `gene_names`, and as `gene_ids`.
-
-    Their cells must be single words that vary, unlike descriptions and biotypes. Of such columns,
-    the one with the best heading is taken or else the first with values of the right form.
-    """
-    words = {}
-    for at in np.flatnonzero(columns.textual).tolist():
-        cells = columns.cells[at].cast(pa.string()).combine_chunks()
-        cells = cells[:: max(1, len(cells) // 500)]
-        cells = cells.filter(pc.invert(pc.is_in(cells, pa.array(_NO_NAME))))
-        if _mostly(cells, r"^\S+$") and len(cells.unique()) > len(cells) / 10:
-            words[at] = cells
-    # GCT's place for symbols.
-    keys = ["name" if columns.grid.annotations and key == "description" else key for key in keys]
-
-    def best(headings: list[str], form: str | None = None) -> int | None:
-        named = (at for it in headings for at in words if re.fullmatch(it, keys[at]))
-        varied = {at: it for at, it in words.items() if len(it.unique()) > max(10, len(it) / 4)}
-        formed = (at for at, cells in varied.items() if form and _mostly(cells, form))
-        return next(chain(named, formed), None)
-
-    names, ids = best(_NAMES), best(_GENE_IDS, _ENSEMBL)
-    if names is None and ids is None:
-        # These may be aliases or orthologues, so they serve only where the ids are no genes.
-        ids = best(_LOOSE_NAMES, _SYMBOL)
-    return {role: at for role, at in (("gene_names", names), ("gene_ids", ids)) if at is not None}
-
-
-def _mostly(cells: pa.Array, pattern: str) -> bool:
-    return bool(2 * pc.match_substring_regex(cells, pattern).true_count > len(cells))
 
 
 def _comparisons(

@@ -77,13 +77,14 @@ def parse_expression(
             f"{path} is {program}'s file of one sample. Give those of all samples as a dataset's "
             f"`files:`, with a * for the sample's name, as in `files: quants/*/quant.sf`."
         )
-    if listed and not grid.samples and (key := _column_of_samples(grid, listed)) is not None:
+    if listed and (key := _column_of_samples(grid, listed)) is not None:
         return read_turned(grid, key, listed)
     return read_measurements(grid, id_column, statistic, bool(listed or samples))
 
 
 def _column_of_samples(grid: Grid, listed: Listed) -> int | None:
-    return listed.column_in(memoryview(grid.data)[grid.start :], grid.separator, len(grid.header))
+    rows = memoryview(grid.data)[grid.start :]
+    return listed.column_in(rows, grid.separator, len(grid.header), len(grid.samples))
 
 
 def read_features(path: str | Path) -> pd.DataFrame:
