@@ -160,6 +160,8 @@ def r_data(name, **columns):
         tagged = (numbers(0x402, 1) + text(tag) + value for tag, value in items.items())
         return b"".join(tagged) + numbers(254)
 
-    attributes = pairs(names=vector(list(columns)), **{"class": vector(["data.frame"])})
+    rows = numbers(13, 2, -(2**31), -len(next(iter(columns.values()))))
+    more = {"class": vector(["data.frame"]), "row.names": rows}
+    attributes = pairs(names=vector(list(columns)), **more)
     frame = numbers(0x313, len(columns)) + b"".join(map(vector, columns.values())) + attributes
     return lzma.compress(b"RDX2\nX\n" + numbers(2, 0x40200, 0x20300) + pairs(**{name: frame}))

@@ -91,6 +91,7 @@ def test_human_and_mouse_never_ask_for_the_other_vertebrates(host):
     ("ids", "stated", "advice"),
     [
         (FLY, None, "a prior of its own"),
+        (["mdm2", "znf1", "znf2", *(f"abc{n}" for n in range(1000))], None, "a prior of its own"),
         (YEAST, None, "the prior `yeast`"),
         (HUMAN[1:], "drosophila", "a prior of its own"),
         (["tp53", "mdm2", *(f"LOC{n}" for n in range(50))], "medaka", "a prior of its own"),

@@ -14,7 +14,6 @@ from nca_core.network.prior import Prior
 from nca_core.solvers.anchored.format1 import Format1Model
 from nca_core.solvers.anchored.model import AnchoredModel
 from nca_core.solvers.methods import METHODS
-from nca_core.solvers.regression import LeastSquares
 
 FORMAT = 2
 
@@ -58,8 +57,11 @@ def _model(arrays: dict) -> Model:
     )
     method = str(arrays["method"])
     # A model of format 1 keeps its own projection, also when it is saved again.
-    anchored = Format1Model if "model_gain" in arrays else AnchoredModel
-    kind = LeastSquares if METHODS[method].free_strengths else anchored
+    kind: type = Format1Model if "model_gain" in arrays else AnchoredModel
+    if METHODS[method].free_strengths:
+        from nca_core.solvers.regression import LeastSquares  # It loads Numba.
+
+        kind = LeastSquares
     parameters = {n.removeprefix("model_"): a for n, a in arrays.items() if n.startswith("model_")}
     if len(parameters["strengths"]) != pattern.matrix(pattern.sign).nnz:
         raise ValueError("its strengths do not match its edges")

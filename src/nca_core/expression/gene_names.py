@@ -15,24 +15,34 @@ from nca_core.expression.source import Source
 from nca_core.expression.steps import Steps
 from nca_core.genes.recognition import Kind, bare, recognise
 from nca_core.genes.tables import look_up, symbols
-from nca_core.genes.translation import renamed, suits_better, with_species
-from nca_core.io.catalogue import GENE_TABLES
+from nca_core.genes.translation import gives_human_genes, renamed, suits_better, with_species
+from nca_core.io.species import VERTEBRATES
 from nca_core.names import find_names
 
 _LEAST_MATCH = 0.02
 
 
 def name_genes(
-    source: Source, options: StudyOptions, priors: Sequence[pd.Index], steps: Steps
+    source: Source,
+    options: StudyOptions,
+    priors: Sequence[pd.Index],
+    steps: Steps,
+    as_ratios: bool = False,
 ) -> tuple[pd.Series | None, str | None]:
-    """The gene of each row id, or None to keep the ids; and the species, if its tables named them.
+    """The gene of each row id, or None to keep the ids; and the species whose genes these are.
 
-    `priors` are the targets of the priors to come, if known. Ids that one of them uses stay.
+    `priors` are the targets of the priors to come, if known. Ids that one of them uses stay, and
+    so do those of ratios, which are not summed, and those that the user's orthologues go by.
     """
-    if options.collapse == "none":
-        return None, None
-    ids, species = source.values.index.unique(), None
+    species = options.species
+    if options.collapse == "none" and not as_ratios:
+        return None, species
+    ids = source.values.index.unique()
     given = ids if source.annotation is None else pd.Index(probes.annotate(ids, source.annotation))
+    if source.annotation is not None and gives_human_genes(given, options):
+        options, species = options.model_copy(update={"species": None}), None
+    if as_ratios or options.orthologues is not None:
+        return source.annotation, species
     genes, priors = bare(given), [bare(targets) for targets in priors]
     kind = recognise(genes, options)
     beside = source.values.attrs.get("gene_names") if source.annotation is None else None
@@ -49,10 +59,11 @@ def name_genes(
         genes = bare(names)
         text = f"The genes go by the names that stand beside their ids: {examples(genes, 3)}."
         steps.check("gene ids", text)
-    elif kind.id_type != "symbol" and (
-        kind.species in GENE_TABLES or not priors or any(map(_is_known, priors))
+    elif kind.id_type in ("ensembl", "entrez") and (
+        kind.species in VERTEBRATES or not priors or any(map(_is_known, priors))
     ):
-        genes, species = _symbols(genes, kind, steps)
+        genes, found = _symbols(genes, kind, steps)
+        species = species or found
     return (source.annotation if genes.equals(given) else pd.Series(genes, ids)), species
 
 
@@ -69,7 +80,7 @@ def _symbols(genes: pd.Index, kind: Kind, steps: Steps) -> tuple[pd.Index, str |
     """An id without a symbol stays, as one of the genes that the targets are compared with."""
     try:
         kind = with_species(genes, kind)
-        if kind.species not in GENE_TABLES:
+        if kind.species is None or kind.species not in VERTEBRATES:
             return genes, None
         found = look_up(genes, kind.species).gene
     except Unavailable as error:

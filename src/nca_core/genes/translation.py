@@ -75,8 +75,8 @@ class Translation:
             absent = examples(self.targets[worst].tolist(), 3)
             text += f"; {_percent(1 - share)} are lost, for want of {absent}"
         if self.surviving is not None:
-            text += f". {_percent(self.surviving)} of the edges have a target in the {self.species}"
-            text += " genome at all"
+            text += f". The targets of {_percent(self.surviving)} have an orthologue in "
+            text += str(self.species)
         enough = share >= (LEAST_CARRIED if self.foreign else LEAST_FOUND)
         if not enough:
             text += ". That is a poor share: a regulator may be missed for want of its targets"
@@ -230,14 +230,18 @@ def _require_kinship(kinds: tuple[Kind, Kind], share: float, labels: pd.Index) -
     Of a species that we do not know, the prior may be its own: it is if most names agree.
     """
     ours, theirs = (kind.species for kind in kinds)
-    if not ours or not theirs or ours == theirs or {ours, theirs} <= set(VERTEBRATES):
+    if not theirs or ours == theirs or {ours, theirs} <= set(VERTEBRATES):
         return
-    known = ours in OTHERS or ours in VERTEBRATES
-    if share >= 0.5 and not known:
+    if not ours:
+        # A genome without the vertebrates' families, of which a few names agree, is no vertebrate's.
+        if not (theirs in VERTEBRATES and len(labels) >= 1000 and 0.02 <= share < 0.15):
+            return
+    elif share >= 0.5 and ours not in OTHERS | VERTEBRATES:
         return
     own = f"the prior `{ours}`" if ours in OTHERS and ours in GENE_TABLES else "a prior of its own"
     raise InputError(
-        f"The data have {kinds[0]} ({examples(labels, 3)}), but the prior has {kinds[1]}, and "
+        f"The data have {kinds[0]}{'' if ours else ' of an unknown species'} "
+        f"({examples(labels, 3)}), but the prior has {kinds[1]}, and "
         f"nca cannot translate between the two. For this organism use {own}, or give "
         "`orthologues`: a table of each gene and its counterpart in the prior. If the species is "
         f"misjudged, state `species`. These are translated to each other: {', '.join(VERTEBRATES)}."
