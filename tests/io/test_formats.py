@@ -13,7 +13,7 @@ from scipy import io as scipy_io
 from scipy import sparse
 
 from nca_core import InputError
-from nca_core.io.formats import kind_of
+from nca_core.io.formats import require_table
 from nca_core.io.tables import read_expression, read_features, read_table
 
 
@@ -44,6 +44,7 @@ OTHERS = {
     "sequences": b"@read1\nACGTNACGT\n+\nIIIIIIIII\n",
     "aligned reads": b"@HD\tVN:1.6\n@SQ\tSN:chr1\tLN:5\n",
     "GTF": b'#!genome-build x\n1\thavana\tgene\t11\t90\t.\t+\t.\tgene_id "G1";\n',
+    "packed again": gzip.compress(gzip.compress(b"gene,a\nx,1\n")),
     "CEL": b"[CEL]\nVersion=3\n",
 }
 
@@ -66,4 +67,4 @@ def test_a_folder_is_named_with_what_it_holds(saved, reader):
     "start", ["X\n1\n", "A\n2\n3\n", "BAM,a\n", "BZh1,a\n", ">5,a\nx,1\n", "PAR1\t2\n"]
 )
 def test_tables_that_start_alike_are_tables(saved, start):
-    assert kind_of(saved(start)) is None
+    assert require_table(saved(start)) is None

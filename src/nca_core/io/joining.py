@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from nca_core import limits
 from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, naming
-from nca_core.io.formats import kind_of, require_table
+from nca_core.io.cell_files import is_r_file
+from nca_core.io.formats import require_table
 from nca_core.io.gene_columns import GeneNames
 from nca_core.io.grid import Grid, find_grid
 from nca_core.io.joined_tables import join_tables
@@ -64,7 +65,7 @@ def _join(
     to_genes: Relabel,
 ) -> pd.DataFrame:
     first = next(iter(files.values()))
-    program = None if kind_of(first) == "r" else program_of(_grid(first))
+    program = None if is_r_file(first) else program_of(_grid(first))
     if program is None:
         return to_genes(join_tables(files, samples, id_column, column))
     if id_column is not None or (column is not None and program != "STAR"):

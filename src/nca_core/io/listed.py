@@ -82,11 +82,8 @@ class Listed:
                     columns.setdefault(at, []).append(cell.strip('"\n'))
         found = {at: len(self.among(column)) for at, column in columns.items()}
         best = max(found, key=found.__getitem__, default=0)
-        return (
-            best
-            if found.get(best, 0) > (0 if width > n_rows and not in_header else n_rows / 2)
-            else None
-        )
+        enough = 0 if width > n_rows and not in_header else n_rows / 2
+        return best if found.get(best, 0) > enough else None
 
 
 def _runs_of_words(name: str) -> set[str]:

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from nca_core import limits
 from nca_core.errors import InputError
-from nca_core.io.formats import kind_of, require_table
+from nca_core.io.cell_files import is_r_file
+from nca_core.io.formats import require_table
 from nca_core.io.geo import is_series_matrix, parse_series_matrix
 from nca_core.io.grid import Grid, find_grid
 from nca_core.io.listed import Listed
@@ -37,7 +38,7 @@ def read_expression(
 
     Repeated ids are kept. Columns that are no samples, such as text, lengths and p-values, are left
     out with a warning. A file of bare numbers gets "1", "2", ... as ids and as names. GCT files,
-    GEO series matrices and R's files work too.
+    GEO series matrices and R's files work too. `sheet` picks a worksheet, or an R object.
 
     `samples` may be the sample sheet. Its ids, in whichever column, then pick the header row and
     the samples' columns, whatever they are called, and show if they are rows instead.
@@ -48,11 +49,11 @@ def read_expression(
     `attrs["gene_names"]` maps the ids to the names beside them, if the file has such a column, and
     `attrs["gene_ids"]` to their genes' ids. `attrs["notes"]` lists what was decided, in sentences.
     """
-    if kind_of(path) == "r":
+    if is_r_file(path):
         from nca_core.io import r_data
 
         return r_data.read_r_expression(
-            path, id_column=id_column, statistic=statistic, samples=samples
+            path, sheet, id_column=id_column, statistic=statistic, samples=samples
         )
     require_table(path)
     return parse_expression(read_bytes(path), path, sheet, id_column, statistic, samples)
@@ -109,8 +110,8 @@ def read_table(
     Columns that share a name are kept once if they are the same, and are otherwise numbered, as
     "Protocol REF (1)" and "Protocol REF (2)". That is refused for a name in `columns`.
     """
-    if kind_of(path) == "r":
-        grid = find_grid(_r_table_text(path), path, sheet, columns)
+    if is_r_file(path):
+        grid = find_grid(_r_table_text(path, sheet), path, None, columns)
     else:
         require_table(path)
         grid = find_grid(read_bytes(path), path, sheet, columns)
@@ -118,10 +119,10 @@ def read_table(
     return text_table(grid if has_header else grid.without_header(), columns, repeats=True)
 
 
-def _r_table_text(path: str | Path) -> bytes:
+def _r_table_text(path: str | Path, name: str | None) -> bytes:
     from nca_core.io.r_data import read_r_table
 
-    table = read_r_table(path)
+    table = read_r_table(path, name)
     named = not isinstance(table.index, pd.RangeIndex)
     label = table.index.name or "row_names"
     return table.to_csv(sep="\t", index=named, index_label=label, float_format="%.15g").encode()
