@@ -43,7 +43,7 @@ def whole_fit(name, expression, matrix, rounds):
 
 def isnca(name, ratios, network):
     (seconds,) = cpu_seconds(lambda: nca_core.fit(ratios, network, "isnca"), rounds=3)
-    report(f"default `isnca`, {name}, {ratios.shape[1]} samples", seconds)
+    report(f"default `isnca`, {name}, samples: {ratios.shape[1]}", seconds)
 
 
 def division(name, network, n_samples):

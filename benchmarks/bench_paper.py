@@ -1,17 +1,19 @@
 """The ISNCA paper's 100-configuration study, against the same sweeps by the textbook solver.
 
-Run as `python benchmarks/bench_paper.py`. Both sides use one thread.
+Run as `python benchmarks/bench_paper.py`. Both sides are CPU time on one thread.
 """
 
 import time
 import tracemalloc
 from collections import Counter
+from functools import partial
 from unittest import mock
 
 import numpy as np
 import pandas as pd
+from bench_alternating import cpu_seconds
 from textbook import sweep
-from timing import best_time, real_data, report
+from timing import real_data, report
 
 from nca_core.io.tables import read_expression
 from nca_core.network.sources import read_network
@@ -59,7 +61,7 @@ def textbook_seconds(study):
         regulators_of = np.split(data.edges.regulator, data.edges.gene_start[1:-1])
         shape = (len(data.edges.regulator_start) - 1, data.filled.shape[1])
         arguments = (data.filled, regulators_of, np.random.default_rng(0).normal(size=shape))
-        seconds += counts[key] * best_time(lambda given=arguments: sweep(*given), repeats=2)
+        seconds += counts[key] * cpu_seconds(partial(sweep, *arguments), rounds=2)[0]
     return seconds
 
 
@@ -75,11 +77,11 @@ def measure(name, log_ratios, network, count):
     study(1)
     peak = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    start = time.perf_counter()
+    start = time.process_time()
     study(count)
     job = f"Figure 4's six fits on {count} configurations, {name}"
     versus = f"textbook sweeps, scaled from {SAMPLED} configurations"
-    report(job, time.perf_counter() - start, peak, versus, baseline)
+    report(job, time.process_time() - start, peak, versus, baseline)
 
 
 if __name__ == "__main__":

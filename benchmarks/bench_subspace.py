@@ -62,7 +62,8 @@ def ninca_by_null_space(expression, pattern):
         strengths[edges] = linalg.solve(form, np.ones(len(edges)), assume_a="pos")
     solution = complete(expression, pattern, strengths)
     solution.instruments = joint_subspace(pattern.matrix(solution.strengths).toarray(), expression)
-    return solution.projection().activities(pattern, expression)
+    solution.activities = solution.projection().activities(pattern, expression)
+    return solution
 
 
 BASELINES = {

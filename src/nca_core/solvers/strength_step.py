@@ -38,11 +38,8 @@ def update_strengths(
 ) -> None:
     values, missing, has_gaps = data.values, data.missing, data.gene_has_gaps
     gene, regulator, slots = data.edges.gene, data.edges.regulator, data.edges.slots
-    batch_start, gaps, n_samples = (
-        data.edges.batch_start,
-        data.sample_has_gaps.any(),
-        missing.shape[1],
-    )
+    batch_start, n_samples = data.edges.batch_start, missing.shape[1]
+    gaps = data.sample_has_gaps.any()
     pull, anchor, low, high = loss.pull, loss.anchor, loss.strength_low, loss.strength_high
     weighted, squares, gram = _products(activities, weights, len(gene))
     systems = np.empty((0, 0, LANES))
