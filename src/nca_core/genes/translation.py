@@ -233,7 +233,7 @@ def _require_kinship(kinds: tuple[Kind, Kind], share: float, labels: pd.Index) -
     if not theirs or ours == theirs or {ours, theirs} <= set(VERTEBRATES):
         return
     if not ours:
-        # A genome without the vertebrates' families, of which a few names agree, is no vertebrate's.
+        # Many genes, with none of the vertebrates' families and few names in common.
         if not (theirs in VERTEBRATES and len(labels) >= 1000 and 0.02 <= share < 0.15):
             return
     elif share >= 0.5 and ours not in OTHERS | VERTEBRATES:

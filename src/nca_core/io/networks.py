@@ -14,6 +14,7 @@ import pyarrow as pa
 from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples, unknown
 from nca_core.io.catalogue import CONFIDENCE
+from nca_core.io.cell_files import is_r_file
 from nca_core.io.gene_sets import holds_gene_sets, read_gene_sets
 from nca_core.io.grid import Grid, find_grid
 from nca_core.io.matrix import read_matrix
@@ -77,11 +78,11 @@ def read_edges(
 ) -> pd.DataFrame:
     """The edges as the file lists them: source, target, weight, and what else is said of them.
 
-    The layout is recognised from the content, except that R's data needs the suffix .rda or
-    .RData. `columns` maps our columns to the file's own headers.
+    The layout is recognised from the content, except that R's data needs the suffix .rda, .rds
+    or .RData. `columns` maps our columns to the file's own headers.
     """
     suffixes = {suffix.lower() for suffix in Path(path).suffixes[-2:]}
-    if suffixes & {".rda", ".rdata"}:
+    if is_r_file(path):
         content = read_r_table(path).to_csv(sep="\t", index=False).encode()
     else:
         content = read_bytes(path)

@@ -54,8 +54,6 @@ def naming_files(dataset):
         return {}
     used = [prior for name, prior, _ in CONFIG.fits() if name == dataset] or CONFIG.priors
     origins = {name: CONFIG.priors[name] for name in used if not CONFIG.priors[name].simulated}
-    public = any(origin.source for origin in origins.values())
     return gene_tables(dataset) | {
         "priors": [prior_file(name) for name, origin in origins.items() if not origin.source],
-        "catalogue": [ancient(str(ROOT / "config" / "sources.tsv"))] * public,
     }
