@@ -7,10 +7,11 @@ import pytest
 import yaml
 
 from nca_core import InputError
-from nca_core.config.datasets import Dataset, SamplePatterns, Simulation
+from nca_core.config.datasets import Dataset
+from nca_core.expression.design_options import SamplePatterns
 from nca_core.expression.metadata import draw_sheet, require_no_problems
-from nca_core.pipeline.sheets import read_sheet
-from nca_core.pipeline.source import read_source
+from nca_core.expression.options import Simulation
+from nca_core.pipeline.dataset import prepare_dataset
 from nca_core.studies.simulated_series import simulate_series
 from nca_core.times import to_hours
 
@@ -21,7 +22,8 @@ LONG_NAMES = {"EGF": "epidermal growth factor", "HRG": "Heregulin"}
 
 
 def read_dataset(settings, path, folder):
-    return read_sheet(settings, read_source(settings, {"expression": path}), folder)
+    own = settings.model_copy(update={"collapse": "none"})
+    return prepare_dataset(own, {"expression": str(path)}, folder).samples
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from nca_core.config.perturbations import PerturbationStudy
 from nca_core.config.priors import LocalSources, PriorSource
 from nca_core.config.solver_study import SolverStudy
 from nca_core.errors import InputError, unknown
-from nca_core.expression.design_options import terms_of
+from nca_core.expression.design_options import terms_of, trait_of
 from nca_core.options import Section
 from nca_core.solvers.methods import METHODS
 
@@ -25,7 +25,9 @@ _RESERVED = {
 }
 
 
-def _sides(given: Any) -> list[Any]:
+def _sides(given: Any) -> Any:
+    if trait := trait_of(given):
+        return trait.model_dump(mode="json", exclude_defaults=True)
     terms = terms_of(given)
     return terms if len(terms) == 2 else [terms[:2], terms[2:]]
 
@@ -53,7 +55,7 @@ class Config(Section):
     methods: Annotated[dict[Name, MethodEntry], BeforeValidator(method_entries)] = {
         "anchored": MethodEntry(method="anchored")
     }
-    contrasts: dict[Name, Annotated[list[Any], BeforeValidator(_sides)]] = {}
+    contrasts: dict[Name, Annotated[Any, BeforeValidator(_sides)]] = {}
     highlight: list[str] = []
     links: dict[Name, LinkSet] = {}
     studies: Studies = Studies()
@@ -61,7 +63,8 @@ class Config(Section):
     @model_validator(mode="before")
     @classmethod
     def _empty_sections_take_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+        given = {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+        return _with_shared_contrasts(given)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -81,7 +84,7 @@ class Config(Section):
             for name in self.studies.perturbations.priors() - set(self.priors):
                 raise unknown("prior in studies.perturbations:", name, self.priors)
         if self.contrasts and not self.contrast_fits():
-            raise InputError("Contrasts need a dataset with `samples` and `control`, and a prior.")
+            raise InputError("Contrasts need a dataset with `samples`, and a prior.")
         return self
 
     def fits(self) -> list[tuple[str, str, str]]:
@@ -102,6 +105,36 @@ class Config(Section):
     def contrast_fits(self) -> list[tuple[str, str, str]]:
         """The fits of datasets with a design, whose groups can be compared."""
         return [fit for fit in self.fits() if self.datasets[fit[0]].has_design]
+
+
+def _with_shared_contrasts(given: dict[str, Any]) -> dict[str, Any]:
+    """Give the contrasts to each dataset whose design rests on them.
+
+    Traits do, as their columns are no hidden conditions. Beside a dataset with a control, one with
+    a sheet and none holds ratios, unless there is a trait to test.
+    """
+    contrasts, datasets = given.get("contrasts"), given.get("datasets")
+    if not (contrasts and isinstance(contrasts, dict) and isinstance(datasets, dict)):
+        return given
+    try:
+        contrasts = {name: _sides(sides) for name, sides in contrasts.items()}
+    except InputError:  # It is reported once, under `contrasts`.
+        return given
+    traits = {name: sides for name, sides in contrasts.items() if isinstance(sides, dict)}
+    valid = {name: keys for name, keys in datasets.items() if isinstance(keys, dict)}
+    controlled = {n for n, keys in valid.items() if {"control", "simulate"} & _stated(keys)}
+    shared = {}
+    for name, keys in valid.items():
+        own = traits if name in controlled else contrasts if traits or not controlled else {}
+        brings_a_sheet = str(keys.get("table")).lower().endswith((".rds", ".rda", ".rdata"))
+        has_sheet = brings_a_sheet or {"samples", "cells"} & _stated(keys)
+        if own and has_sheet and not {"ratios", "contrasts"} & _stated(keys):
+            shared[name] = keys | {"contrasts": own}
+    return given | {"datasets": datasets | shared}
+
+
+def _stated(keys: dict[str, Any]) -> set[str]:
+    return {key for key, value in keys.items() if value is not None and value is not False}
 
 
 def _check_folders(section: str, names: list[str], reserved: set[str]) -> None:

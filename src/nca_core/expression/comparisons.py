@@ -11,15 +11,24 @@ import pandas as pd
 from nca_core.arrays import Floats
 from nca_core.checks import Check
 from nca_core.errors import InputError, examples, unknown
-from nca_core.expression.covariates import FEW_LEVELS, Adjust, amounts
+from nca_core.expression.covariates import (
+    FEW_LEVELS,
+    MISSING,
+    Adjust,
+    amounts,
+    as_text,
+    columns_named,
+    find_column,
+)
 from nca_core.expression.design import assign_controls, comparisons, groups_named, usual_control
-from nca_core.expression.design_options import terms_of
+from nca_core.expression.design_options import terms_of, trait_of
 from nca_core.expression.linear import Contrast, Design
-from nca_core.expression.sheet import ONLY_CONDITION, group_name, listed, parse_sheet, spelled
+from nca_core.expression.sheet import ONLY_CONDITION, listed, parse_sheet, spelled
+from nca_core.expression.traits import TRAIT_COLUMNS, Slope, Slopes
 from nca_core.times import time_label
 
-Contrasts = Mapping[str, Sequence[Any]]
-"""By name: [A, B] for A - B, or [[A, B], [C, D]] for (A - B) - (C - D)."""
+Contrasts = Mapping[str, Any]
+"""By name: [A, B] for A - B, [[A, B], [C, D]] for (A - B) - (C - D), or the keys of a `Trait`."""
 
 _SIGNS = (1, -1, -1, 1)
 
@@ -32,19 +41,9 @@ class Plan:
     design: Design
     labels: pd.DataFrame
     contrasts: list[Contrast]
-
-
-def sheet_with_controls(
-    table: Any,
-    columns: pd.Index,
-    contrasts: Contrasts,
-    control: str | Mapping[str, str] | None,
-    condition: str | Sequence[str] | None = None,
-    adjust: str | Sequence[str] | None = None,
-) -> pd.DataFrame:
-    """Parse the sheet that was given to `fit`. One that the workflow wrote names its controls."""
-    stated: dict[str, Any] = {"condition": condition, "adjust": adjust, "control": control}
-    return read_design(table, columns, contrasts=contrasts, checks=[], **stated)
+    traits: pd.DataFrame
+    """For each trait's contrast, the samples that it uses and their values."""
+    checks: list[Check]
 
 
 def read_design(
@@ -66,8 +65,8 @@ def read_design(
     """
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"`samples` must be a DataFrame, not a {type(table).__name__}.")
-    pairs = [terms_of(sides) for sides in (contrasts or {}).values()]
-    labels = [label for terms in pairs for label in terms]
+    traits = list(filter(None, map(trait_of, (contrasts or {}).values())))
+    labels: list[Any] = [term for sides in (contrasts or {}).values() for term in terms_of(sides)]
     labels += [*control, *control.values()] if isinstance(control, Mapping) else [control]
     labels = [str(label) for label in labels if label is not None]
     is_parsed = {"sample", "group", "reference"} <= set(table.columns)
@@ -79,7 +78,8 @@ def read_design(
         adjust=adjust,
         ignore=ignore,
         labels=labels,
-        needs_groups=bool(labels) or contrasts == {} or is_parsed,
+        traits=[column for trait in traits for column in trait.columns],
+        needs_groups=control is not None or is_parsed or (contrasts is not None and not traits),
         samples=samples,
         checks=checks,
     )
@@ -109,8 +109,13 @@ def plan_comparisons(sheet: pd.DataFrame, contrasts: Contrasts | None = None) ->
         for group, (condition, _, reference) in comparisons(sheet).iterrows():
             name = "vs_control" if condition == ONLY_CONDITION else f"{condition}_vs_control"
             found.append((name, (group, reference)))
+    traits = {name: t for name, sides in (contrasts or {}).items() if (t := trait_of(sides))}
     for name, sides in (contrasts or {}).items():
-        named = [(name, terms) for terms in _at_each_time(name, terms_of(sides), groups)]
+        named = (
+            []
+            if name in traits
+            else [(name, terms) for terms in _at_each_time(name, terms_of(sides), groups)]
+        )
         if clashing := [terms for taken, terms in found if taken == name]:
             if clashing == [terms for _, terms in named]:
                 continue
@@ -121,7 +126,15 @@ def plan_comparisons(sheet: pd.DataFrame, contrasts: Contrasts | None = None) ->
         half, times = len(terms) // 2, groups["time"].loc[list(terms)]
         own = times.iloc[0] if half == 1 and pd.notna(times.iloc[0]) else times.max()
         rows.append((name, " - ".join(terms[:half]), " - ".join(terms[half:]), own))
-    return _plan(sheet, rows, [_weights(terms, groups.index) for _, terms in found])
+    design = Design(sheet)
+    made = [design.contrast(_weights(terms, groups.index)) for _, terms in found]
+    maker, slopes = Slopes(sheet, design), []
+    for name, trait in traits.items():
+        named_groups = [_require_groups(name, label, groups).index for label in trait.conditions]
+        members = [sheet["group"].isin(own).to_numpy() for own in named_groups or [groups.index]]
+        slopes.append(slope := maker.slope(name, trait, members))
+        rows.append((name, *slope.labels, np.nan))
+    return _plan(sheet, design, rows, made, slopes)
 
 
 def each_against_rest(sheet: pd.DataFrame) -> Plan:
@@ -130,51 +143,77 @@ def each_against_rest(sheet: pd.DataFrame) -> Plan:
     if len(groups) < 2:
         raise InputError(f"There is no group to compare {groups[0]} with.")
     weights = (np.eye(len(groups)) * len(groups) - 1) / (len(groups) - 1)
-    return _plan(sheet, [(group, group, "the rest", np.nan) for group in groups], list(weights))
+    design, rows = Design(sheet), [(group, group, "the rest", np.nan) for group in groups]
+    return _plan(sheet, design, rows, list(map(design.contrast, weights)), [])
 
 
 def named_contrasts(given: Any) -> Contrasts:
-    """Contrasts by name, from a mapping or from a list of pairs."""
-    if isinstance(given, Mapping):
-        return given
-    return {"_vs_".join(terms_of(sides)): sides for sides in given or ()}
+    """Contrasts by name, from a mapping or from a list."""
+    if not isinstance(given, Mapping):
+        return {_usual_name(sides): sides for sides in given or ()}
+    return named_contrasts([given]) if isinstance(given.get("trait"), str) else given
 
 
 def contrasts_within(sheet: pd.DataFrame, contrasts: Contrasts) -> Contrasts:
-    """The contrasts whose conditions are all in the sheet."""
-    groups = _groups(regrouped(sheet))
-    return {
-        name: sides
-        for name, sides in contrasts.items()
-        if all(len(groups_named(term, groups)) for term in terms_of(sides))
-    }
+    """The contrasts whose conditions and traits the sheet has."""
+    groups = _groups(sheet)
+
+    def has(sides: Any) -> bool:
+        found = [groups_named(term, groups).index for term in terms_of(sides)]
+        if not all(map(len, found)) or not (trait := trait_of(sides)):
+            return all(map(len, found))
+        headers = [columns_named(column, sheet) for column in trait.columns]
+        parts = [sheet[sheet["group"].isin(own)] for own in found] or [sheet]
+        return all(headers) and all(
+            len(set(as_text(part[headers[0][0]])) - set(MISSING)) > 1 for part in parts
+        )
+
+    return {name: sides for name, sides in contrasts.items() if has(sides)}
 
 
 def require_matches(sheets: Sequence[pd.DataFrame], contrasts: Contrasts) -> None:
     """Refuse a contrast that none of the datasets can make."""
     for name, sides in contrasts.items():
         if not any(contrasts_within(sheet, {name: sides}) for sheet in sheets):
-            groups = _groups(regrouped(pd.concat(sheets)))
+            every, trait = pd.concat(sheets), trait_of(sides)
+            needed = [*terms_of(sides), *(trait.columns if trait else ())]
             for term in terms_of(sides):
-                _require_groups(name, term, groups)
+                _require_groups(name, term, every.set_index("group"))
+            for column in trait.columns if trait else ():
+                find_column(column, every, f"contrasts.{name}")
+            varied = ", with values that differ" * bool(trait)
             raise InputError(
-                f"contrasts.{name}: no one dataset has all of {examples(terms_of(sides))}."
+                f"contrasts.{name}: no one dataset has all of {examples(needed)}{varied}."
             )
 
 
-def regrouped(sheet: pd.DataFrame) -> pd.DataFrame:
-    """With a group for each condition and time, which `average: false` had split into samples."""
-    return sheet.assign(group=list(map(group_name, sheet["condition"], sheet["time"])))
+def _usual_name(sides: Any) -> str:
+    if trait := trait_of(sides):
+        return "_".join([trait.name, *trait.conditions])
+    return "_vs_".join(terms_of(sides))
 
 
 def _groups(sheet: pd.DataFrame) -> pd.DataFrame:
     return sheet.drop_duplicates("group").set_index("group")
 
 
-def _plan(sheet: pd.DataFrame, rows: list[tuple[Any, ...]], weights: list[Floats]) -> Plan:
-    design = Design(sheet)
-    labels = pd.DataFrame(rows, columns=["contrast", "group", "versus", "time"])
-    return Plan(sheet["sample"].tolist(), design, labels, list(map(design.contrast, weights)))
+def _plan(
+    sheet: pd.DataFrame,
+    design: Design,
+    rows: list[tuple[Any, ...]],
+    contrasts: list[Contrast],
+    slopes: list[Slope],
+) -> Plan:
+    return Plan(
+        sheet["sample"].tolist(),
+        design,
+        pd.DataFrame(rows, columns=["contrast", "group", "versus", "time"]),
+        contrasts + [slope.contrast for slope in slopes],
+        pd.concat(
+            [s.values for s in slopes] or [pd.DataFrame(columns=TRAIT_COLUMNS)], ignore_index=True
+        ),
+        [check for slope in slopes for check in slope.checks],
+    )
 
 
 def _evident_control(sheet: pd.DataFrame) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from nca_core.arrays import Floats, Ints
+from nca_core.arrays import Bools, Floats, Ints
 from nca_core.errors import InputError, examples
 from nca_core.expression.covariates import adjusted_columns, kind_of, plain
 from nca_core.expression.least_squares import LinearModel, Units
@@ -34,6 +34,8 @@ class Design:
         self.factors = sorted(factors, key=lambda name: -self.columns[name].max())
         self.donor = next((name for name in self.factors[::-1] if kind_of(name) == "donor"), None)
         self.precision = _precision(sheet)
+        self.tested: list[Floats] = []
+        """The traits whose slopes are tested, centred."""
         self._units: dict[bytes, Units] = {}
         self._models: dict[str | None, tuple[LinearModel, bool]] = {}
 
@@ -95,14 +97,19 @@ class Design:
         return within
 
     def without_blocks(self, values: Floats) -> Floats:
-        """Rows x samples, less what the adjusted columns explain within groups."""
+        """Rows x samples, less what the adjusted columns explain beside groups and traits."""
         # Donors who each belong to one group are its replicates, so their differences stay.
+        tested = [pd.factorize(trait)[0] for trait in self.tested]
+        tested += [self.group] * (len(self.groups) > 1)
         terms = [
-            c for c in self.columns.values() if not (is_factor(c) and is_nested(c, self.group))
+            column
+            for column in self.columns.values()
+            if not (is_factor(column) and any(is_nested(column, own) for own in tested))
         ]
         if not terms:
             return values
-        model, kept = linear_model(self.units(None), terms)[0], as_matrix(self.group)
+        model = linear_model(self.units(None), terms)[0]
+        kept = np.column_stack([as_matrix(self.group), *self.tested])
         root = np.sqrt(self.precision)
         basis, sizes, directions = np.linalg.svd(
             (model.residuals(kept.T) * root).T, full_matrices=False
@@ -118,14 +125,17 @@ class Design:
         return LinearModel(self.units(None), self.group, as_matrix(column), self.precision)
 
 
-def linear_model(units: Units, columns: list[np.ndarray]) -> tuple[LinearModel, int | None]:
+def linear_model(
+    units: Units, columns: list[np.ndarray], used: Bools | None = None
+) -> tuple[LinearModel, int | None]:
     """The model of these columns, and which of them gives its levels. The rest stay in order."""
     whole = [at for at, c in enumerate(columns) if is_factor(c) and is_nested(units.of_sample, c)]
     largest = max(whole, key=lambda at: columns[at].max(), default=None)
     level = np.zeros_like(units.first) if largest is None else columns[largest][units.first]
     others = [as_matrix(column) for at, column in enumerate(columns) if at != largest]
     terms = units.means(np.hstack([np.empty((len(units.of_sample), 0)), *others]).T).T
-    return LinearModel(units, level, terms, units.precision), largest
+    precision = units.precision if used is None else units.precision * used[units.first]
+    return LinearModel(units, level, terms, precision), largest
 
 
 def contrast_of(model: LinearModel, wanted: Floats, on_levels: bool = False) -> Contrast | None:

@@ -92,12 +92,12 @@ def parse_sheet(
     if samples:
         is_own = sample == "sample" and not factors and needs_groups
         cells = _measured_rows(cells, sample, samples, is_own, checks)
-    free = cells.drop(columns=[sample, *factors, *adjusted, *ignored, *tested])
+    free = cells.drop(columns=[sample, *factors, *adjusted, *ignored])
     factors = factors or _condition_header(cells if stated else free, labels, needs_groups)
     if time == "none":
         time, ignored = None, ignored + [h for h in free if is_time_header(bare(h))]
     elif time is None:
-        time = _time_header(free, needs_groups)
+        time = _time_header(free, tested if needs_groups else list(free))
     else:
         time = find_column(time, cells, "time")
     if not condition and (sample in (time, *factors) or (needs_groups and not (factors or time))):
@@ -276,10 +276,10 @@ def _condition_header(cells: pd.DataFrame, labels: Sequence[str], needed: bool) 
     return usual[:1] if needed or "condition" in keys else []
 
 
-def _time_header(cells: pd.DataFrame, needed: bool) -> str | None:
-    """The column that is called the time. In a cohort, only if each time recurs."""
+def _time_header(cells: pd.DataFrame, doubtful: list[str]) -> str | None:
+    """The column that is called the time. One that may be a trait, only if each time recurs."""
     headers = [header for header in cells if is_time_header(bare(header))]
-    headers = [h for h in headers if needed or cells[h].value_counts().min() > 1]
+    headers = [h for h in headers if h not in doubtful or cells[h].value_counts().min() > 1]
     if len(cells[headers].T.drop_duplicates()) > 1 and "time" not in headers:
         raise InputError(f"Several columns could hold the time: {examples(headers)}. Set `time`.")
     return "time" if "time" in headers else next(iter(headers), None)
