@@ -241,6 +241,8 @@ def test_labels_that_do_not_fit_are_refused(two):
         dense(paths, table[["bases", "type"]].drop(30))
     with pytest.raises(InputError, match="does not list the cells of stim"):
         dense(paths, table[:30])
+    with pytest.raises(InputError, match="Several cells are called"):
+        dense(write_mtx(paths["ctrl"], counts(2), barcodes(1, 1) * 2), table[:30])
 
 
 def test_the_labels_own_sample_column_stands(two):

@@ -62,6 +62,11 @@ class Labels:
         if self.barcodes is None:
             self._find_barcodes(names)
         assert self.barcodes is not None
+        if not names.is_unique:
+            raise InputError(
+                f"Several cells are called {names[names.duplicated()][0]}, so {self.name} cannot "
+                "tell them apart. Put each cell's sample before its barcode, in both."
+            )
         if self.barcodes.is_unique:
             spellings = [names] if sample is None else [sample + mark + names for mark in "_-:."]
             for spelling in spellings:
