@@ -15,7 +15,7 @@ from nca_core.expression.options import Normalisation, StudyOptions
 from nca_core.expression.pseudobulk import sum_cells
 from nca_core.expression.steps import Steps
 from nca_core.expression.sum_levels import sum_levels
-from nca_core.io.h5ad import open_cells
+from nca_core.io.cells import open_cells
 from nca_core.io.results import read_records
 
 GENES = [f"G{number}" for number in range(600)]
@@ -147,7 +147,9 @@ def test_sums_are_those_of_a_plain_table_and_small_ones_are_listed():
     data.obs.loc[data.obs_names[-3:], "kind"] = np.nan
     with open_cells(data) as cells:
         steps = Steps(0)
-        summed = sum_cells(cells, StudyOptions(cells={"sample": "library", "type": "kind"}), steps)
+        summed = sum_cells(
+            cells, StudyOptions(cells={"sample": "library", "type": "kind"}), False, steps
+        )
     expected = data.to_df().groupby(data.obs["kind"] + ": " + data.obs["library"]).sum().T
     pd.testing.assert_frame_equal(summed.totals, expected.drop(columns="A: d1_rest").astype(float))
     warnings = " ".join(check.text for check in steps.checks if not check.ok)

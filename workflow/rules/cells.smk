@@ -49,7 +49,8 @@ rule score_part_of_cells:
         mem_mb=memory(2000, 0.2),
         runtime=120,
     params:
-        content=content(expression_file),
+        settings=dataset_settings,
+        content=content(value_files),
         code=code("score_part_of_cells.py"),
     script:
         "../scripts/score_part_of_cells.py"
@@ -71,7 +72,8 @@ rule score_cells:
         mem_mb=2500,
         runtime=120,
     params:
-        content=content(expression_file),
+        settings=dataset_settings,
+        content=content(value_files),
         code=code("score_cells.py"),
     script:
         "../scripts/score_cells.py"

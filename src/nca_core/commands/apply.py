@@ -10,7 +10,7 @@ from nca_core.errors import naming
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, help="the model.npz of a fit")
-    add("expression", type=Path, help="log ratios, genes x samples, or an .h5ad file")
+    add("expression", type=Path, help="log ratios, genes x samples, or single cells")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
     add("--layer", help="the layer of an .h5ad file, if its counts are not found")
     add_gene_arguments(parser)
@@ -21,12 +21,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from nca_core.activity.folder import write_fit
     from nca_core.activity.saved import load_model
-    from nca_core.io.h5ad import read_expression_or_h5ad
+    from nca_core.io.cell_files import holds_cells
+    from nca_core.io.cells import read_anndata
+    from nca_core.io.tables import read_expression
     from nca_core.provenance import provenance
 
     model = load_model(args.model)
-    expression = read_expression_or_h5ad(args.expression, statistic=args.statistic)
-    inputs = list(filter(None, (args.model, args.expression, args.annotation)))
+    if holds_cells(args.expression):
+        expression = read_anndata(args.expression)
+    else:
+        expression = read_expression(args.expression, statistic=args.statistic)
+    inputs = list(filter(None, (args.model, args.expression, args.annotation, args.orthologues)))
     with naming(*inputs):
         estimates = model.apply(expression, args.layer, ratios=args.ratios, **gene_arguments(args))
     settings = {name: getattr(args, name) for name in ("layer", "statistic", "ratios")}

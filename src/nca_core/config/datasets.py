@@ -1,6 +1,7 @@
 """The `datasets` section."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, TypeAdapter, ValidationInfo, field_validator, model_validator
@@ -8,7 +9,9 @@ from pydantic import AfterValidator, TypeAdapter, ValidationInfo, field_validato
 from nca_core.config.base import File
 from nca_core.errors import InputError
 from nca_core.expression.design_options import GeneFilter
-from nca_core.expression.options import SampleTable, Simulation, StudyOptions
+from nca_core.expression.options import CellColumns, SampleTable, Simulation, StudyOptions
+from nca_core.io.cell_files import holds_cells
+from nca_core.io.sample_files import expand_files
 
 
 def is_accession(name: str) -> bool:
@@ -26,13 +29,22 @@ def _accession_or_file(prefix: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _file_or_folder(path: str) -> str:
+    """Cell Ranger and Zarr write folders."""
+    if Path(path).expanduser().is_dir():
+        return str(Path(path).expanduser())
+    return TypeAdapter(File).validate_python(path)
+
+
 class Dataset(StudyOptions):
     geo: Annotated[str, _accession_or_file("GSE")] | None = None
     table: str | None = None
+    files: dict[str, str] | None = None
     simulate: Simulation | None = None
     platform: Annotated[str, _accession_or_file("GPL")] | None = None
     annotation: Annotated[str, _accession_or_file("GPL")] | None = None
     orthologues: File | None = None
+    transcripts: File | None = None
     open_to_contrasts: ClassVar[bool] = False
 
     @model_validator(mode="before")
@@ -42,6 +54,14 @@ class Dataset(StudyOptions):
             return given
         return {"samples": {"condition": "treatment", "time": "time"}, "control": "control"} | given
 
+    @model_validator(mode="before")
+    @classmethod
+    def _files_of_cells_are_samples(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("files"), str | list | dict):
+            first = next(iter(expand_files(given["files"]).values()))
+            return {"cells": {} if holds_cells(first) else None} | given
+        return given
+
     @field_validator("table")
     @classmethod
     def _file_or_supplement(cls, name: str | None, info: ValidationInfo) -> str | None:
@@ -49,7 +69,21 @@ class Dataset(StudyOptions):
         series = info.data.get("geo") or ""
         if name is None or (is_accession(series) and re.fullmatch(rf"{series}_[\w.+ -]+", name)):
             return name
-        return TypeAdapter(File).validate_python(name)
+        return _file_or_folder(name)
+
+    @field_validator("files", mode="before")
+    @classmethod
+    def _each_samples_path(cls, given: Any) -> Any:
+        if not isinstance(given, str | list | dict):
+            return given
+        return {name: _file_or_folder(str(path)) for name, path in expand_files(given).items()}
+
+    @field_validator("cells")
+    @classmethod
+    def _labels_exist(cls, cells: CellColumns | None) -> CellColumns | None:
+        if not (cells and cells.labels):
+            return cells
+        return cells.model_copy(update={"labels": TypeAdapter(File).validate_python(cells.labels)})
 
     @field_validator("samples")
     @classmethod
@@ -60,16 +94,18 @@ class Dataset(StudyOptions):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.simulated == bool(self.geo or self.table):
-            raise InputError("Give `geo`, `table` or both; or else `simulate`.")
-        if bool(self.cells) != (self.table or "").lower().endswith(".h5ad"):
+        if self.simulated == bool(self.geo or self.values) or (self.table and self.files):
+            raise InputError("Give `table` or `files`, `geo`, or both; or else `simulate`.")
+        first = self.table or next(iter((self.files or {}).values()), None)
+        are_cells = bool(first and holds_cells(first))
+        if (self.cells and not are_cells) or (are_cells and not (self.cells or self.has_design)):
             raise InputError(
-                "An .h5ad file as `table` and the key `cells` go together. Name the columns of its "
-                "obs, as in `cells: {sample: donor, type: cell_type}`."
+                "A file of single cells and the key `cells` go together. Name the columns of the "
+                "cells' labels, as in `cells: {sample: donor, type: cell_type}`."
             )
         if self.cells and not self.has_design and (self.samples or not self.cells.type):
             raise InputError("Give `samples` and `control`; or neither, and a `type` in `cells`.")
-        local_series = self.geo and not is_accession(self.geo) and not self.table
+        local_series = self.geo and not is_accession(self.geo) and not self.values
         if local_series and not (self.annotation or self.platform or self.collapse == "none"):
             raise InputError(
                 "A series in a local file needs `annotation`: a GPL accession or a file."
@@ -83,6 +119,11 @@ class Dataset(StudyOptions):
         if self.control is None and self.filter not in (GeneFilter(), GeneFilter(methods="none")):
             raise InputError("The gene filter needs `samples` and `control`.")
         return self
+
+    @property
+    def values(self) -> str | dict[str, str] | None:
+        """The user's table, or each sample's file."""
+        return self.table or self.files
 
     @property
     def simulated(self) -> bool:

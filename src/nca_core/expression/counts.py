@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,10 @@ from scipy import sparse
 
 from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples
-from nca_core.io.h5ad import Cells, Matrix, open_cells
+from nca_core.io.cells import open_cells
+from nca_core.io.h5ad import Cells, Matrix
 from nca_core.io.measurements import GeneNames
+from nca_core.io.r_data import OwnSamples
 
 _COUNT_LAYER = re.compile("count|umi|raw", re.IGNORECASE)
 _LOG_BASES = {"normalised": None, "log-normalised": np.e, "log2-normalised": 2.0}
@@ -156,8 +157,7 @@ def fitted_values(data: Any, layer: str | None, as_it_is: bool) -> tuple[Matrix,
         raise InputError(
             f"The AnnData has no X. Name one of its layers: {examples(cells.matrices)}."
         )
-    stored = cells.matrices[name].stored
-    stored = stored.to_memory() if hasattr(stored, "to_memory") else stored
+    stored = cells.matrices[name].in_memory()
     values = stored.T if sparse.issparse(stored) else np.asarray(stored, float).T
     note = "The values are those of .raw, as they are." if name == "raw" else None
     return cells.matrices[name], values, note
@@ -186,7 +186,7 @@ def unsummed_table(data: Any, layer: str | None) -> tuple[pd.DataFrame, str]:
 
 def _labelled(values: np.ndarray, matrix: Matrix, data: Any) -> pd.DataFrame:
     table = pd.DataFrame(values, matrix.var.index, data.obs_names)
-    own = SimpleNamespace(table=data.obs)
+    own = OwnSamples(data.obs)
     table.attrs = {"gene_names": GeneNames(matrix.gene_names), "samples": own}
     return table
 

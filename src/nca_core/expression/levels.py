@@ -31,14 +31,17 @@ _IN_WORDS = {
 
 
 def on_known_scale(
-    values: pd.DataFrame, stated: str, from_arrays: bool, steps: Steps
+    values: pd.DataFrame, stated: str, from_arrays: bool, steps: Steps, known: str | None = None
 ) -> tuple[pd.DataFrame, str, pd.Index]:
     """Sequencing data as "counts" or "tpm", in which zero is a measurement; others as "log2".
 
-    Last come the rows that were left out for having no reads.
+    A format may make the scale `known`. Last come the rows that were left out for having no reads.
     """
     silent = values.index[:0]
-    scale, reason = decide_scale(values, stated, from_arrays)
+    if known and stated == "auto":
+        scale, reason = known, "as the file's format says"
+    else:
+        scale, reason = decide_scale(values, stated, from_arrays)
     words = _IN_WORDS.get(scale, f"{scale} levels")
     if not from_arrays and (unlogged := unlogged_sequencing(values, scale, stated != "auto")):
         values, kind = unlogged

@@ -67,6 +67,8 @@ class CellColumns(Section):
 
     sample: str | None = None
     type: str | None = None
+    labels: Any = None
+    """A table of barcodes, whose columns are added to the cells' own."""
     layer: str | None = None
     min_cells: PositiveInt = 10
     jobs: int = Field(default=1, ge=1, le=1000)
@@ -88,6 +90,10 @@ class StudyOptions(Preprocessing, GeneIds):
     id_column: str | None = None
     statistic: str | None = None
     symbol_column: str | None = None
+    assay: str | None = None
+    column: str | None = None
+    transcripts: Any = None
+    lengths: bool = True
     layer: str | None = None
     cells: CellColumns | None = None
 

@@ -18,16 +18,17 @@ from nca_core.expression.options import SampleTable, StudyOptions
 from nca_core.expression.preprocess import pass_ratios, preprocess
 from nca_core.expression.scale import why_not_ratios
 from nca_core.expression.sheet import SHEET_COLUMNS
-from nca_core.expression.source import Source, read_source, symbols_of
+from nca_core.expression.source import Source, has_cells, located, read_source, symbols_of
 from nca_core.expression.steps import Steps
 from nca_core.expression.study import Study
 from nca_core.genes.options import GeneIds
-from nca_core.genes.translation import Annotation
-from nca_core.io.h5ad import is_h5ad, open_cells, read_expression_or_h5ad
+from nca_core.genes.own_tables import Annotation
+from nca_core.io.cells import open_cells, read_anndata
+from nca_core.io.sample_files import expand_files
 from nca_core.io.tables import read_table
 
 _OF_SHEET = ("condition", "time", "ignore")
-KEYS = {*StudyOptions.model_fields, *_OF_SHEET, "annotation", "geo"}
+KEYS = {*StudyOptions.model_fields, *_OF_SHEET, "annotation", "geo", "files"}
 """The names of `prepare`'s arguments."""
 
 
@@ -46,6 +47,7 @@ def prepare(
     adjust: str | Sequence[str] | Mapping[str, str] | None = None,
     contrasts: Any = None,
     annotation: Annotation | None = None,
+    files: Any = None,
     geo: str | Path | None = None,
     priors: Sequence[pd.Index] = (),
     **keys: Any,
@@ -53,7 +55,9 @@ def prepare(
     """Read, check and normalise a study, as the workflow does with a dataset.
 
     `expression` is a table of genes x samples, an AnnData, or the path of anything that a config's
-    `table` takes. It may hold counts, TPM, intensities, their logs, or log ratios.
+    `table` takes. It may hold counts, TPM, intensities, their logs, or log ratios. A file or a 10x
+    folder for each sample is given in its place, or as `files`: a pattern with `*`, a list, or a
+    mapping from names to paths.
 
     `samples` is the sample sheet: a DataFrame, a path, or a mapping as in the config. An AnnData or
     an R object may bring its own. `condition`, `time`, `adjust` and `ignore` name its columns, and
@@ -63,6 +67,9 @@ def prepare(
     series matrix file. `priors` are the targets of the priors to come: ids that they use are not
     translated. The other `keys` are a dataset's, such as `scale`, `species` and `cells`.
     """
+    if files is not None and expression is not None:
+        raise InputError("Give either an expression table or `files`.")
+    expression = located(expression if files is None else expand_files(files))
     columns = {"condition": condition} | {name: keys.pop(name, None) for name in _OF_SHEET[1:]}
     columns = {name: value for name, value in columns.items() if value is not None}
     sheet = samples if isinstance(samples, pd.DataFrame) else None
@@ -75,6 +82,8 @@ def prepare(
     elif sheet is not None or columns or control is not None or adjust or contrasts:
         keys["samples"] = {"table": None, **columns}
     # Each sample gets activities, from all genes, unless groups are asked for.
+    if "samples" in keys and isinstance(expression, Mapping) and has_cells(expression):
+        keys.setdefault("cells", {})
     usual: dict[str, Any] = {"average": True if "cells" in keys else None}
     usual |= {"filter": False} if keys.get("average") is None else {}
     design = {"control": control, "adjust": adjust}
@@ -91,40 +100,43 @@ def prepare_study(
     series: str | Path | None = None,
     annotation: Annotation | None = None,
     priors: Sequence[pd.Index] = (),
+    sources: Mapping[str, Any] | None = None,
 ) -> Study:
     """`prepare`, with its options validated and any sheet that is not in a file."""
     given, steps = options.samples, Steps(0)
     if isinstance(given, SampleTable) and given.table:
-        sheet = read_table(given.table, columns=[*SHEET_COLUMNS, *given.condition])
+        named = [*SHEET_COLUMNS, *given.condition, *(options.adjust or ())]
+        sheet = read_table(given.table, columns=named)
     ids = {name: getattr(options, name) for name in GeneIds.model_fields}
     summed, data, replicated = None, None, True
     if options.cells:
-        with open_cells(expression) as cells:
-            summed = pseudobulk.sum_cells(cells, options, steps)
+        with open_cells(expression, options.cells.labels) as cells:
+            summed = pseudobulk.sum_cells(cells, options, isinstance(expression, Mapping), steps)
         symbols = symbols_of(summed.values.index, annotation, options)
-        source = Source(summed.values, annotation=symbols, sheet=summed.labels)
+        source, data = Source(summed.values, annotation=symbols, sheet=summed.labels), expression
     else:
-        if isinstance(expression, str | Path) and is_h5ad(expression):
-            expression = read_expression_or_h5ad(Path(expression))
-        if hasattr(expression, "obs") and given is None:
-            ids["annotation"] = annotation
-            return Study(expression, None, steps, options, ids=ids, data=expression)
-        if hasattr(expression, "obs"):
-            data = expression
-            expression, replicated = _as_table(expression, options, steps)
+        if has_cells(expression):
+            data = expression if hasattr(expression, "obs") else read_anndata(expression)
+            for note in data.uns.get("nca_notes", ()):
+                steps.check("files", note)
+            if given is None and not options.has_design:
+                ids["annotation"] = annotation
+                return Study(data, None, steps, options, ids=ids, data=data)
+            expression, replicated = _as_table(data, options, steps)
         elif options.layer is not None:
             raise InputError("Only an AnnData has layers; this expression is a plain table.")
-        source = read_source(expression, options, sheet, series, annotation)
+        source = read_source(expression, options, sheet, series, annotation, priors, sources)
         steps.rows = len(source.values)
-        steps.add("read", f"{source.values.shape[1]} samples")
+        notes = source.values.attrs.get("notes", ())
+        steps.add("read", " ".join([f"{source.values.shape[1]} samples.", *notes]).rstrip("."))
+        for note in notes:
+            steps.check("files", note)
     if _is_simulated(source):
         steps.check("simulated", "These data are simulated, and say nothing about biology.")
 
     design = _design(source, sheet, options, steps)
     as_ratios = not summed and (not replicated or _are_ratios(source, design, options))
-    genes, species = (
-        (source.annotation, None) if as_ratios else name_genes(source, options, priors, steps)
-    )
+    genes, species = name_genes(source, options, priors, steps, as_ratios)
     if summed:
         study = pseudobulk.by_type(summed, design, genes, options, steps)
     elif as_ratios:
@@ -137,8 +149,8 @@ def prepare_study(
     if genes is None:
         ids["gene_names"] = source.values.attrs.get("gene_names", {})
     else:
-        ids |= {"id_type": None, "species": options.species or species}
-    contrasts, data = options.contrasts or {}, data if options.average is None else None
+        ids |= {"id_type": None, "species": species}
+    contrasts = options.contrasts or {}
     study = replace(study, ids=ids, contrasts=contrasts, replicated=replicated, data=data)
     study.check_blocks()
     return study

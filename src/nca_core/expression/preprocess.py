@@ -31,8 +31,9 @@ def preprocess(
     `genes` names the gene of each row id, unless the ids are genes. `metadata` is a series'.
     """
     steps, order = steps or Steps(len(values)), values.columns
+    known = values.attrs.get("scale")
     values = _select_samples(values, design, steps)
-    values, scale, silent = on_known_scale(values, options.scale, from_arrays, steps)
+    values, scale, silent = on_known_scale(values, options.scale, from_arrays, steps, known)
     relative = scale not in SEQUENCING and why_not_ratios(values.to_numpy()) is None
     if relative or options.swapped:
         values = _turn_dye_swaps(values, design, metadata, options, steps)

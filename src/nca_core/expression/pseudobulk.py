@@ -69,15 +69,19 @@ def design_columns(options: StudyOptions, obs: pd.DataFrame) -> list[str]:
     return [name for name in found if name in obs or not isinstance(given, SamplePatterns)]
 
 
-def sum_cells(cells: Cells, options: StudyOptions, steps: Steps) -> Pseudobulk:
+def sum_cells(cells: Cells, options: StudyOptions, by_file: bool, steps: Steps) -> Pseudobulk:
     """Sum the counts of each sample's cells of each type.
 
     A `sample` whose cells are of several conditions, as a donor's may be, is split by them.
+    Cells that came `by_file` know their sample.
     """
     assert options.cells
     counts, obs = require_counts(cells, options.cells.layer or options.layer), cells.obs
     sample, cell_type, min_cells = options.cells.sample, options.cells.type, options.cells.min_cells
+    sample = sample or ("sample" if by_file else None)
     factors = design_columns(options, obs)
+    for note in cells.notes:
+        steps.check("files", note)
     named = [name for name in dict.fromkeys([sample, cell_type, *factors]) if name]
     if absent := [name for name in named if name not in obs]:
         raise unknown("column of obs", absent[0], map(str, obs.columns))
@@ -104,7 +108,8 @@ def sum_cells(cells: Cells, options: StudyOptions, steps: Steps) -> Pseudobulk:
     values = pd.DataFrame(totals.T, counts.matrix.var.index.astype(str), names)
     values.attrs["gene_names"] = GeneNames(counts.matrix.gene_names)
     steps.rows = len(values)
-    steps.add("read", f"{counts.origin}; {len(obs)} cells in {len(names)} sums")
+    steps.add("read", f"{counts.origin}; {len(obs)} cells")
+    steps.add("pseudobulk", f"{len(names)} sums of a sample's cells of one type")
     text = f"The values are {counts.origin}, with a median of {np.median(depths):.0f} in a cell."
     steps.check("scale", text)
     depth = common_depth(depths)

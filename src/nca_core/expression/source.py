@@ -3,6 +3,7 @@
 import logging
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,12 @@ import pandas as pd
 from nca_core.errors import InputError, examples
 from nca_core.expression.design_options import SamplePatterns
 from nca_core.expression.options import SampleTable, StudyOptions
-from nca_core.genes.translation import Annotation, _annotated
+from nca_core.genes.own_tables import Annotation, annotated
+from nca_core.genes.transcripts import gene_level, read_gene_files
+from nca_core.io.cell_files import holds_cells
 from nca_core.io.geo import read_series_head, read_series_matrix
 from nca_core.io.platform import read_platform
+from nca_core.io.sample_files import expand_files, read_sample_files
 from nca_core.io.tables import read_expression
 from nca_core.names import id_texts, match_key
 
@@ -56,23 +60,55 @@ class Source:
         return stated if names.isin(match_key(self.sheet.columns)).all() else None
 
 
+def located(expression: Any) -> Any:
+    """A pattern, a list or a mapping of files as each sample's path. Anything else stays."""
+    is_pattern = isinstance(expression, str | Path) and "*" in str(expression)
+    if isinstance(expression, list | tuple | Mapping) or (
+        is_pattern and not Path(expression).exists()
+    ):
+        return expand_files(expression)
+    return expression
+
+
+def has_cells(expression: Any) -> bool:
+    """Whether this is an AnnData, or files that are read as one."""
+    first = next(iter(expression.values())) if isinstance(expression, Mapping) else expression
+    return holds_cells(first) if isinstance(first, str | Path) else hasattr(first, "obs")
+
+
 def read_source(
     expression: Any,
     options: StudyOptions,
     sheet: pd.DataFrame | None = None,
     series: str | Path | None = None,
     annotation: Annotation | None = None,
+    priors: Sequence[pd.Index] = (),
+    sources: Mapping[str, Any] | None = None,
 ) -> Source:
-    """`expression` is a table or its file. Without one, the `series` matrix has the values."""
+    """`expression` is a table, its file, or each sample's. Without one, `series` has the values.
+
+    `sources` are the files of public tables that a job was given.
+    """
     metadata, arrays = None, expression is None
+    listed = None if sheet is None else _as_text(sheet)
+    to_genes = {"transcripts": options.transcripts, "keep": priors, "sources": sources or {}}
     if expression is None and series:
         matrix = read_series_matrix(series)
         values, metadata = matrix.values, matrix.samples
+    elif isinstance(expression, Mapping):
+        layout: dict[str, Any] = options.model_dump(include={"id_column", "column", "lengths"})
+        if options.collapse == "none":
+            values = read_sample_files(expression, samples=listed, **layout)
+        else:
+            values = read_gene_files(expression, listed, **layout, **to_genes)
     elif isinstance(expression, str | Path):
-        layout = (options.worksheet, options.id_column, options.statistic)
-        values = read_expression(expression, *layout, options.has_design or sheet is not None)
+        layout = options.model_dump(include={"id_column", "statistic", "assay"})
+        compared = options.has_design if listed is None else listed
+        values = read_expression(expression, options.worksheet, samples=compared, **layout)
     else:
         values = checked_table(expression)
+    if annotation is None and options.collapse != "none" and not isinstance(expression, Mapping):
+        values = gene_level(values, **to_genes)
     if metadata is None and series:
         described = read_series_head(series).samples
         if values.columns.astype(str).str.fullmatch(r"GSM\d+").all():
@@ -86,6 +122,11 @@ def read_source(
     arrays = symbols is not None and (arrays or values.to_numpy().all())
     own = values.attrs.get("samples")
     return Source(values, metadata, symbols, arrays, own and own.table, expression is None)
+
+
+def _as_text(sheet: pd.DataFrame) -> pd.DataFrame:
+    named = not pd.api.types.is_integer_dtype(sheet.index)
+    return sheet.reset_index(drop=not named, allow_duplicates=True).astype("string").fillna("")
 
 
 def checked_table(expression: Any) -> pd.DataFrame:
@@ -128,7 +169,7 @@ def symbols_of(
     if annotation is None or options.collapse == "none":
         return None
     if not isinstance(annotation, str | Path):
-        return pd.Series(_annotated(ids.unique(), annotation), ids.unique())
+        return pd.Series(annotated(ids.unique(), annotation), ids.unique())
     symbols = read_platform(annotation, options.symbol_column, ids)
     if (named := symbols.ne("")).mean() < 0.5:
         logger.warning(

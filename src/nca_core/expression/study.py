@@ -75,7 +75,7 @@ class Study:
     replicated: bool = True
     """False if the samples are single cells."""
     data: Any = None
-    """The AnnData whose samples or cells are the study's, if there is one."""
+    """The AnnData whose samples or cells are the study's, or the files of its summed cells."""
     stages: tuple[pd.DataFrame, pd.DataFrame] | None = None
     """Rows x samples before and after normalisation, for the figures of quality."""
 

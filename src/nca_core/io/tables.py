@@ -33,12 +33,14 @@ def read_expression(
     id_column: str | None = None,
     statistic: str | None = None,
     samples: bool | pd.DataFrame = False,
+    assay: str | None = None,
 ) -> pd.DataFrame:
     """Read a table of genes x samples, with text ids and column names. NaN is a missing value.
 
     Repeated ids are kept. Columns that are no samples, such as text, lengths and p-values, are left
     out with a warning. A file of bare numbers gets "1", "2", ... as ids and as names. GCT files,
-    GEO series matrices and R's files work too. `sheet` picks a worksheet, or an R object.
+    GEO series matrices and R's files work too. `sheet` picks a worksheet or an R object,
+    and `assay` that object's values.
 
     `samples` may be the sample sheet. Its ids, in whichever column, then pick the header row and
     the samples' columns, whatever they are called, and show if they are rows instead.
@@ -52,9 +54,9 @@ def read_expression(
     if is_r_file(path):
         from nca_core.io import r_data
 
-        return r_data.read_r_expression(
-            path, sheet, id_column=id_column, statistic=statistic, samples=samples
-        )
+        return r_data.read_r_expression(path, sheet, assay, id_column, statistic, samples)
+    if assay is not None:
+        raise InputError(f"{path} is no file of R objects, so it has no assay {assay!r}.")
     require_table(path)
     return parse_expression(read_bytes(path), path, sheet, id_column, statistic, samples)
 

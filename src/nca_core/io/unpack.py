@@ -13,6 +13,7 @@ from isal import igzip, isal_zlib
 
 from nca_core import limits
 from nca_core.errors import InputError
+from nca_core.io.cell_files import is_r_file
 
 GZIP = b"\x1f\x8b"
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -39,7 +40,7 @@ def read_blocks(
 ) -> Generator[bytes, None, None]:
     """Yield the unpacked content, and stop with an InputError as soon as it passes a limit."""
     size = lines = separators = line_length = 0
-    packing = None
+    packing, is_text = None, True
     try:
         if limited:
             limits.FILE_BYTES.check(Path(path).stat().st_size, path)
@@ -47,6 +48,7 @@ def read_blocks(
             packing = next((it for it in _PACKINGS if it.start.match(file.peek(10))), None)
             stream = packing.open(file) if packing else file
             while block := stream.read(block_size):
+                is_text = is_text and not (size == 0 and is_r_file(block))
                 size += len(block)
                 ends = count_lines(block) or block.count(b"\r")
                 lines += ends
@@ -54,6 +56,7 @@ def read_blocks(
                 line_length = 0 if ends else line_length + len(block)
                 if limited:
                     limits.FILE_BYTES.check(size, path)
+                if limited and is_text:
                     limits.LINES.check(lines, path)
                     limits.LINE_BYTES.check(line_length, path)
                     # An estimate, to stop early. The table's reader makes the exact count.

@@ -6,14 +6,14 @@ from dataclasses import fields
 from itertools import count
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 import pandas as pd
 
 from nca_core.checks import Check
 from nca_core.config.datasets import Dataset
-from nca_core.errors import InputError, naming
+from nca_core.errors import InputError, examples, naming
 from nca_core.expression.options import Preprocessing
 from nca_core.expression.prepare import Unlabelled, prepare_study
 from nca_core.expression.steps import Steps
@@ -28,14 +28,21 @@ Files = Mapping[str, Any]
 
 def prepare_dataset(settings: Dataset, files: Files, folder: str | Path) -> Study:
     """Where the samples cannot be labelled from their metadata, a draft is left in `folder`."""
-    expression, series = files["expression"], _filled(files, "series")
-    if (settings.geo and not settings.table) or settings.simulated:
-        expression, series = _filled(files, "counts"), expression
+    expression, series = settings.files or files["expression"], _filled(files, "series")
+    if not settings.values:
+        expression, series = _filled(files, "counts"), files["expression"]
     priors = [pd.Index(read_records(path)["target"].unique()) for path in files.get("priors", ())]
+    named = examples(settings.files.values(), 1) if settings.files else files["expression"]
     try:
-        with reading(files), naming(files["expression"]):
+        with reading(files), naming(named):
             annotation = _filled(files, "annotation")
-            return prepare_study(expression, settings, None, series, annotation, priors)
+            study = prepare_study(expression, settings, None, series, annotation, priors, files)
+            if not study.replicated:
+                raise InputError(
+                    "These are single cells. Name the columns of their labels, as in "
+                    "`cells: {sample: donor, type: cell_type}`."
+                )
+            return study
     except Unlabelled as error:
         raise InputError(
             f"{error} A draft sample sheet is in {_write_draft(error.draft, Path(folder))}. Copy "
@@ -73,11 +80,11 @@ def save_study(study: Study, path: str | Path) -> None:
     rest["options"] = study.options.model_dump(include=set(Preprocessing.model_fields))
     rest["checks"] = study.checks
     with whole_file(path) as scratch, ZipFile(scratch, "w") as archive:
-        with archive.open("study.json", "w") as file:
+        with archive.open(ZipInfo("study.json"), "w") as file:
             file.write(json.dumps(rest, default=np.generic.item).encode())
         for name, table in tables.items():
             if table is not None:
-                with archive.open(name, "w", force_zip64=True) as file:
+                with archive.open(ZipInfo(name), "w", force_zip64=True) as file:
                     table.to_feather(file, compression="uncompressed")
 
 

@@ -7,8 +7,7 @@ def dataset_settings(wildcards):
 
 def scoring_files(wildcards):
     files = fit_results(wildcards.dataset, wildcards.prior, wildcards.method)
-    cells = expression_file(wildcards)
-    return {"cells": cells, "average": files["average_cell"], "model": files["model"]}
+    return value_files(wildcards) | {"average": files["average_cell"], "model": files["model"]}
 
 
 def parts_of_cells(wildcards):
