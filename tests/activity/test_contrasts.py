@@ -4,10 +4,14 @@ import pandas as pd
 import pytest
 from networks import planted
 from pandas.testing import assert_frame_equal
-from scipy import sparse, special
+from scipy import sparse, special, stats
 
 import nca_core
-from nca_core.activity.shuffling import normal_deviates, weight_counts
+from nca_core.activity.contrasts import time_course
+from nca_core.activity.leads import comparison_names
+from nca_core.activity.nulls import against_other_genes
+from nca_core.activity.regulons import Regulons
+from nca_core.activity.shuffling import WeightCounts, normal_deviates
 
 CHANGED = ["TF0", "TF1"]
 
@@ -121,6 +125,8 @@ def test_the_table_explains_a_copy_and_shows_the_own_transcript():
     assert shown["expressed"].tolist() == [True, True, pd.NA]
     assert shown["n_targets"].tolist() == [30, 30, 20]
     assert table.at["TF0", "own_change"] == pytest.approx(3)
+    assert table.index[table["own_fdr"] < 0.05].tolist() == ["TF0"]
+    assert np.isnan(table.at["ABSENT", "own_fdr"])
 
 
 def test_without_replicates_there_is_a_ranking_and_no_p_value():
@@ -141,6 +147,91 @@ def test_a_time_course_finds_a_passing_change():
     first = fit.time_course.iloc[0]
     own = fit.contrasts.loc[fit.contrasts["regulator"] == first["regulator"], "p_value"]
     assert (first["peak_time"], first["p_value"]) == (2, pytest.approx(3 * own.min()))
+
+
+def test_a_time_course_peaks_at_the_largest_change_and_not_at_the_surest():
+    rows = {"contrast": "x", "regulator": "A", "time": [1, 2, 4, 8], "n_targets": 7}
+    rows |= {"difference": [0.1, 0.5, -2.0, 1.0], "p_value": [0.5, 0.001, 0.01, 1e-9]}
+    rows |= {"fdr": [0.9, 0.01, 0.2, 1e-7], "lead": [False, False, False, True]}
+    table = pd.DataFrame(rows)
+    never = table.assign(regulator="B", p_value=0.5, fdr=0.9, lead=False)
+    found = time_course(pd.concat([never, table], ignore_index=True))
+    shown = ["regulator", "peak_time", "difference", "first_time", "n_targets", "lead"]
+    assert found.loc[0, shown].tolist() == ["A", 4, -2, 2, 7, True]
+    assert np.isnan(found.at[1, "first_time"]) and not found.at[1, "lead"]
+
+
+def test_target_changes_are_each_comparisons_own_differences():
+    values, network, sheet = study(conditions="AAABBBCCC")
+    fit = nca_core.fit(values, network, samples=sheet, control="A", contrasts={"cb": ["C", "B"]})
+    means = values.T.groupby(sheet["condition"].to_numpy()).mean().T.loc[fit.target_changes.index]
+    assert set(means.index) == set(network["target"])
+    names = comparison_names(fit.contrasts)
+    assert names.unique().tolist() == fit.target_changes.columns.tolist()
+    for name, row in fit.contrasts.groupby(names).first().iterrows():
+        expected = means[row["group"]] - means[row["versus"]]
+        np.testing.assert_allclose(fit.target_changes[name], expected, atol=0.02)
+
+
+def test_groups_have_the_p_values_of_their_comparison_in_every_table():
+    values, network, sheet = study()
+    fit = nca_core.fit(values, network, samples=sheet, control="A", average=True)
+    tested, long = fit.contrasts.set_index("regulator"), fit.uncertainty.set_index("regulator")
+    for name, table in (("p_value", fit.p_values), ("fdr", fit.fdr)):
+        assert table["B"].to_dict() == tested[name].to_dict() == long[name].to_dict()
+
+
+def test_regulators_with_one_target_take_little_from_the_others_fdr():
+    values, network, sheet = study(change=0.3)
+    spare = values.index.difference(network["target"])[:600]
+    slight = pd.DataFrame({"source": "R" + spare, "target": spare, "weight": 1.0})
+    table = table_of(values, pd.concat([network, slight]), sheet)
+    plain = stats.false_discovery_control(table["p_value"])
+    large = table["regulator"].isin(CHANGED).to_numpy()
+    assert (table["fdr"][large] < plain[large] / 3).all()
+
+
+def gene_test(changes, errors, weights, unsigned):
+    regulons = Regulons.of(sparse.csr_array(weights), np.full(weights.shape[1], unsigned))
+    direction = np.ones((weights.shape[1], changes.shape[1]))
+    return against_other_genes(changes, errors, regulons, direction).z
+
+
+def test_an_unsigned_regulator_pays_for_its_two_chances():
+    rng = np.random.default_rng(0)
+    changes, weights = rng.normal(size=(2000, 100)), (rng.random((2000, 200)) < 0.02) * 1.0
+    assert 0.04 < (gene_test(changes, None, weights, True) > special.ndtri(0.95)).mean() < 0.06
+
+
+def test_a_gene_counts_by_its_change_over_the_root_of_its_error():
+    rng = np.random.default_rng(0)
+    errors, weights = rng.lognormal(size=(2000, 1)), (rng.random((2000, 20)) < 0.05) * 1.0
+    statistics = rng.normal(size=(2000, 1))
+    expected = np.corrcoef(statistics.T, weights.T)[0, 1:] * np.sqrt(1999)
+    found = gene_test(statistics * np.sqrt(errors), errors, weights, False)
+    np.testing.assert_allclose(found[:, 0], expected, atol=0.1)
+
+
+def test_the_contrast_weighs_genes_by_their_errors():
+    """Two regulators' targets move alike, but the second one's are far noisier."""
+    values, network, sheet = study(change=2)
+    noisy = network.loc[network["source"] == "TF1", "target"]
+    noise = np.random.default_rng(0).normal(0, 1.5, (len(noisy), 2, 4))
+    values.loc[noisy] += (noise - noise.mean(axis=2, keepdims=True)).reshape(-1, 8)
+    scores = table_of(values, network, sheet, ratios=True).set_index("regulator")["score"].abs()
+    assert scores["TF1"] < 0.7 * scores["TF0"]
+
+
+def test_gaps_give_the_test_of_the_genes_that_are_left():
+    rng = np.random.default_rng(0)
+    weights = (rng.random((600, 30)) < 0.1) * rng.lognormal(size=(600, 30))
+    changes = np.where(rng.random((600, 3)) < 0.3, np.nan, rng.standard_t(3, (600, 3)))
+    found = gene_test(changes, None, weights, False)
+    for at, column in enumerate(changes.T):
+        seen = ~np.isnan(column)
+        alone = gene_test(column[seen, None], None, weights[seen], False)
+        far = np.abs(alone[:, 0]) > 1
+        np.testing.assert_allclose(found[far, at], alone[far, 0], atol=0.08)
 
 
 def test_a_published_sheet_needs_no_column_names():
@@ -184,9 +275,10 @@ def test_the_saddlepoint_tail_is_that_of_real_draws(weights):
     genes = np.tanh(genes / (8 * genes.std()))
     genes = (genes - genes.mean()) / genes.std()
     sums = rng.choice(genes, (100_000, len(weights))) @ weights / np.linalg.norm(weights)
-    counts = weight_counts(sparse.csr_array(np.array(weights, float)[:, None])).repeat(4, axis=0)
+    column = sparse.csr_array(np.array(weights, float)[:, None])
+    counts = WeightCounts(column).among(np.ones(len(weights), bool))[0].repeat(4, axis=0)
     shares = np.array([0.001, 0.01, 0.99, 0.999])
-    z = normal_deviates(np.quantile(sums, shares), counts, genes)
+    z = normal_deviates(np.quantile(sums, shares)[None], counts, genes[None])[0]
     excess = np.abs(z) - np.abs(special.ndtri(shares))
     assert excess.max() < 0.2
     assert excess.min() > -0.5

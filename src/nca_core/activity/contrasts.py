@@ -5,20 +5,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import special
 
 from nca_core.activity.alignment import Aligned, Named
-from nca_core.activity.nulls import Tested, against_other_genes, against_replicates
+from nca_core.activity.leads import comparison_names, find_leads, lead_standing, role_columns
+from nca_core.activity.nulls import (
+    LEVEL,
+    Evidence,
+    Tested,
+    against_other_genes,
+    against_replicates,
+    beyond_scatter,
+    two_sided,
+    weighted_fdr,
+)
+from nca_core.activity.regulons import Regulons
 from nca_core.arrays import Bools, Floats, Ints
 from nca_core.expression.comparisons import Plan
-from nca_core.expression.differential import gene_tests
-from nca_core.expression.statistics import benjamini_hochberg
+from nca_core.expression.differential import GeneTests, gene_tests
+from nca_core.expression.statistics import benjamini_hochberg, t_test_p
 from nca_core.expression.study import in_type
 from nca_core.solvers.anchored.solve import prior_model
 
-LEADING = 100
-"""Among this many first regulators of a comparison, one may explain another."""
 _SURE = 3
+_QUANTILE = special.ndtri(0.975)
 
 
 class Compared(NamedTuple):
@@ -26,11 +36,13 @@ class Compared(NamedTuple):
     replicate_activities: pd.DataFrame
     """Regulators x samples, less the adjusted columns' effects and the regulator's mean."""
     time_course: pd.DataFrame
+    target_changes: pd.DataFrame
+    """The prior's targets x comparisons: each gene's own difference."""
 
     def only_ranked(self) -> "Compared":
         """Without any statement of significance."""
         untested = dict.fromkeys(
-            ("standard_error", "lower", "upper", "t", "p_value", "fdr"), np.nan
+            ("standard_error", "lower", "upper", "t", "p_value", "fdr", "own_fdr"), np.nan
         )
         table = self.contrasts.assign(**untested, replicated=False)
         return self._replace(contrasts=table, time_course=self.time_course[:0])
@@ -47,7 +59,7 @@ def by_type(found: Mapping[str, Compared]) -> Compared:
         tables = (getattr(c, table).add_prefix(in_type(name, "")) for name, c in found.items())
         return pd.concat(tables, axis=1)
 
-    return Compared(stacked("contrasts"), beside("replicate_activities"), stacked("time_course"))
+    return Compared(stacked("contrasts"), beside("replicate_activities"), stacked("time_course"), beside("target_changes"))
 
 
 def compare(
@@ -65,6 +77,7 @@ def compare(
     rests on the prior alone, as fitted strengths would follow any change. The second is of the
     activities `estimated` by a fit that could not tell the controls. Only `determined` regulators
     get a rank. `silent` marks the prior's regulators whose transcript has next to no reads.
+    They never lead, and with `rising` nor do those that fall.
     """
     regulators, pattern = background.modelled.regulators, background.modelled.pattern
     activities = estimated.reindex(regulators).to_numpy()
@@ -73,59 +86,71 @@ def compare(
 
     genes = gene_tests(measured.values, plan.contrasts, moderated=True)
     unlearned = prior_model(pattern)
-    weights = pattern.matrix(unlearned.strengths)
     unsigned = pattern.regulator_sums(np.abs(pattern.sign)) == 0
+    regulons = Regulons.of(pattern.matrix(unlearned.strengths), unsigned)
     replicated = np.array([model.df > 0 for model, _ in plan.contrasts])
-    unread = np.outer(_without_reads(measured.values), replicated)
-    told = genes._replace(differences=np.where(unread, np.nan, genes.differences))
-    targets = against_other_genes(told, weights, unsigned, samples.estimate)
+    unread = _without_reads(measured.values) & replicated.any()
+    told = np.where(np.outer(unread, replicated), np.nan, genes.differences)
+    targets = against_other_genes(told, genes.errors, regulons, samples.estimate)
 
-    found = _weaker(targets, samples, unlearned.standing**2, ranked, replicated)
+    found, calls = _weaker(targets, samples, unlearned.standing**2, ranked, replicated)
     own = measured.regulator_rows[background.fitted]
-    found["n_targets"] = pattern.n_targets[:, None]
-    found["own_change"] = np.where(own[:, None] >= 0, genes.differences[own], np.nan)
+    found |= {"n_targets": pattern.n_targets[:, None]} | _own_transcripts(genes, own, unread)
+    still = unread[own] | (np.nan_to_num(np.abs(measured.values[own])).max(axis=1) < 1e-9)
+    # In one sample's ratios, a 0 may only say that nothing changed.
+    quiet = silent[background.fitted] | ((own >= 0) & still & replicated.any())
+    calls &= (samples.estimate > 0) | (not rising)
+    roles = find_leads(targets, calls, lead_standing(background.modelled), quiet)
 
     shape, strength = targets.z.shape, np.nan_to_num(np.abs(found["score"]), nan=-1)
     strength[~fitted] = -2
     order = np.lexsort((-np.abs(targets.z), -strength), axis=0)[: fitted.sum()]
     which, comparison = order.T.ravel(), np.repeat(np.arange(shape[1]), len(order))
+    columns_of = {k: np.broadcast_to(v, shape)[which, comparison] for k, v in found.items()}
     table = plan.labels.iloc[comparison].reset_index(drop=True)
-    table["regulator"] = regulators[which]
-    for name, values in found.items():
-        table[name] = np.broadcast_to(values, shape)[which, comparison]
-    table["expressed"] = _expressed(measured, own, silent[background.fitted])[which]
-    explainers = _explainers(weights, np.where(strength > 0, targets.z, 0), order).T.ravel()
-    table["explained_by"] = np.append(regulators.to_numpy(object), "")[explainers]
-    table["replicated"] = replicated[comparison]
+    table = table.assign(
+        regulator=regulators[which],
+        **columns_of,
+        expressed=pd.arrays.BooleanArray(~quiet, ~quiet & (own < 0))[which],
+        **role_columns(roles, regulators, which, comparison),
+        replicated=replicated[comparison],
+    )
+    is_target = np.diff(pattern.gene_start) > 0
+    changes = pd.DataFrame(
+        genes.differences[is_target],
+        background.modelled.targets[is_target].rename("gene"),
+        comparison_names(plan.labels).tolist(),
+    )
 
     adjusted = plan.design.without_blocks(activities[fitted])
     index = regulators[fitted].rename("regulator")
-    return Compared(table, pd.DataFrame(adjusted, index, plan.samples), time_course(table))
+    by_sample = pd.DataFrame(adjusted, index, plan.samples)
+    return Compared(table, by_sample, time_course(table), changes)
 
 
 def _weaker(
-    targets: Tested, samples: Tested, support: Floats, ranked: Bools, replicated: Bools
-) -> dict[str, Any]:
+    targets: Evidence, samples: Tested, support: Floats, ranked: Bools, replicated: Bools
+) -> tuple[dict[str, Any], Bools]:
     """Regulators x comparisons. The larger p-value counts, or 1 if the tests point opposite ways.
 
-    `support`, from 0 to 1, is how much the prior knows of each regulator. It scales the score, and
-    is the regulator's share of the false discoveries (Genovese, Roeder and Wasserman 2006).
+    `support`, from 0 to 1, is how much the prior knows of each regulator. With the table's columns
+    come the calls. Without replicates no FDR is stated, and they are those of a single sample.
     """
     difference, size = samples.estimate, np.abs(samples.estimate)
     along = targets.z * np.sign(difference)
-    z = np.where(replicated, np.minimum(along, np.abs(samples.z)), along).clip(min=0)
+    alone = beyond_scatter(targets.z) * np.sign(difference)
+    z = np.where(replicated, np.minimum(along, np.abs(samples.z)), alone).clip(min=0)
     z[~ranked] = np.nan
     # Few replicates give a rough z, which should hold a regulator back but not order the best.
     score = along.clip(min=0) * np.where(replicated, np.tanh(samples.z / _SURE) ** 2, 1)
     score[~ranked] = np.nan
     tested = np.where(replicated & ~np.isnan(z), 1, np.nan)
-    p_values = special.erfc(z / np.sqrt(2)) * tested
-    # Regulators that the method left out count as tests, so that pruning cannot lower an FDR.
-    weighted = np.fmin(p_values * (support.mean() / support)[:, None], 1)
+    p_values = two_sided(z)
+    fdr = weighted_fdr(p_values, support)
     # The targets' margin, on the scale of the difference, reaches 0 where their p-value is 0.05.
-    short = (targets.quantile - along).clip(min=0)
-    margin = size * targets.quantile / (along + short) + short * targets.error
-    error = np.maximum(margin / targets.quantile, samples.error) * tested
+    short = (_QUANTILE - along).clip(min=0)
+    margin = size * _QUANTILE / (along + short) + short * targets.error
+    error = np.maximum(margin / _QUANTILE, samples.error) * tested
     margin = np.maximum(margin, samples.quantile * samples.error) * tested
     return {
         "difference": difference,
@@ -133,29 +158,49 @@ def _weaker(
         "lower": difference - margin,
         "upper": difference + margin,
         "t": difference / np.maximum(error, 1e-300),
-        "p_value": p_values,
-        "fdr": np.maximum(np.apply_along_axis(benjamini_hochberg, 0, weighted), p_values),
+        "p_value": p_values * tested,
+        "fdr": fdr * tested,
         "score": score * np.sqrt(support)[:, None] * np.sign(difference) + 0.0,
-    }
+    }, fdr < LEVEL
+
+
+def _own_transcripts(genes: GeneTests, own: Ints, unread: Bools) -> dict[str, Floats]:
+    """The change of each regulator's transcript, and its FDR among those of all regulators."""
+    change = np.where(own[:, None] >= 0, genes.differences[own], np.nan)
+    errors = np.where((genes.errors[own] > 0) & ~unread[own, None], genes.errors[own], np.nan)
+    p_values = t_test_p(change / errors, genes.df[own])
+    return {"own_change": change, "own_fdr": np.apply_along_axis(benjamini_hochberg, 0, p_values)}
 
 
 def time_course(contrasts: pd.DataFrame) -> pd.DataFrame:
     """Simes's test that a regulator differs at any time, for each contrast with several."""
     timed = contrasts.dropna(subset=["time", "p_value"])
     timed = timed[timed.groupby("contrast")["time"].transform("nunique") > 1]
+    keys = ["contrast", "regulator"]
     timed = timed.sort_values("p_value", kind="stable")
-    by_regulator = timed.groupby(["contrast", "regulator"], sort=False)
-    simes = (
-        timed["p_value"] * by_regulator["time"].transform("size") / (by_regulator.cumcount() + 1)
+    by_regulator = timed.groupby(keys, sort=False)
+    timed = timed.assign(
+        simes=timed["p_value"]
+        * by_regulator["time"].transform("size")
+        / (by_regulator.cumcount() + 1),
+        passing=timed["time"].where(timed["fdr"] < LEVEL),
     )
-    table = by_regulator[["time", "difference"]].first().reset_index()
-    table["p_value"] = simes.groupby(by_regulator.ngroup()).min().to_numpy()
+    largest_first = timed.iloc[np.lexsort((timed["time"], -timed["difference"].abs()))]
+    table = largest_first.groupby(keys, sort=False, as_index=False).agg(
+        peak_time=("time", "first"),
+        difference=("difference", "first"),
+        first_time=("passing", "min"),
+        n_targets=("n_targets", "first"),
+        lead=("lead", "any"),
+        p_value=("simes", "min"),
+    )
     rates = table.groupby("contrast")["p_value"].transform(
         lambda p: benjamini_hochberg(p.to_numpy())
     )
     place = pd.Index(contrasts["contrast"].unique()).get_indexer(table["contrast"])
-    table = table.assign(fdr=rates).iloc[np.lexsort((table["p_value"], place))]
-    return table.rename(columns={"time": "peak_time"}).reset_index(drop=True)
+    return (
+        table.assign(fdr=rates).iloc[np.lexsort((table["p_value"], place))].reset_index(drop=True)
+    )
 
 
 def _without_reads(values: Floats) -> Bools:
@@ -170,32 +215,3 @@ def _without_reads(values: Floats) -> Bools:
         fingerprints, return_inverse=True, return_counts=True, equal_nan=False
     )
     return sizes[kind] > max(len(values) / 100, 20)
-
-
-def _expressed(measured: Named, own: Ints, silent: Bools) -> Any:
-    """Whether a regulator's transcript varies, as zeros do not. Unknown if it was not measured."""
-    present = own >= 0
-    found = present & (np.nan_to_num(np.abs(measured.values[own])).max(axis=1) > 1e-9)
-    return pd.arrays.BooleanArray(found, ~present & ~silent)
-
-
-def _explainers(weights: sparse.csr_array, z: Floats, order: Ints) -> Ints:
-    """For each place in `order`, a regulator ranked above it that explains its targets, or -1.
-
-    It does if it leaves them less than 2 standard errors, and less than half of what they had.
-    """
-    explainers = np.full(order.shape, -1)
-    leading, places = np.unique(order[:LEADING], return_inverse=True)
-    chosen, sums = weights[:, leading], weights.sum(axis=0)[leading]
-    products = (chosen.T @ chosen).toarray() - np.outer(sums, sums) / weights.shape[0]
-    sizes = np.sqrt(np.maximum(np.diag(products), 1e-12))
-    likeness = products / np.outer(sizes, sizes)
-    for at, place in enumerate(places.T):
-        shared, own = likeness[np.ix_(place, place)], z[leading[place], at]
-        left = np.sign(own)[:, None] * (own[:, None] - shared * own)
-        left /= np.sqrt(np.maximum(1 - shared**2, 1e-6))
-        left[np.triu_indices(len(place))] = np.inf
-        explained = left.min(axis=1) < np.minimum(2, np.abs(own) / 2)
-        explained &= np.abs(own) > 2
-        explainers[: len(place), at] = np.where(explained, leading[place][left.argmin(axis=1)], -1)
-    return explainers

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nca_core.activity.single import SampleTest
 from nca_core.errors import InputError
 from nca_core.expression.statistics import benjamini_hochberg
 from nca_core.genes.translation import Translation
@@ -23,17 +24,32 @@ class Estimates:
     scores: pd.DataFrame
     """Each activity over its uncertainty, for ranking regulators within a sample."""
     standard_errors: pd.DataFrame | None
-    p_values: pd.DataFrame | None
+    _own_p_values: pd.DataFrame | None
+    """Those of a model of saved format 1, which keeps the ones that it always gave."""
+    _test: SampleTest = field(kw_only=True)
     translation: Translation | None = field(default=None, kw_only=True)
     """How the ids were matched to the prior: see its `check()`, `table()` and `tables`."""
 
     @cached_property
+    def p_values(self) -> pd.DataFrame | None:
+        """Two-sided, that a regulator's targets moved no more than the sample's other genes."""
+        if self.standard_errors is None or self._own_p_values is not None:
+            return self._own_p_values
+        return pd.DataFrame(self._test.p_values, *self.scores.axes, copy=False)
+
+    @cached_property
     def fdr(self) -> pd.DataFrame | None:
-        """The p-values, adjusted by Benjamini and Hochberg's method within each sample."""
-        if self.p_values is None:
+        """False discovery rates within each sample, in which well-known regulators weigh more."""
+        if self.standard_errors is None:
             return None
-        adjusted = np.apply_along_axis(benjamini_hochberg, 0, self.p_values.to_numpy())
-        return pd.DataFrame(adjusted, self.p_values.index, self.p_values.columns)
+        if self._own_p_values is not None:
+            return self._own_p_values.apply(benjamini_hochberg, raw=True)
+        return pd.DataFrame(self._test.fdr, *self.scores.axes, copy=False)
+
+    @cached_property
+    def leads(self) -> pd.DataFrame:
+        """The few regulators that explain each sample, with those that they account for."""
+        return self._test.leads(self.fdr)
 
     @property
     def uncertainty(self) -> pd.DataFrame:

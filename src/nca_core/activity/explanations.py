@@ -117,7 +117,7 @@ def look_alike_groups(modelled: Prior, strengths: Floats) -> list[str]:
     marks = np.random.default_rng(0).integers(2**32, size=(pattern.n_genes, 2)).astype(float)
     regulon = np.unique(
         pattern.matrix(np.ones(pattern.n_edges)).T @ marks, axis=0, return_inverse=True
-    )[1]
+    )[1].ravel()  # NumPy 2.0.0 gives a column.
     linked = (np.abs(_cosines(pattern, strengths)) > ALIKE) | (regulon[:, None] == regulon)
     _, group = connected_components(sparse.csr_array(linked), directed=False)
     shared = np.flatnonzero(np.bincount(group) > 1)

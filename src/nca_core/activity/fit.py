@@ -11,6 +11,7 @@ from nca_core.activity.fitting import Fitter
 from nca_core.activity.model import Model
 from nca_core.activity.notes import TESTED, comparison_checks, fit_notes
 from nca_core.activity.result import Fit
+from nca_core.activity.single import SampleTest, held
 from nca_core.errors import InputError, examples
 from nca_core.expression.comparisons import Contrasts, named_contrasts
 from nca_core.expression.prepare import KEYS, prepare
@@ -73,19 +74,26 @@ def fit(
 
     fitted = Fitter(study, prior, method, options, prune, progress).run()
     aligned, solution, compared = fitted.aligned, fitted.solution, fitted.compared
-    table = compared.contrasts if compared else fitted.markers
+    markers = fitted.markers.contrasts if fitted.markers else None
+    table = compared.contrasts if compared else markers
     checks = fitted.checks + comparison_checks(table, not study.replicated)
     notes = [check.text for check in study.checks if not check.ok]
     notes += fit_notes(aligned, solution, traits, settings.tol > 0, table is not None)
     notes += [check.text for check in checks if not check.ok] or [TESTED] * (table is not None)
+    model, values = Model(method, aligned.modelled, solution.projection()), fitted.shown.values
+    tables = labelled(aligned.modelled.regulators, fitted.shown.samples, *fitted.estimates)
+    values = held(values) if study.log_ratios is study.levels else values
     return Fit(
-        *labelled(aligned.modelled.regulators, fitted.shown.samples, *fitted.estimates),
-        model=Model(method, aligned.modelled, solution.projection()),
+        *tables,
+        _test=SampleTest(model, values, tables[1], fitted.silent[aligned.fitted]),
+        model=model,
         notes=notes,
         translation=aligned.translation,
         study=study,
         checks=[aligned.translation.check(), *checks],
-        markers=fitted.markers,
+        contrasts=compared.contrasts if compared else None,
+        replicate_activities=compared.replicate_activities if compared else None,
+        time_course=compared.time_course if compared else None,
+        markers=markers,
         _fitted=fitted,
-        **(compared._asdict() if compared else {"contrasts": None}),
     )

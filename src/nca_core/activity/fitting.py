@@ -11,6 +11,7 @@ import pandas as pd
 from nca_core.activity.alignment import Aligned, Named, align, named, pruned
 from nca_core.activity.classical import solve_aligned, without_activity_constraints
 from nca_core.activity.contrasts import Compared, by_type, compare
+from nca_core.activity.leads import comparison_names
 from nca_core.activity.measured import Measured, as_measured, of_table
 from nca_core.arrays import Bools
 from nca_core.checks import Check
@@ -20,6 +21,7 @@ from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.solution import Estimated, Progress, Solution
 
 MARKER_COLUMNS = ["cell_type", "regulator", "difference", "fdr", "score", "n_targets"]
+MARKER_COLUMNS += ["lead", "lead_rank", "explained_by", "indistinguishable"]
 
 
 class Solved(NamedTuple):
@@ -45,8 +47,10 @@ class Fitted:
     estimates: Estimated
     """The columns that get activities, and those."""
     compared: Compared | None
-    markers: pd.DataFrame | None
+    markers: Compared | None
     checks: list[Check]
+    silent: Bools
+    """For each of the prior's regulators, whether its transcript has next to no reads anywhere."""
 
     @property
     def whole(self) -> Named:
@@ -107,22 +111,19 @@ class Fitter:
             compared = self._compared(tests["contrasts"], blind, only)
             compared = compared if study.replicated else compared.only_ranked()
         if types := blinds["markers"]:
-            markers = _as_markers(self._compared(tests["markers"], types, None, True).contrasts)
+            markers = _as_markers(self._compared(tests["markers"], types, None, True))
         elif study.cells:
-            markers = pd.DataFrame(columns=MARKER_COLUMNS)
+            nothing = pd.DataFrame(index=pd.Index([], name="gene"))
+            markers = Compared(pd.DataFrame(columns=MARKER_COLUMNS), nothing, nothing, nothing)
         checks = [
             c for part in (blind.parts if blind else ()) for c in getattr(part.plan, "checks", ())
         ]
         checks = list(dict.fromkeys(checks))
-        return Fitted(*main, others, shown, estimates, compared, markers, checks)
+        silent = self._silent.all(axis=1).to_numpy()
+        return Fitted(*main, others, shown, estimates, compared, markers, checks, silent)
 
     def _named(self, values: Any) -> Named:
-        ids, options = dict(self.study.ids), self.study.options
-        names = ids.pop("gene_names", {})
-        if isinstance(values, pd.DataFrame):
-            return named(of_table(values, names), self.prior, **ids)
-        layer, expect = getattr(options, "layer", None), "anything" if options.ratios else "ratios"
-        return named(as_measured(values, layer, expect), self.prior, **ids)  # type: ignore[arg-type]
+        return named_in(self.study, values, self.prior)
 
     def _published_fit(self, values: Any) -> Solved:
         traits, given = METHODS[self.method], self._named(values)
@@ -189,6 +190,16 @@ class Fitter:
         return pd.DataFrame((found.values[rows] == 1) & (rows >= 0)[:, None], None, flags.columns)
 
 
+def named_in(study: Study, values: Any, prior: Prior) -> Named:
+    """Values of the study's genes, under the prior's names."""
+    ids, options = dict(study.ids), study.options
+    names = ids.pop("gene_names", {})
+    if isinstance(values, pd.DataFrame):
+        return named(of_table(values, names), prior, **ids)
+    layer, expect = getattr(options, "layer", None), "anything" if options.ratios else "ratios"
+    return named(as_measured(values, layer, expect), prior, **ids)  # type: ignore[arg-type]
+
+
 def _columns(given: Named, at: np.ndarray) -> Named:
     if np.array_equal(at, np.arange(len(given.samples))):
         return given
@@ -200,8 +211,10 @@ def _columns(given: Named, at: np.ndarray) -> Named:
     )
 
 
-def _as_markers(table: pd.DataFrame) -> pd.DataFrame:
+def _as_markers(compared: Compared) -> Compared:
     """The most active regulator first."""
-    table = table.drop(columns=["contrast", "versus", "time"])
+    table = compared.contrasts.drop(columns=["contrast", "versus", "time"])
     table = table.rename(columns={"group": "cell_type"})
-    return table.sort_values(["cell_type", "score"], ascending=[True, False], ignore_index=True)
+    changes = compared.target_changes.set_axis(comparison_names(table).unique(), axis=1)
+    table = table.sort_values(["cell_type", "score"], ascending=[True, False], ignore_index=True)
+    return compared._replace(contrasts=table, target_changes=changes[table["cell_type"].unique()])

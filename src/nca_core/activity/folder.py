@@ -1,7 +1,7 @@
 """The folder of a fit's results, as the CLI and the workflow write it."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +20,11 @@ MOST_TEXT_VALUES = 5_000_000
 """For AnnData input with more activities than this, they go to activities.h5ad alone."""
 MOST_LONG_ROWS = 100_000
 """And with more than this, the table with a row for each regulator and cell is not written."""
+MOST_CHANGES = 3_000_000
+"""The targets' log ratios are not written again if they are more than this."""
 DRIVERS = 20
 _OF_A_FIT = ["strengths", "regulators", "edges", "overlaps", "summary"]
-_OF_A_FIT += ["contrasts", "replicate_activities", "time_course", "markers"]
+_OF_A_FIT += ["contrasts", "replicate_activities", "time_course", "markers", "marker_changes"]
 
 
 def write_fit(
@@ -32,10 +34,12 @@ def write_fit(
     expression: Any = None,
     extra: Mapping[str, pd.DataFrame] | None = None,
     keep: Iterable[Path] = (),
+    more: Mapping[str, Callable[[Path], object]] | None = None,
 ) -> None:
     """Write every file or none, and remove what an earlier fit left that this one does not make.
 
     No file in `keep` is ever replaced. If `expression` is an AnnData, so is one of the results.
+    `more` has the names of further files, each with a function that writes it to a given path.
     """
     folder, is_anndata = Path(folder), hasattr(expression, "obs")
     tables = fit_tables(result, is_anndata)
@@ -51,6 +55,8 @@ def write_fit(
         path_for("provenance.json").write_text(provenance, encoding="utf-8")
         if isinstance(result, Fit):
             save_model(result.model, path_for("model.npz"))
+        for name, write in (more or {}).items():
+            write(path_for(name))
         if is_anndata:
             data = result.to_anndata()
             with open_cells(expression) as cells:
@@ -66,15 +72,20 @@ def fit_tables(result: Estimates, of_cells: bool = False) -> dict[str, pd.DataFr
     tables: dict[str, pd.DataFrame] = {}
     if not (of_cells and result.activities.size > MOST_TEXT_VALUES):
         tables |= {"activities": result.activities, "scores": result.scores}
-    if result.p_values is not None and not (of_cells and result.activities.size > MOST_LONG_ROWS):
-        tables["uncertainty"] = result.uncertainty
+    if not (of_cells and result.activities.size > MOST_LONG_ROWS):
+        tables["leads"] = result.leads
+        if result.standard_errors is not None:
+            tables["uncertainty"] = result.uncertainty
     if result.translation:
         tables["translation"] = result.translation.table()
     if not isinstance(result, Fit):
         return tables
     history = {"iteration": range(1, len(result.history) + 1), "objective": result.history}
     tables |= {name: table for name in _OF_A_FIT if (table := getattr(result, name)) is not None}
+    n_targets = np.count_nonzero(np.diff(result.model.network.pattern.gene_start))
+    too_many = result.contrasts is None and n_targets * result.scores.shape[1] > MOST_CHANGES
     return tables | {
+        "target_changes": pd.DataFrame(columns=["gene"]) if too_many else result.target_changes,
         "drivers": result.drivers(most=DRIVERS),
         "history": pd.DataFrame(history),
         "checks": checks_table(result.checks),

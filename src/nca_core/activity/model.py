@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,10 @@ from scipy import sparse
 
 from nca_core.activity.alignment import dense_rows, named
 from nca_core.activity.estimates import Estimates, labelled
+from nca_core.activity.leads import lead_standing
 from nca_core.activity.measured import as_measured
-from nca_core.arrays import Ints
+from nca_core.activity.single import SampleTest, held
+from nca_core.arrays import Floats, Ints
 from nca_core.genes.translation import Annotation
 from nca_core.network.prior import Prior
 from nca_core.solvers.solution import Projection
@@ -26,6 +29,13 @@ class Model:
     method: str
     network: Prior
     parameters: Projection
+    saved_standing: Floats | None = None
+    """A saved network lacks the kinds of evidence from which `standing` follows."""
+
+    @cached_property
+    def standing(self) -> Floats:
+        """For each regulator, how much its evidence counts in the choice of leads."""
+        return lead_standing(self.network) if self.saved_standing is None else self.saved_standing
 
     def apply(
         self,
@@ -36,27 +46,44 @@ class Model:
         species: str | None = None,
         id_type: str | None = None,
         annotation: Annotation | None = None,
+        orthologues: Annotation | None = None,
     ) -> Estimates:
         """The activities of new samples under these strengths. Absent genes count as missing.
 
         `ratios` accepts values that do not look like log ratios. Ids are translated as in `fit`.
         """
         measured = as_measured(expression, layer, "anything" if ratios else "ratios")
-        measured = named(measured, self.network, species, id_type, annotation)
+        measured = named(measured, self.network, species, id_type, annotation, orthologues)
         rows = measured.target_rows
         for warning in measured.warnings:
             logger.warning("%s", warning)
         values = measured.values.tocsc() if sparse.issparse(measured.values) else measured.values
-        step = max(BLOCK_VALUES // len(rows), 1)
-        starts = range(0, len(measured.samples), step)
-        blocks = [self._project(values[:, at : at + step], rows) for at in starts]
+        laid_out, step = _OnGenes(held(values), rows), max(BLOCK_VALUES // len(rows), 1)
+        blocks = [
+            self.parameters.project(self.network.pattern, laid_out[:, at : at + step])
+            for at in range(0, len(measured.samples), step)
+        ]
         joined = [None if m[0] is None else np.hstack(m) for m in zip(*blocks, strict=True)]
         tables = labelled(self.network.regulators, measured.samples, *joined)
-        return Estimates(*tables, translation=measured.translation)
+        test = SampleTest(self, laid_out, tables[1])
+        return Estimates(*tables, _test=test, translation=measured.translation)
 
-    def _project(self, block: Any, rows: Ints) -> tuple[Any, ...]:
-        if sparse.issparse(block) and rows.min() >= 0:
-            return self.parameters.project(self.network.pattern, block[rows])
-        values = dense_rows(block, rows)
-        values[rows < 0] = np.nan
-        return self.parameters.project(self.network.pattern, values)
+
+@dataclass(frozen=True, eq=False)
+class _OnGenes:
+    """New samples as a model's genes x samples. Only the columns asked for are laid out."""
+
+    values: Any
+    rows: Ints
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), self.values.shape[1]
+
+    def __getitem__(self, key: tuple[slice, slice]) -> Any:
+        block = self.values[key]
+        if sparse.issparse(block) and self.rows.min() >= 0:
+            return block[self.rows]
+        values = dense_rows(block, self.rows)
+        values[self.rows < 0] = np.nan
+        return values

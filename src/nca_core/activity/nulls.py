@@ -1,23 +1,27 @@
 """The two tests that a regulator must pass: against other genes, and against the replicates."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse, special
 
-from nca_core.activity.shuffling import normal_deviates, weight_counts
+from nca_core.activity.regulons import Regulons
 from nca_core.arrays import Bools, Floats, Ints
-from nca_core.expression.differential import GeneTests
 from nca_core.expression.linear import Contrast
-from nca_core.expression.statistics import moderate_variances
+from nca_core.expression.statistics import benjamini_hochberg, moderate_variances
 
+LEVEL = 0.05
+"""A regulator is called at an FDR below this."""
 LARGEST_GENE = 8
 """No gene's statistic counts for more than this many standard deviations."""
 MOST_BORROWED_DF = 10
 """Regulators share their samples and targets, so together they are worth few more replicates."""
+FEW_REGULATORS = 20
+"""The scatter of this many regulators counts half: few may well all be active."""
 _TREND_RIDGE = 20
-_Slopes = tuple[Floats, Floats, Floats]
+_BLOCK = 16
 
 
 class Tested(NamedTuple):
@@ -31,34 +35,78 @@ class Tested(NamedTuple):
     """The normal deviate with the test's p-value and the estimate's sign."""
 
 
+class Evidence(NamedTuple):
+    """The test against other genes, for regulators x columns. Each column is a sample or contrast.
+
+    A regulator without a measured target has NaN.
+    """
+
+    t: Floats
+    """The slope of the genes' statistics on the regulator's weights, over `error`."""
+    error: Floats
+    """The slope's standard deviation when the genes are shuffled."""
+    z: Floats
+    """The normal deviate with the tail that t has when the genes are shuffled."""
+    regulons: list[Regulons]
+    """For each column, the regulons among its measured genes."""
+
+
 def against_other_genes(
-    genes: GeneTests, weights: sparse.csr_array, unsigned: Bools, direction: Floats
-) -> Tested:
+    changes: Any, errors: Floats | None, regulons: Regulons, direction: Floats, trust: float = 0.0
+) -> Evidence:
     """Regress the genes' statistics on each regulator's weights, and compare with shuffled genes.
 
-    The targets of an `unsigned` regulator may go either way. It may also pass by the size of their
-    changes, in the `direction` of its activity; the two chances share one p-value.
+    `changes` and their `errors` are genes x columns. An unsigned regulator may also pass by the
+    size of its targets' changes, in the `direction` of its activity; the two chances share one
+    p-value. With `trust` in a model that has learned its strengths, `direction` holds that
+    model's t-values, and they take the place of the slopes' as far as it is trusted.
     """
-    tested = Tested(*np.full((4, *direction.shape), np.nan))
-    seen = np.zeros(len(genes.differences), bool)
-    for at, (differences, errors) in enumerate(
-        zip(genes.differences.T, genes.errors.T, strict=True)
-    ):
-        if at == 0 or (seen == np.isnan(differences)).any():
-            seen = ~np.isnan(differences)
-            own = weights if seen.all() else weights[seen]
-            signed, either_way = _Regulons(own), _Regulons(own[:, unsigned])
-        rows = slice(None) if seen.all() else seen
-        statistics = _gene_statistics(differences[rows], errors[rows])
-        slope, error, z = signed.regress(statistics)
+    t, error, z = np.empty((3, *direction.shape[::-1]))
+    among, unsigned = list[Regulons](), regulons.unsigned
+    for columns, seen, values in _runs(changes):
+        regulons = regulons.among(seen)
+        among += [regulons] * len(values)
+        statistics = _gene_statistics(values, None if errors is None else errors[seen, columns].T)
+        own_t, own_error = regulons.regress(statistics)
+        if trust:
+            own_t += trust * (direction[:, columns].T - own_t)
+        found = np.array([own_t, own_error, regulons.deviates(own_t, statistics)])
         if unsigned.any():
-            by_sign = slope[unsigned], error[unsigned], z[unsigned]
-            by_size = either_way.regress(np.abs(statistics))
-            better = _better(by_sign, by_size, np.sign(direction[unsigned, at]))
-            slope[unsigned], error[unsigned], z[unsigned] = better
-        for whole, part in zip(tested, (slope, error, special.ndtri(0.975), z), strict=True):
-            whole[:, at] = part
-    return tested
+            sizes, either_way = np.abs(statistics), regulons.of_unsigned
+            size_t, size_error = either_way.regress(sizes)
+            by_size = np.array([size_t, size_error, either_way.deviates(size_t, sizes)])
+            sign = np.sign(direction[unsigned, columns].T)
+            found[:, :, unsigned] = _better(found[:, :, unsigned], by_size, sign)
+        t[columns], error[columns], z[columns] = found
+    return Evidence(t.T, error.T, z.T, among)
+
+
+def beyond_scatter(z: Floats, trust: float = 0.0) -> Floats:
+    """The z of regulators x columns without replicates, in units of each column's own scatter.
+
+    Real genes move in groups, so even two replicates set regulators further apart than shuffled
+    genes do. Most regulators are inactive, and their median shows by how much (as in genomic
+    control: Devlin and Roeder 1999). A model that is trusted has allowed for those groups itself.
+    """
+    squares, count = np.sort(z.T**2, axis=1), (~np.isnan(z)).sum(axis=0)
+    median = squares[np.arange(len(count)), (count - 1) // 2]
+    inflation = np.fmax(median / special.chdtri(1, 0.5), 1) ** (count / (count + FEW_REGULATORS))
+    return z / inflation ** ((1 - trust) / 2)
+
+
+def two_sided(z: Floats) -> Floats:
+    return special.erfc(np.abs(z) / np.sqrt(2))
+
+
+def weighted_fdr(p_values: Floats, support: Floats) -> Floats:
+    """Benjamini and Hochberg's rates in each column of regulators x columns.
+
+    `support`, how much the prior knows of each regulator, is its share of the false discoveries
+    (Genovese, Roeder and Wasserman 2006). Regulators without a p-value count as tests, so that
+    leaving some out cannot lower a rate.
+    """
+    weighted = np.fmin(p_values.T * (support.mean() / support), 1)
+    return np.maximum(np.array([benjamini_hochberg(row) for row in weighted]).T, p_values)
 
 
 def against_replicates(
@@ -101,43 +149,44 @@ def _usual_variance(variance: Floats, n_targets: Ints) -> Floats:
     return np.exp(terms @ slopes) / n_targets
 
 
-def _gene_statistics(differences: Floats, errors: Floats) -> Floats:
+def _runs(changes: Any) -> Iterator[tuple[slice, Bools, Floats]]:
+    """A few neighbouring columns with the same gaps: their place, genes, and columns x genes."""
+    changes = changes.tocsc() if sparse.issparse(changes) else changes
+    for start in range(0, changes.shape[1], _BLOCK):
+        block = changes[:, start : start + _BLOCK]
+        values = np.ascontiguousarray(
+            (block.toarray() if sparse.issparse(block) else block).T, float
+        )
+        seen = ~np.isnan(values)
+        edges = np.flatnonzero((seen[1:] != seen[:-1]).any(axis=1)) + 1
+        for first, end in pairwise([0, *edges, len(values)]):
+            own = values[first:end] if seen[first].all() else values[first:end, seen[first]]
+            yield slice(start + first, start + end), seen[first].copy(), own
+
+
+def _gene_statistics(differences: Floats, errors: Floats | None) -> Floats:
     """Halfway between a gene's log ratio and its moderated t-value, in log2 units.
 
-    Log ratios alone favour noisy genes, and t-values alone genes that barely change.
+    Log ratios alone favour noisy genes, and t-values alone genes that barely change. The arrays
+    are columns x genes.
     """
-    statistics = differences
-    if (usable := errors > 0).any():
-        roots = np.sqrt(errors)
-        statistics = differences / np.where(usable, roots / roots[usable].mean(), 1)
-    if not len(statistics):
-        return statistics
-    limit = LARGEST_GENE * statistics.std() + 1e-300
-    statistics = statistics - statistics.mean()
-    return statistics / np.sqrt(1 + (statistics / limit) ** 2)
+    statistics = np.empty(differences.shape)
+    for at, row in enumerate(differences if differences.size else ()):
+        if errors is not None and (usable := errors[at] > 0).any():
+            roots = np.sqrt(errors[at])
+            row = row / np.where(usable, roots / roots[usable].mean(), 1)
+        centred = row - row.mean()
+        squares = centred**2
+        squares *= 1 / (LARGEST_GENE**2 * squares.mean() + 1e-300)
+        squares += 1
+        np.divide(centred, np.sqrt(squares, out=squares), out=statistics[at])
+    return statistics
 
 
-def _better(by_sign: _Slopes, by_size: _Slopes, sign: Floats) -> _Slopes:
-    """The stronger of two tests for a change of this sign, with its p-value doubled."""
-    (slope, error, z), (size, size_error, size_z) = by_sign, by_size
+def _better(by_sign: Floats, by_size: Floats, sign: Floats) -> Floats:
+    """The t, error and z of the stronger of two tests for this sign, with its p-value doubled."""
+    (t, error, z), (size_t, size_error, size_z) = by_sign, by_size
     chosen = size_z > z * sign
     tail = special.log_ndtr(-np.where(chosen, size_z, z * sign)) + np.log(2)
     z = -special.ndtri_exp(np.minimum(tail, -np.log(2))) * sign
-    return np.where(chosen, size * sign, slope), np.where(chosen, size_error, error), z
-
-
-class _Regulons:
-    """Weights of genes x regulators, for the regression on one regulator at a time."""
-
-    def __init__(self, weights: sparse.csr_array) -> None:
-        self.weights, self.counts = weights.T.tocsr(), weight_counts(weights)
-        spread = (weights**2).sum(axis=0) - weights.sum(axis=0) ** 2 / max(weights.shape[0], 1)
-        self.spread = np.where(spread > 1e-9, spread, np.nan)
-
-    def regress(self, values: Floats) -> _Slopes:
-        """The slopes, their standard deviations when the genes are shuffled, and their z."""
-        if len(values) < 2 or not np.ptp(values):
-            return 0 * self.spread, 0 * self.spread, 0 * self.spread
-        slope = self.weights @ (values - values.mean()) / self.spread
-        error = values.std(ddof=1) / np.sqrt(self.spread)
-        return slope, error, normal_deviates(slope / error, self.counts, values)
+    return np.array([np.where(chosen, size_t * sign, t), np.where(chosen, size_error, error), z])

@@ -1,13 +1,16 @@
 """What `fit` returns. Its diagnostics are computed when first asked for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nca_core.activity.alignment import Aligned, align
+from nca_core.activity.alignment import Aligned, align, dense_rows
 from nca_core.activity.diagnostics import regulator_table
 from nca_core.activity.estimates import Estimates
 from nca_core.activity.explanations import (
@@ -17,6 +20,7 @@ from nca_core.activity.explanations import (
     target_contributions,
 )
 from nca_core.activity.fitting import Fitted
+from nca_core.activity.leads import lead_table
 from nca_core.activity.model import Model
 from nca_core.activity.validation import PriorValidation, validate_aligned
 from nca_core.arrays import Floats
@@ -27,6 +31,11 @@ from nca_core.names import name_order
 from nca_core.network.check import division_table
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.solution import Progress, Solution
+
+
+def _shown() -> Any:
+    """The report lies above this layer, and is loaded only when a fit is to be shown."""
+    return import_module("nca_core.report.single")
 
 
 @dataclass(eq=False, repr=False)
@@ -55,21 +64,78 @@ class Fit(Estimates):
     def _solution(self) -> Solution:
         return self._fitted.solution
 
+    @cached_property
+    def leads(self) -> pd.DataFrame:
+        """The few regulators that explain each comparison; without any, each type or sample."""
+        table = self.markers if self.contrasts is None else self.contrasts
+        return super().leads if table is None else lead_table(table)
+
+    @cached_property
+    def target_changes(self) -> pd.DataFrame:
+        """Each target's own difference in each comparison; without any, its log ratios."""
+        if compared := self._fitted.compared:
+            return compared.target_changes
+        shown = self._fitted.shown
+        rows = np.flatnonzero(np.diff(shown.modelled.pattern.gene_start))
+        genes = shown.modelled.targets[rows].rename("gene")
+        return pd.DataFrame(dense_rows(shown.values, rows), genes, shown.samples)
+
+    @property
+    def marker_changes(self) -> pd.DataFrame | None:
+        """For cells: each target's own difference between each type and the others."""
+        return self._fitted.markers.target_changes if self._fitted.markers else None
+
+    def report(self, path: str | Path) -> Path:
+        """Write the report, one HTML file that needs no other."""
+        return _shown().write_report(self, path)
+
+    def plot(
+        self, name: str = "contrasts", regulators: Sequence[str] = (), comparison: str | None = None
+    ) -> Any:
+        """A matplotlib figure: contrasts, heatmap, profiles, targets, convergence or markers."""
+        return _shown().figure_of(self, name, regulators, comparison)
+
+    def _repr_html_(self) -> str:
+        return _shown().notebook_view(self)
+
+    @cached_property
+    def p_values(self) -> pd.DataFrame | None:
+        """As `Estimates.p_values`. A group with replicates has those of its test."""
+        return self._as_tested(super().p_values, "p_value")
+
+    @cached_property
+    def fdr(self) -> pd.DataFrame | None:
+        """As `Estimates.fdr`. A group with replicates has that of its test."""
+        return self._as_tested(super().fdr, "fdr")
+
     @property
     def uncertainty(self) -> pd.DataFrame:
         """As `Estimates.uncertainty`. A group with replicates has the numbers of its test."""
-        table = super().uncertainty
-        if self.contrasts is None or not (self.study.options.average and self.study.has_controls):
+        table, tested, keys = super().uncertainty, self._tested_groups, ["regulator", "sample"]
+        if tested is None:
             return table
-        tested, keys = self.contrasts[self.contrasts["replicated"]], ["regulator", "sample"]
+        replicated, table = table["sample"].isin(tested["sample"]).to_numpy(), table.set_index(keys)
+        table[replicated] = tested.set_index(keys)[table.columns].reindex(table.index[replicated])
+        return table.assign(replicated=replicated).reset_index()
+
+    @cached_property
+    def _tested_groups(self) -> pd.DataFrame | None:
+        """If the columns are groups, the replicated comparison of each with its control."""
+        if self.contrasts is None or not (self.study.options.average and self.study.has_controls):
+            return None
+        tested = self.contrasts[self.contrasts["replicated"]]
         if "cell_type" in tested:
             tested = tested.assign(group=list(map(in_type, tested["cell_type"], tested["group"])))
         # A group's first comparison is that with its control.
         tested = tested.drop_duplicates(["group", "regulator"])
-        tested = tested.rename(columns={"group": "sample", "difference": "activity"})
-        replicated, table = table["sample"].isin(tested["sample"]).to_numpy(), table.set_index(keys)
-        table[replicated] = tested.set_index(keys)[table.columns].reindex(table.index[replicated])
-        return table.assign(replicated=replicated).reset_index()
+        return tested.rename(columns={"group": "sample", "difference": "activity"})
+
+    def _as_tested(self, table: pd.DataFrame | None, column: str) -> pd.DataFrame | None:
+        if table is None or (tested := self._tested_groups) is None:
+            return table
+        found = tested.pivot(index="regulator", columns="sample", values=column)
+        replicated = np.broadcast_to(table.columns.isin(found.columns), table.shape)
+        return table.mask(replicated, found.reindex_like(table))
 
     def validate(self, seed: int = 0, progress: Progress = None) -> PriorValidation:
         """As `validate_prior`, on the values that the comparisons were tested on."""

@@ -8,9 +8,11 @@ import pandas as pd
 from scipy import special
 
 from nca_core.activity.alignment import Aligned, align, named
+from nca_core.activity.fitting import named_in
 from nca_core.activity.measured import as_measured, as_ratios
 from nca_core.checks import Check
 from nca_core.errors import InputError, require_number
+from nca_core.expression.study import Study
 from nca_core.genes.translation import Annotation
 from nca_core.names import name_order
 from nca_core.network.prior import as_prior
@@ -60,17 +62,25 @@ def validate_prior(
     species: str | None = None,
     id_type: str | None = None,
     annotation: Annotation | None = None,
+    orthologues: Annotation | None = None,
     progress: Progress = None,
 ) -> PriorValidation:
     """Predict each target from the other targets of its regulators, and again after shuffles.
 
     Each shuffle permutes the targets' labels, which keeps every regulon's size, overlaps and signs.
     The p-value sets the prior against the spread of the shuffles, by a t-test for a new
-    observation. Of more than 16 samples, an even spread of 16 is used.
+    observation. Of more than 16 samples, an even spread of 16 is used. A study from `prepare`
+    brings its own species and ids.
     """
     require_number("shuffles", shuffles, 2, whole=True)
-    measured, prior = as_ratios(as_measured(expression, layer, "log levels")), as_prior(network)
-    aligned = align(named(measured, prior, species, id_type, annotation), prior, all_genes=True)
+    prior = as_prior(network)
+    if isinstance(expression, Study):
+        blind = expression.blind()
+        given = named_in(expression, blind.values if blind else expression.log_ratios, prior)
+    else:
+        measured = as_ratios(as_measured(expression, layer, "log levels"))
+        given = named(measured, prior, species, id_type, annotation, orthologues)
+    aligned = align(given, prior, all_genes=True)
     return validate_aligned(aligned, shuffles, seed, progress)
 
 

@@ -17,7 +17,8 @@ LABELS = {
     *("source", "target", "regulator", "gene", "gene_set", "evidence", "references"),
     *("sample", "column", "condition", "group", "reference", "cell_type"),
     *("contrast", "versus", "explained_by", "row_id", "column_id", "name"),
-    *("set", "prior", "method", "study", "note"),
+    *("set", "prior", "method", "study", "note", "kind"),
+    *("followers", "genes", "pathway"),
 }
 """The columns that hold names, in every table of records."""
 

@@ -47,10 +47,10 @@ class AnchoredModel:
         """Estimate each sample by itself. `expression` is genes x samples, dense or sparse."""
         shape = (pattern.n_regulators, expression.shape[1])
         kind = np.result_type(expression.dtype, np.float32)
-        result = Estimated(*(np.empty(shape, kind) for _ in range(4)))
+        result = Estimated(*(np.empty(shape, kind) for _ in range(3)))
         regression = _Regression(self, pattern)
         for samples, values, seen in blocks(expression):
-            for whole, part in zip(result, regression.estimate(values, seen), strict=True):
+            for whole, part in zip(result[:3], regression.estimate(values, seen), strict=True):
                 whole[:, samples] = part
         return result
 
@@ -99,7 +99,7 @@ class _Regression:
             penalties = np.append(model.penalties, self.offset_penalty)
             self.ridge = Ridge(self.loadings * weights, penalties, weights)
 
-    def estimate(self, values: Floats, seen: Bools) -> Estimated:
+    def estimate(self, values: Floats, seen: Bools) -> tuple[Floats, Floats, Floats]:
         model = self.model
         activities, information, left = self.regress(values, seen)
         count = np.maximum(seen.sum(axis=0) - 1, 1)
@@ -108,9 +108,8 @@ class _Regression:
         variance = noise * self._inflation(z, count) ** (1 - model.trust)
         with np.errstate(divide="ignore"):
             variance = variance / information
-        p_values = special.erfc(np.abs(activities) / np.sqrt(2 * variance))
         errors = np.sqrt(variance + (model.scale_errors[:, None] * activities) ** 2)
-        return Estimated(activities, z * model.standing[:, None], errors, p_values)
+        return activities, z * model.standing[:, None], errors
 
     def regress(self, values: Floats, seen: Bools) -> tuple[Floats, Floats, Floats]:
         """The activities, their precision at unit noise, and each sample's residual squares."""

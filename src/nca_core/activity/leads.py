@@ -1,0 +1,192 @@
+"""The short list: the few called regulators that account for the rest.
+
+Regulators share targets, so one that is active raises many others. Leads are chosen one at a time.
+A regulator's t-value given the leads is that of a regression on them all, which follows from the
+correlations of the regulons alone.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from nca_core.activity.nulls import LEVEL, Evidence
+from nca_core.activity.regulons import Regulons
+from nca_core.arrays import Bools, Floats, Ints
+from nca_core.network.prior import Prior
+from nca_core.solvers.anchored.solve import curated_standing, prior_model
+
+RISE = 1.2
+"""The z, times the standing, that a lead must add for each lead before it."""
+LEAST_KEPT = 1 / 3
+"""A lead keeps this share of its t-value. An inexact prior never removes a whole echo."""
+CHANCE = 2
+"""A t-value below this is no evidence."""
+ALIKE = 0.6
+"""Regulons that correlate this well are one finding, if they also fit about equally well."""
+AS_GOOD = 0.8
+"""That is, if one explains this share of the variance that the other does, give or take chance."""
+UNCURATED = 0.1
+"""A regulator without a curated edge has this share of its standing."""
+COMPARISON = ("cell_type", "contrast", "group", "versus", "time")
+
+
+class Roles(NamedTuple):
+    """Regulators x columns."""
+
+    rank: Ints
+    """1 for the first lead, and 0 for a regulator that does not lead."""
+    explained_by: Ints
+    """The lead that accounts for a call, or -1."""
+    indistinguishable: Bools
+
+
+def find_leads(
+    evidence: Evidence, calls: Bools, standing: Floats, silent: Bools, trust: float = 0.0
+) -> Roles:
+    """Choose each column's leads among its `calls`, and give each other call to one if it can be.
+
+    A `silent` regulator never leads. As far as a model has `trust`, its t-values have allowed for
+    shared targets already.
+    """
+    shape, standing = calls.shape, standing / standing.max()
+    roles = Roles(np.zeros(shape, np.int32), np.full(shape, -1, np.int32), np.zeros(shape, bool))
+    for column in np.flatnonzero(calls.any(axis=0)):
+        called = np.flatnonzero(calls[:, column])
+        t, z = evidence.t[called, column], evidence.z[called, column]
+        likeness = _likeness(evidence.regulons[column], called, np.sign(t), trust)
+        size, tail = np.abs(t), np.abs(z / t)
+        leads = _select(size, tail, standing[called], ~silent[called], likeness)
+        if not leads:
+            continue
+        lead, tied = _followers(size, tail, silent[called], leads, likeness)
+        roles.rank[called[leads], column] = np.arange(len(leads)) + 1
+        roles.explained_by[called, column] = np.where(lead < 0, -1, called[lead])
+        roles.indistinguishable[called, column] = tied
+    return roles
+
+
+def lead_standing(prior: Prior) -> Floats:
+    """Co-expression tells which genes move together, but not which regulator moves them."""
+    return np.maximum(curated_standing(prior), UNCURATED * prior_model(prior.pattern).standing)
+
+
+def _likeness(
+    regulons: Regulons, called: Ints, sign: Floats, trust: float
+) -> Callable[[int], Floats]:
+    """For one call: the share of its t-value that it lends each call, in that one's direction."""
+    unsigned, known = regulons.unsigned[called], dict[int, Floats]()
+
+    def lent(one: int) -> Floats:
+        if one not in known:
+            shares = regulons.likeness(called[one])[called] * sign * sign[one]
+            if unsigned.any():
+                overlap = regulons.sizes.likeness(called[one])[called]
+                shares = np.where(unsigned | unsigned[one], np.nan_to_num(overlap), shares)
+            known[one] = shares * (1 - trust)
+            known[one][one] = 1
+        return known[one]
+
+    return lent
+
+
+def _select(
+    t: Floats, tail: Floats, standing: Floats, allowed: Bools, likeness: Callable[[int], Floats]
+) -> list[int]:
+    """Forward selection. A lead that later ones leave without evidence is barred, and it restarts.
+
+    `t` is positive, and `tail` turns it into a normal deviate.
+    """
+    significant = -special.ndtri(LEVEL / 2 / len(t))
+    while True:
+        leads, left, variance, open_ = list[int](), t, np.ones(len(t)), allowed.copy()
+        basis: list[Floats] = []
+        while True:
+            added = np.minimum(left / np.sqrt(np.maximum(variance, 0.1)), t)
+            passes = open_ & (variance > 0.1) & (added > LEAST_KEPT * t)
+            if leads:
+                passes &= added * tail > np.maximum(significant, RISE * len(leads) / standing)
+            if not passes.any():
+                break
+            leads.append(best := int(np.where(passes, added * standing, 0).argmax()))
+            new = likeness(best) - sum(old * old[best] for old in basis)
+            basis.append(new := new / np.sqrt(variance[best]))
+            left, variance = left - new * (left[best] / new[best]), variance - new**2
+            open_ &= ~_tied(t, t[best], likeness(best))
+        if len(leads) < 2:
+            return leads
+        inverse = np.linalg.inv([likeness(lead)[leads] for lead in leads])
+        own = inverse @ t[leads] / np.sqrt(inverse.diagonal())
+        if own.min() >= CHANCE:
+            return leads
+        allowed = allowed & (np.arange(len(t)) != leads[own.argmin()])
+
+
+def _tied(t: Floats, lead: Any, likeness: Floats) -> Bools:
+    squares = t**2, lead**2
+    return (likeness > ALIKE) & (np.minimum(*squares) > AS_GOOD * np.maximum(*squares) - CHANCE**2)
+
+
+def _followers(
+    t: Floats, tail: Floats, silent: Bools, leads: list[int], likeness: Callable[[int], Floats]
+) -> tuple[Ints, Bools]:
+    """For each call, the lead that accounts for it or -1, and whether the two are one finding.
+
+    The leads account for a call if they leave it under half of its t-value, or no evidence. It
+    goes to the one that lends it most. A silent regulator also goes to a lead that it accounts for.
+    """
+    shares = np.array([likeness(lead) for lead in leads])
+    slopes = np.linalg.solve(shares[:, leads], shares)
+    variance = np.maximum(1 - (slopes * shares).sum(axis=0), 0.1)
+    left = (t - t[leads] @ slopes) / np.sqrt(variance)
+    lent, tied = shares * t[leads, None], _tied(t, t[leads, None], shares)
+    heir = silent & (shares * t > t[leads, None] / 2)
+    accounted = (left < np.maximum(t / 2, CHANCE / tail)) & (lent > t / 10)
+    lent = np.where(tied | heir | accounted, lent + tied * t.max(), 0)
+    lent[:, leads] = 0
+    found, best = lent.any(axis=0), lent.argmax(axis=0)
+    return np.where(found, np.array(leads)[best], -1), found & tied.any(axis=0) & ~silent
+
+
+def role_columns(roles: Roles, regulators: pd.Index, rows: Ints, columns: Ints) -> dict[str, Any]:
+    """The columns of a table that has a row for each of these regulators and columns."""
+    rank, names = roles.rank[rows, columns].astype(np.int64), regulators.to_numpy(object)
+    return {
+        "lead": rank > 0,
+        "lead_rank": np.where(rank > 0, rank, np.nan),
+        "explained_by": np.append(names, "")[roles.explained_by[rows, columns]],
+        "indistinguishable": roles.indistinguishable[rows, columns],
+    }
+
+
+def lead_table(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each lead in a table of contrasts, markers or samples, with its followers."""
+    keys = [name for name in ("sample", *COMPARISON) if name in table]
+    follows = table["explained_by"].fillna("").to_numpy(object) != ""
+    place = table.groupby(keys, sort=False, dropna=False, observed=True).ngroup().to_numpy()
+    rows = np.flatnonzero(table["lead"].to_numpy(bool))
+    rows = rows[np.lexsort((table["lead_rank"].to_numpy(float)[rows], place[rows]))]
+    leads = table.iloc[rows][[*keys, "regulator", "lead_rank", "score", "fdr"]]
+
+    names: dict[tuple[int, str, bool], list[str]] = {}
+    others = table.loc[follows, ["explained_by", "indistinguishable", "regulator"]]
+    for at, (lead, tied, name) in zip(place[follows], others.to_numpy().tolist(), strict=True):
+        names.setdefault((at, lead, tied), []).append(name)
+    own = list(zip(place[rows], leads["regulator"], strict=True))
+    joined = {
+        column: [";".join(names.get((*key, tied), ())) for key in own]
+        for column, tied in (("indistinguishable", True), ("followers", False))
+    }
+    return leads.astype({"lead_rank": int}).assign(**joined).reset_index(drop=True)
+
+
+def comparison_names(table: pd.DataFrame) -> pd.Series:
+    """For each row of contrasts or markers, its column of the targets' changes."""
+    keys = [name for name in COMPARISON[:3] if name in table]
+    labels = table[keys].astype(object).fillna("").astype(str)
+    names = [": ".join(dict.fromkeys(filter(None, row))) for row in labels.drop_duplicates().values]
+    return pd.Series(
+        np.array(names, object)[labels.groupby(keys, sort=False).ngroup()], table.index
+    )
