@@ -81,12 +81,13 @@ def cell_files(path: str | Path) -> list[Path]:
     if kind == "zarr":
         return sorted(file for file in path.rglob("*") if file.is_file())
     if path.is_dir() and kind:
-        path, *others = found = _matrices_in(path)
-        if others:
+        found = _matrices_in(path)
+        if len(found) > 1:
             raise InputError(
-                f"{path.parent} holds several matrices: {examples(it.name for it in found)}. Name "
-                "one, or give one for each sample, as in `files: folder/*_matrix.mtx.gz`."
+                f"{path} holds several matrices: {examples(it.relative_to(path) for it in found)}. "
+                "Name one, or give one for each sample, as in `files: folder/*_matrix.mtx.gz`."
             )
+        path = found[0]
     if kind != "mtx" or not path.exists():
         return [path]
     return [path, _beside(path, "features", "genes"), _beside(path, "barcodes")]
