@@ -10,6 +10,7 @@ run: $(READY)
 	$(BIN)/snakemake --cores $(CORES)
 
 setup: $(READY)
+	@echo "To use the nca command in this terminal, run: source $(CURDIR)/$(BIN)/activate"
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses auto

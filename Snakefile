@@ -3,8 +3,11 @@
 from snakemake.utils import min_version
 
 from nca_core.pipeline import freshness
+from nca_core.pipeline.config_file import refusing_bad_config, require_posix
 
-min_version("9.11.2")
+min_version("9.17")
+with refusing_bad_config():
+    require_posix()
 
 
 include: "workflow/rules/common.smk"
@@ -21,9 +24,6 @@ include: "workflow/rules/links.smk"
 include: "workflow/rules/report.smk"
 
 
-freshness.renew_unrecorded(RESULTS)
-
-
 rule all:
     default_target: True
     input:
@@ -31,13 +31,16 @@ rule all:
         FIT_FIGURES,
 
 
+with refusing_bad_config():
+    RUN = freshness.Run(workflow, rules.all.input, RESULTS, USER_FILES)
+    RUN.plan()
+
+
 onstart:
     with refusing_bad_config():
-        freshness.lock(RESULTS)
-    freshness.set_aside(workflow, rules.all.input, RESULTS, keep=USER_FILES)
+        RUN.start()
 
 
 onsuccess:
     with refusing_bad_config():
-        freshness.require_unchanged(USER_FILES, RESULTS)
-    freshness.drop_replaced(RESULTS)
+        RUN.finish()

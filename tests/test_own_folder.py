@@ -1,6 +1,8 @@
 """`-o` replaces what nca wrote, and nothing else."""
 
 import errno
+import random
+from contextlib import suppress
 
 import pytest
 
@@ -44,12 +46,36 @@ def test_an_input_is_never_replaced_under_any_of_its_names(tmp_path):
     assert content(tmp_path / "out") == {"a": "first"}
 
 
-def test_the_folder_of_a_fit_by_the_first_release_is_recognised(tmp_path):
-    (tmp_path / "provenance.json").write_text('{"versions": {"nca-core": "0.1.0"}}')
-    for name in ("scores.tsv", "contrasts.tsv", "notes.tsv"):
-        (tmp_path / name).write_text("old")
-    write(tmp_path, ["scores.tsv", "provenance.json"], "new")
-    assert content(tmp_path) == {"scores.tsv": "new", "provenance.json": "new", "notes.tsv": "old"}
+def test_a_link_is_never_taken_for_a_result(tmp_path):
+    write(tmp_path / "out", ["a"], "first")
+    (tmp_path / "out/a").rename(tmp_path / "a")
+    (tmp_path / "out/a").symlink_to(tmp_path / "a")
+    (tmp_path / "out/b").symlink_to(tmp_path / "nowhere")
+    for name in "ab":
+        with pytest.raises(InputError, match="did not write"):
+            write(tmp_path / "out", [name], "second")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_planted_byte_stays_where_it_was(tmp_path, seed):
+    rng, planted = random.Random(seed), {}
+    names = [*"abcdefgh", ".1.a"]
+    for turn in range(12):
+        if rng.random() < 0.4:
+            path = tmp_path / rng.choice([*names, ".nca-written"])
+            with path.open("ab") as file:
+                file.write(rng.randbytes(8))
+            planted[path] = path.read_bytes()
+        chosen = rng.sample(names, 2)
+        if any(tmp_path / name in planted for name in chosen):
+            before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+            with pytest.raises(InputError):
+                write(tmp_path, chosen, str(turn))
+            assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+        else:
+            with suppress(InputError):  # A damaged journal proves less.
+                write(tmp_path, chosen, str(turn))
+        assert all(path.read_bytes().startswith(content) for path, content in planted.items())
 
 
 def test_a_failed_write_names_its_file_and_leaves_nothing(tmp_path):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import platform
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
@@ -22,5 +23,16 @@ def provenance(settings: Mapping[str, Any], inputs: Iterable[str | Path]) -> str
 
 
 def checksum(path: str | Path) -> str:
+    """The SHA-256 of a file. For a folder, that of the names and checksums of all its files."""
+    if Path(path).is_dir():
+        files = {file.relative_to(path).as_posix(): checksum(file) for file in files_in(path)}
+        return hashlib.sha256(json.dumps(files).encode()).hexdigest()
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_in(path: str | Path) -> list[Path]:
+    """The file itself, or those at any depth of a folder, in order."""
+    walk = os.walk(path, followlinks=True)
+    paths = [Path(path), *(Path(folder, name) for folder, _, names in walk for name in names)]
+    return sorted(filter(Path.is_file, paths))

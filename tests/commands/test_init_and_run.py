@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -92,3 +93,26 @@ def test_the_example_does_not_replace_a_config_but_says_how_to_run_it(
     assert "nca run --configfile config/examples/airway.yaml" in capsys.readouterr().out
     config = yaml.safe_load((project / "config/examples/airway.yaml").read_text())
     assert (project / config["datasets"]["airway"]["table"]).stat().st_size > 1e6
+
+
+@pytest.mark.slow
+def test_plain_snakemake_runs_in_a_new_project(project):
+    (project / "other.yaml").write_text("name: other\n")
+    command = [sys.executable, "-m", "snakemake", "--cores", "1", "--configfile", "other.yaml"]
+    process = subprocess.run(command, cwd=project, capture_output=True, text=True)
+    assert process.returncode == 0, process.stderr
+    assert (project / "results/other/report.html").exists()
+
+
+def test_on_windows_the_workflow_says_at_once_to_use_wsl(monkeypatch, capsys):
+    monkeypatch.setattr("nca_core.pipeline.config_file.sys", SimpleNamespace(platform="win32"))
+    assert main(["run"]) == 2
+    assert "WSL" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("words", [("--profile", "slurm"), ("--executor=slurm",)])
+def test_slurm_without_its_plugin_names_the_extra(tmp_path, monkeypatch, capsys, words):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("nca_core.commands.run.find_spec", lambda name: None)
+    assert main(["run", "--dry-run", *words]) == 2
+    assert "pip install '.[slurm]'" in capsys.readouterr().err

@@ -14,8 +14,6 @@ import pandas as pd
 import pytest
 import yaml
 
-from nca_core.errors import InputError
-from nca_core.pipeline import freshness
 from nca_core.provenance import checksum
 
 pytestmark = pytest.mark.slow
@@ -128,14 +126,20 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes_without_flags():
     assert (RESULTS / "report.html").exists()
 
 
-def test_an_input_that_changes_during_a_run_withdraws_the_report():
-    RESULTS.mkdir(parents=True)
-    (RESULTS / "report.html").touch()
-    before = freshness.stamps(["network.tsv"])
-    freshness.require_unchanged(before, str(RESULTS))
-    assert (RESULTS / "report.html").exists()
-    Path("other.tsv").write_text("source\ttarget\n")
-    Path("other.tsv").replace("network.tsv")
-    with pytest.raises(InputError, match=r"network\.tsv changed during the run"):
-        freshness.require_unchanged(before, str(RESULTS))
-    assert not (RESULTS / "report.html").exists()
+def test_an_input_at_the_path_of_a_result_stops_the_run_before_anything_is_touched():
+    (RESULTS / "d").mkdir(parents=True)
+    shutil.move("resources/ratios.tsv", RESULTS / "d/checks.tsv")
+    (RESULTS / "summary.txt").write_text("mine")
+    Path("link.tsv").symlink_to(RESULTS / "d/checks.tsv")
+    configure(datasets={"d": {"table": "link.tsv"}})
+    before = checksum("results")
+    assert "your input link.tsv" in run(status=2)
+    assert checksum("results") == before
+
+
+def test_a_folder_has_the_checksum_of_its_names_and_contents():
+    first = checksum("resources")
+    assert checksum(shutil.copytree("resources", "copy")) == first
+    Path("copy/ratios.tsv").rename("copy/other.tsv")
+    write_ratios("resources/ratios.tsv", 3)
+    assert len({first, checksum("copy"), checksum("resources")}) == 3

@@ -66,3 +66,14 @@ def test_nca_run_starts_jobs_with_the_libraries_loaded_and_their_threads_held(tm
     (tmp_path / "numba.py").write_text("raise SystemExit('A file of the project was imported.')")
     command = [Path(sys.executable).with_name("nca"), "run", "--snakefile", "Snakefile"]
     check_threads(tmp_path, command)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("place", ["before", "after"])
+def test_nca_run_heeds_a_shell_prefix_set_before_or_after_its_own(tmp_path, place):
+    probe_project(tmp_path, "import os; open(snakemake.output[0], 'w').write(os.environ['SITE'])")
+    rules, prefix = (tmp_path / "Snakefile").read_text(), "shell.prefix('export SITE=ours;')\n"
+    (tmp_path / "Snakefile").write_text(prefix + rules if place == "before" else rules + prefix)
+    command = [sys.executable, "-m", "nca_core", "run", "1.json", "--snakefile", "Snakefile"]
+    subprocess.run([*command, "--configfile", "config.yaml"], cwd=tmp_path, check=True)
+    assert (tmp_path / "1.json").read_text() == "ours"

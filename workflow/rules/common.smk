@@ -2,20 +2,20 @@
 
 import os
 import re
-import shlex
-import sys
 from functools import cache
 from pathlib import Path
 
 from nca_core.config.settings import load_config
 from nca_core.digest import library_digest
+from nca_core.io.catalogue import BUNDLE
 from nca_core.pipeline.config_file import DEFAULT_CONFIG, check_config_file, refusing_bad_config
 from nca_core.pipeline.console import announce
-from nca_core.pipeline.freshness import stamps, texts_in
+from nca_core.pipeline.freshness import texts_in
+from nca_core.pipeline.warm import prepare_shell
 from nca_core.provenance import checksum
 from nca_core.report.outputs import Output
 
-ROOT = Path(workflow.basedir)
+ROOT = BUNDLE
 
 with refusing_bad_config():
     for path in workflow.overwrite_configfiles or [DEFAULT_CONFIG]:
@@ -30,19 +30,13 @@ if not workflow.overwrite_configfiles:
 with refusing_bad_config():
     CONFIG = load_config(config)
 
-# Snakemake sets OMP_NUM_THREADS and its kin to a job's threads, which holds BLAS and Arrow's
-# arithmetic. Numba and Arrow's readers heed only these.
-shell.prefix(
-    "set -euo pipefail; export NUMBA_NUM_THREADS=$OMP_NUM_THREADS ARROW_IO_THREADS=$OMP_NUM_THREADS;"
-)
-# Snakemake puts this path into shell commands unquoted, so a space in it would fail every job.
-sys.executable = shlex.quote(sys.executable)
+prepare_shell()
 
 RESULTS = f"results/{CONFIG.name}"
 LOGS = f"{RESULTS}/logs"
 OUTPUTS = []
 CLAIMS = []
-USER_FILES = stamps(text for text in texts_in(CONFIG.plain()) if os.path.isfile(text))
+USER_FILES = {text for text in texts_in(CONFIG.plain()) if os.path.exists(text)}
 checksum_once = cache(checksum)
 announce(RESULTS)
 
@@ -63,7 +57,7 @@ def code(script):
 
 
 def content(files):
-    """A param that changes with the content of the user's files that an input function names."""
+    """A param that changes with the content of the user's files or folders that an input function names."""
     return lambda wildcards: {
         path: checksum_once(path) for path in texts_in(files(wildcards)) if path in USER_FILES
     }

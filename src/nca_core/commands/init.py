@@ -1,4 +1,4 @@
-"""Make a project folder with a config, the examples and the papers' config."""
+"""Make a project folder with a config, the examples, the papers' config and a Snakefile."""
 
 import argparse
 import shlex
@@ -23,6 +23,7 @@ def run(args: argparse.Namespace) -> None:
 
     configs = sorted((BUNDLE / "config").rglob("*.yaml"))
     originals = {str(path.relative_to(BUNDLE)): path for path in configs}
+    originals["Snakefile"] = BUNDLE / "workflow/project.smk"
     example, option = f"config/examples/{args.example}.yaml", ""
     if args.example:
         originals[CONFIG] = originals[example]

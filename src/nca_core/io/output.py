@@ -1,9 +1,8 @@
 """Writing results: whole files or none, with text that stays text."""
 
 import gzip
-import json
-import os
-import re
+import logging
+import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import groupby, pairwise
@@ -15,17 +14,31 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nca_core.errors import InputError, examples
+from nca_core.io.ownership import Journal, fingerprint, is_there, keep, place_of, places_of
 from nca_core.io.text import escape
 from nca_core.provenance import checksum
 
+logger = logging.getLogger(__name__)
+
 _CELLS_AT_ONCE = 1 << 18
 WRITTEN = ".nca-written"
-"""In a folder of results: the checksum and name of each file that nca wrote there."""
-_UNLISTED = re.compile(
-    "(activities|scores|uncertainty|contrasts|prior_validation|strengths|regulators|edges|drivers"
-    r"|history|summary)\.tsv|activities\.h5ad|model\.npz|provenance\.json"
-)
-"""The files of a fit by version 0.1.0, which kept no such list."""
+"""The journal in a folder of results that `-o` names."""
+_job: tuple[Journal, tuple[Path, ...]] | None = None
+
+
+@contextmanager
+def journalled(journal: Journal, *folders: Path) -> Iterator[None]:
+    """For a job of the workflow: enter in `journal` each file that it writes under `folders`."""
+    global _job
+    _job = journal, folders
+    try:
+        yield
+    finally:
+        _job = None
+
+
+def _journal_for(path: Path) -> Journal | None:
+    return _job[0] if _job and any(map(path.is_relative_to, _job[1])) else None
 
 
 @contextmanager
@@ -33,9 +46,13 @@ def whole_file(path: str | Path) -> Iterator[Path]:
     """Yield a scratch path that takes the name `path` only if the block succeeds."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    scratch = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    if journal := _journal_for(path):
+        journal.add({str(scratch): None})
     try:
         yield scratch
+        if journal:
+            _enter(journal, scratch, path)
         scratch.replace(path)
     except OSError as error:
         if error.errno and error.filename in (None, str(scratch)):
@@ -44,6 +61,15 @@ def whole_file(path: str | Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def _enter(journal: Journal, scratch: Path, path: Path) -> None:
+    """A run clears its way before it starts, so what lies at `path` now has come since."""
+    if is_there(path):
+        written = {sha for name, sha in journal if sha and name == str(path)}
+        if fingerprint(path) not in written:
+            logger.warning("%s was in the way, and is now in %s.", path, keep([path]))
+    journal.add({str(path): checksum(scratch)})
 
 
 @contextmanager
@@ -64,35 +90,30 @@ def own_folder(
             return scratch[name]
 
         yield path_for
-        ours, needed = _written(folder), {Path(path).resolve() for path in inputs}
-        taken = [folder / name for name in scratch if (folder / name).exists()]
-        if clash := [path for path in taken if path.resolve() in needed]:
+        if _journal_for(folder):  # The workflow looks after its own folders.
+            return
+        journal, needed = Journal(folder / WRITTEN), places_of(inputs)
+        ours = _proven(folder, journal)
+        taken = [folder / name for name in scratch if is_there(folder / name)]
+        if clash := [path for path in taken if place_of(path) in needed]:
             raise InputError(f"The results would replace the input {clash[0]}. Name another place.")
         if clash := [path for path in taken if path.name not in ours]:
             raise InputError(
                 f"The results would replace {examples(clash)}, which nca did not write, or which "
                 "changed since. Name another place, or move that away."
             )
-        new = {name: checksum(path) for name, path in scratch.items()}
-        # Both versions are listed, so that the folder stays ours if the process ends in between.
-        with whole_file(folder / WRITTEN) as listing:
-            listing.write_text(json.dumps([*ours.items(), *new.items()]), encoding="utf-8")
-        for name in ours.keys() - new.keys() if clear else ():
-            if (folder / name).resolve() not in needed:
+        journal.add({name: checksum(path) for name, path in scratch.items()})
+        for name in ours - scratch.keys() if clear else ():
+            if place_of(folder / name) not in needed:
                 (folder / name).unlink()
 
 
-def _written(folder: Path) -> dict[str, str]:
-    """The checksums of the folder's files that are as nca wrote them, by name."""
-    if not (folder / WRITTEN).exists():
-        record = folder / "provenance.json"
-        is_fit = record.is_file() and b'"nca-core": "0.1.0"' in record.read_bytes()
-        paths = folder.iterdir() if is_fit else ()
-        return {path.name: checksum(path) for path in paths if _UNLISTED.fullmatch(path.name)}
-    listed = {tuple(pair) for pair in json.loads((folder / WRITTEN).read_bytes())}
+def _proven(folder: Path, journal: Journal) -> set[str]:
+    """The names of the folder's files that are as nca wrote them."""
+    listed = {(name, sha) for name, sha in journal if sha}
     names = {name for name, _ in listed}
-    found = {path.name: checksum(path) for path in folder.iterdir() if path.name in names}
-    return dict(found.items() & listed)
+    paths = (path for path in folder.glob("*") if path.name in names)
+    return {path.name for path in paths if (path.name, fingerprint(path)) in listed}
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:

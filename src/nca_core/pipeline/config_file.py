@@ -1,4 +1,4 @@
-"""Checks of a config as a file. Snakemake's reader drops a repeated key, and names no line."""
+"""Checks before a run. Snakemake's reader of configs drops a repeated key, and names no line."""
 
 import sys
 from collections.abc import Iterator
@@ -26,6 +26,15 @@ class _StrictLoader(yaml.SafeLoader):
                 )
             lines[name] = line
         return node
+
+
+def require_posix() -> None:
+    """The workflow's jobs need a Unix shell and its file locks."""
+    if sys.platform == "win32":
+        raise InputError(
+            "The workflow runs on Linux and macOS. On Windows, install nca-core inside WSL "
+            "(`wsl --install` in PowerShell), and run it there."
+        )
 
 
 def check_config_file(path: str | Path) -> None:

@@ -29,13 +29,12 @@ class Watcher(logging.Handler):
         self.logs: list[Path] = []
         self.failures: list[str] = []
         self.errors: list[str] = []
+        self.notices: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
         fields = vars(record)
         event, logs = fields.get("event"), [Path(log).resolve() for log in fields.get("log") or ()]
-        if "results" in fields:
-            self.results = Path(fields["results"]).resolve()
-        elif event == LogEvent.JOB_INFO:
+        if event == LogEvent.JOB_INFO:
             if not self.logs and self.progress:
                 print("Running.", flush=True)
             self.logs += logs
@@ -55,9 +54,20 @@ class Watcher(logging.Handler):
 
 def announce(results: str) -> None:
     """From the Snakefile: tell a `Watcher`, if there is one, where the results go."""
-    for handler in logging.getLogger("snakemake").handlers:
-        if isinstance(handler, Watcher):
-            handler.emit(logging.makeLogRecord({"results": results}))
+    if watcher := _watcher():
+        watcher.results = Path(results).resolve()
+
+
+def notify(message: str) -> None:
+    """From the Snakefile: warn the user, whether or not Snakemake's own output is shown."""
+    print(f"nca: warning: {message}", file=sys.stderr)
+    if watcher := _watcher():
+        watcher.notices.append(message)
+
+
+def _watcher() -> Watcher | None:
+    handlers = logging.getLogger("snakemake").handlers
+    return next((handler for handler in handlers if isinstance(handler, Watcher)), None)
 
 
 def run_quietly(snakemake: Callable[[], object], progress: bool) -> int:
@@ -73,6 +83,9 @@ def run_quietly(snakemake: Callable[[], object], progress: bool) -> int:
         if isinstance(end.__cause__, InputError):
             raise end.__cause__ from None
         status = 1 if end.code else 0
+    finally:
+        for notice in watcher.notices:
+            print(f"nca: warning: {notice}", file=sys.stderr)
     warnings = list(dict.fromkeys(text for log in watcher.logs for text in said(log, "WARNING")))
     for warning in warnings[:WARNING_LINES]:
         print(f"nca: warning: {' '.join(warning.split())}", file=sys.stderr)

@@ -1,29 +1,47 @@
 """Keeping a run's folder to its current results, and knowing which files they come from.
 
-It looks inside Snakemake: at its rules, its jobs and its records.
+Snakemake deletes whatever lies at the outputs and logs of a job, so their way is cleared first. It
+has no public list of a rule's files or of the jobs that it will run, so `trace` and `Run.start`
+read those from its objects.
 """
 
-import fcntl
 import os
-import re
 import shutil
-from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from snakemake.io import IOFile
-from snakemake.jobs import Job
-
 from nca_core.errors import InputError, examples
+from nca_core.io.catalogue import BUNDLE
+from nca_core.io.ownership import (
+    JOURNALS,
+    OUTDATED,
+    Journal,
+    fingerprint,
+    is_there,
+    keep,
+    last_run,
+    place_of,
+    places_of,
+)
+from nca_core.pipeline.console import notify
+from nca_core.provenance import files_in
 
-OUTDATED = Path("outdated")
-"""Results that a new config or input has made obsolete are moved here, never deleted."""
-_LEFTOVER = re.compile(r"\.(\d+\..+|nca-written)")
+_LOOKING = (
+    *("--lint", "--list", "--summary", "--detailed-summary", "--dag", "--d3dag", "--rulegraph"),
+    *("--filegraph", "--report", "--unlock", "--archive", "--print-compilation", "-l", "-S", "-D"),
+)
+"""How Snakemake's options begin that only look at a workflow."""
 
 
 class Step(NamedTuple):
+    """The files of a job. `triggers` are the inputs whose renewal renews it."""
+
     inputs: list[str]
+    triggers: list[str]
     outputs: list[str]
     logs: list[str]
 
@@ -45,8 +63,10 @@ def trace(targets: Iterable[str], rules: Collection[Any]) -> list[Step]:
         seen.add(path)
         if rule := next((rule for rule in rules if rule.is_producer(path)), None):
             wildcards = rule.get_wildcards(path)
-            files = rule.expand_input(wildcards)[0], rule.expand_output(wildcards)[0]
-            step = Step(*([*map(str, each)] for each in (*files, rule.expand_log(wildcards))))
+            inputs, outputs = rule.expand_input(wildcards)[0], rule.expand_output(wildcards)[0]
+            triggers = [file for file in inputs if not file.is_ancient]
+            files = inputs, triggers, outputs, rule.expand_log(wildcards)
+            step = Step(*([*map(str, each)] for each in files))
             steps.append(step)
             seen.update(step.outputs)
             pending = (pending | set(step.inputs)) - seen
@@ -65,106 +85,221 @@ def job_logs(targets: Iterable[str], rules: Collection[Any]) -> list[str]:
     return sorted(log for step in trace(targets, rules) for log in step.logs)
 
 
-def stamps(paths: Iterable[str]) -> dict[str, tuple[int, int]]:
-    """What any write to a file changes, even one that restores its date."""
-    return {path: (Path(path).stat().st_ino, Path(path).stat().st_ctime_ns) for path in paths}
+def stamps(paths: Iterable[str]) -> dict[str, list[tuple[Path, int, int]]]:
+    """What any write to a file or folder changes, even one that restores its date."""
+    return {
+        path: [(file, file.stat().st_ino, file.stat().st_ctime_ns) for file in files_in(path)]
+        for path in paths
+    }
 
 
-def require_unchanged(before: Mapping[str, tuple[int, int]], results: str) -> None:
-    """Withdraw the report if an input changed during the run: its checksum is then in doubt."""
-    now = stamps(path for path in before if Path(path).exists())
-    if changed := [path for path in before if before[path] != now.get(path)]:
-        for name in ("report.html", "provenance.json", "summary.txt"):
-            Path(results, name).unlink(missing_ok=True)
-        raise InputError(f"{examples(changed)} changed during the run. Run it again.")
+class Run:
+    """One call of Snakemake, which has `targets` in `results` and reads the `user_files`."""
+
+    def __init__(
+        self, workflow: Any, targets: Iterable[str], results: str, user_files: Collection[str]
+    ) -> None:
+        self.workflow, self.targets, self.results = workflow, [*targets], Path(results)
+        self.steps = trace(self.targets, workflow.rules) if workflow.is_main_process else []
+        read = {path for step in self.steps for path in step.inputs}
+        self.inputs = [path for path in user_files if path in read or Path(path).is_file()]
+        self.stamps = stamps(path for path in self.inputs if path in read)
+        self.locked = False
+
+    def plan(self) -> None:
+        """Before Snakemake looks at the results, take away those that it would wrongly trust.
+
+        It keeps a result that was edited, that is someone else's, or that it has no record of.
+        """
+        if not self.workflow.is_main_process or any(w.startswith(_LOOKING) for w in sys.argv[1:]):
+            return
+        if "--no-hooks" in sys.argv:
+            raise InputError("--no-hooks would let Snakemake delete files of yours. Leave it out.")
+        for path in self.inputs:
+            if self.results.resolve().is_relative_to(Path(path).resolve()):
+                raise InputError(f"The input {path} holds the results. Give it its own folder.")
+        dry = self.workflow.output_settings.dryrun
+        if not dry:
+            self._lock()
+        # This goes when Snakemake's records do, as in a project that is copied without them.
+        witness = Path(".snakemake/nca", self.results.name)
+        history = History()
+        doubtful = {
+            path
+            for step in self.steps
+            if any(is_there(path) and self._holds(path) for path in step.outputs)
+            and not (witness.exists() and all(map(history.is_latest, step.outputs)))
+            for path in step.outputs
+        }
+        if not dry:
+            if doubtful or not witness.exists():
+                self._clear(self.steps, doubtful, history)
+            witness.parent.mkdir(parents=True, exist_ok=True)
+            witness.touch()
+            self._keep_downloads()
+        elif doubtful:
+            notify(f"A real run would also make these again: {examples(sorted(doubtful))}.")
+
+    def start(self) -> None:
+        """Before any job starts, move away each earlier result that is not current.
+
+        Those are what this run will make again, all that was computed from that, and what the
+        config no longer makes.
+        """
+        self._lock()
+        dag = self.workflow.dag
+        wanted = [*self.targets, *(str(path) for job in dag.jobs for path in job.output)]
+        renewed = {str(path) for job in dag.needrun_jobs() for path in job.output}
+        self._clear(trace(wanted, self.workflow.rules), renewed, History())
+
+    def finish(self) -> None:
+        """After a good run, forget the outdated files that it made again, and outdated logs.
+
+        If an input changed during the run, its checksum is in doubt, and the report is withdrawn.
+        """
+        history, now = History(), stamps(self.stamps)
+        if changed := [path for path in now if now[path] != self.stamps[path]]:
+            self._clear(self.steps, {str(self.results / "report.html")}, history)
+            raise InputError(f"{examples(changed)} changed during the run. Run it again.")
+        needed = places_of(self.inputs)
+        for path in filter(self._holds, map(Path, history.versions)):
+            place = _outdated(path)
+            done = is_there(path) or path.is_relative_to(self.results / "logs")
+            if done and history.proves(path, place) and place_of(place) not in needed:
+                place.unlink()
+                _prune(place, Path())
+
+    def _clear(self, steps: list[Step], stale: set[str], history: "History") -> None:
+        """Clear the way of the steps that make the `stale` files, and of all that follow."""
+        stale = set(stale)
+        while later := [step for step in steps if stale.intersection(step.triggers + step.outputs)]:
+            stale.update(path for step in later for path in step.outputs + step.logs)
+            steps = [step for step in steps if stale.isdisjoint(step.outputs)]
+        current = {path for step in steps for path in step.outputs + step.logs}
+        current |= {name for step in steps for log in step.logs for name in last_run(log)}
+        # A project's own rules may write elsewhere, and are their author's to look after.
+        ours = (self.results, Path("resources"))
+        way = {path for path in map(Path, stale) if any(map(path.is_relative_to, ours))}
+        way = set(filter(is_there, way)) | _blocking(way)
+        self._refuse_inputs_in(way)
+
+        needed = places_of(self.inputs)
+        names = history.versions.keys() - current
+        old = [path for path in map(Path, sorted(names)) if self._holds(path) and is_there(path)]
+        old = [path for path in old if place_of(path) not in needed]
+        retired = [path for path in old if history.proves(path) and self._retire(path, history)]
+        # What a killed job left, or an old result whose place is taken, is not worth a warning.
+        unsure = {p for p in old if p.is_file() and (history.is_begun(p) or history.proves(p))}
+        for path in retired:
+            _prune(path, self.results)
+        foreign = {path for path in way - unsure if is_there(path) and not history.proves(path)}
+        if moving := foreign | unsure:
+            folder = keep(sorted(path for path in moving if moving.isdisjoint(path.parents)))
+            for path in moving:
+                _prune(path, self.results if self._holds(path) else Path("resources"))
+            if foreign:
+                notify(
+                    f"Moved to {folder}, because they were in the way of results and nca did not "
+                    f"write them, or they changed since: {examples(sorted(foreign))}."
+                )
+
+    def _refuse_inputs_in(self, way: Iterable[Path]) -> None:
+        places = {place_of(path): path for path in way}
+        for given in self.inputs:
+            routes = [*places_of([given]), *map(place_of, Path(given).parents[:-1])]
+            for place in (each for route in routes for each in (route, *route.parents)):
+                if place in places:
+                    raise InputError(
+                        f"The run would write {places[place]}, where your input {given} is. Move "
+                        "the input out of there, and give its new path in the config."
+                    )
+
+    def _retire(self, path: Path, history: "History") -> bool:
+        """Move a result of nca's to its place among the outdated, unless that is someone else's."""
+        place = _outdated(path)
+        taken = is_there(place) and (
+            not history.proves(path, place) or place_of(place) in places_of(self.inputs)
+        )
+        if taken or _blocking([place]):
+            return False
+        place.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(path, place)
+        return True
+
+    def _keep_downloads(self) -> None:
+        """Snakemake renews a file that is older than its script, even one saved by hand."""
+        scripts = (BUNDLE / "workflow/scripts").glob("download_*.py")
+        installed = max(script.stat().st_mtime for script in scripts)
+        for path in (Path(path) for step in self.steps for path in step.outputs):
+            if not self._holds(path) and path.is_file() and path.lstat().st_mtime < installed:
+                with suppress(OSError):
+                    os.utime(path, follow_symlinks=False)
+
+    def _holds(self, path: str | Path) -> bool:
+        return Path(path).is_relative_to(self.results)
+
+    def _lock(self) -> None:
+        """Claim the analysis until this process ends, however it ends."""
+        import fcntl  # Windows has none, and is told so before this.
+
+        if self.locked:
+            return
+        JOURNALS.mkdir(parents=True, exist_ok=True)
+        file = JOURNALS.with_name(f"{self.results.name}.lock")
+        try:
+            fcntl.flock(os.open(file, os.O_RDWR | os.O_CREAT, 0o666), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"This analysis is already running in {self.results.resolve()}. Wait for it to "
+                "end, or stop it."
+            ) from None
+        except OSError:
+            pass  # Some cluster file systems have no locks.
+        self.locked = True
 
 
-def renew_unrecorded(results: str) -> None:
-    """Have Snakemake make again each result that it has no full record of.
+class History:
+    """All that a project's jobs have written: each name's checksums, oldest first."""
 
-    It would otherwise keep such a result, whatever became of its settings and inputs. That happens
-    when a rule gains an output, or a project is copied without its .snakemake folder.
-    """
-    outdated = Job.outputs_older_than_script_or_notebook
+    def __init__(self) -> None:
+        self.versions: dict[str, list[str | None]] = defaultdict(list)
+        for file in sorted(JOURNALS.glob("*"), key=lambda file: file.lstat().st_mtime_ns):
+            for name, sha in Journal(file):
+                self.versions[name].append(sha)
 
-    async def or_unrecorded(job: Any) -> AsyncIterator[str]:
-        ours = [
-            path for path in job.output if path.startswith(f"{results}/") and Path(path).exists()
-        ]
-        if ours and not job.dag.workflow.persistence.has_metadata(job):
-            yield ours[0]
-        async for path in outdated(job):
-            yield path
+    def proves(self, path: Path, now_at: Path | None = None) -> bool:
+        """Whether a file is one that nca wrote as `path`, byte for byte."""
+        written = set(filter(None, self.versions.get(str(path), ())))
+        return bool(written) and fingerprint(now_at or path) in written
 
-    Job.outputs_older_than_script_or_notebook = or_unrecorded
+    def is_begun(self, path: Path) -> bool:
+        return self.versions[str(path)][-1] is None
 
-
-def lock(results: str) -> None:
-    """Claim the folder until this process ends, however it ends."""
-    Path(results).mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(Path(results, ".lock"), os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise InputError(
-            f"This analysis is already running in {Path(results).resolve()}. Wait for it to end, "
-            "or stop it."
-        ) from None
-    except OSError:
-        pass  # Some cluster file systems have no locks.
+    def is_latest(self, name: str) -> bool:
+        """Whether an output has been made, and whatever is left of it is as it was last made."""
+        if name not in self.versions:
+            return False
+        within = (
+            [n for n in self.versions if n.startswith(f"{name}/")] if Path(name).is_dir() else []
+        )
+        names = [each for each in (name, *within) if is_there(each)]
+        return all(fingerprint(Path(each)) == self.versions[each][-1] for each in names)
 
 
-def set_aside(workflow: Any, targets: Iterable[str], results: str, keep: Iterable[str]) -> None:
-    """Before any job starts, move away each earlier result that is not current.
-
-    Those are what this run will make again, all that was computed from that, and what the config
-    no longer makes. Files that no job wrote stay, and so do those in `keep`.
-    """
-    steps = trace(
-        [*targets, *(str(file) for job in workflow.dag.jobs for file in job.output)], workflow.rules
-    )
-    stale = {str(path) for job in workflow.dag.needrun_jobs() for path in job.output}
-    while later := [step for step in steps if not stale.isdisjoint(step.inputs + step.outputs)]:
-        stale.update(path for step in later for path in step.outputs + step.logs)
-        steps = [step for step in steps if stale.isdisjoint(step.outputs)]
-    current = {path for step in steps for path in step.outputs + step.logs}
-    any_rule = next(iter(workflow.rules))
-    kept = {Path(path).resolve() for path in keep}
-
-    def is_ours(path: Path) -> bool:
-        is_log = path.suffix == ".log" and path.is_relative_to(f"{results}/logs")
-        record = workflow.persistence.metadata(IOFile(str(path), rule=any_rule))
-        return is_log or str(path) in stale or record is not None
-
-    for path in sorted(Path(results).rglob("*")):
-        if not path.exists() or any(each.is_relative_to(path.resolve()) for each in kept):
-            continue
-        if _LEFTOVER.fullmatch(path.name) and path.is_file():
-            path.unlink()
-        elif str(path) not in current and is_ours(path):
-            place = OUTDATED / path.relative_to("results")
-            shutil.rmtree(place, ignore_errors=True)
-            place.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(path, place)
-    _remove_empty(Path(results), but=current)
+def _outdated(path: Path) -> Path:
+    return OUTDATED / path.relative_to("results")
 
 
-def drop_replaced(results: str) -> None:
-    """After a good run, forget the outdated files that it made again, and outdated logs."""
-    folder = OUTDATED / Path(results).name
-    for path in list(folder.rglob("*")):
-        if path.is_file() and (
-            path.suffix == ".log" or Path(results, path.relative_to(folder)).exists()
-        ):
-            path.unlink()
-    _remove_empty(folder)
-    for empty in (folder, OUTDATED):
-        with suppress(OSError):
-            empty.rmdir()
+def _blocking(paths: Iterable[Path]) -> set[Path]:
+    """What lies where one of these needs a folder."""
+    folders = {folder for path in paths for folder in path.parents}
+    return {folder for folder in folders if is_there(folder) and not folder.is_dir()}
 
 
-def _remove_empty(folder: Path, but: Collection[str] = ()) -> None:
-    for path in sorted(folder.rglob("*/"), reverse=True):
-        if str(path) not in but:
-            with suppress(OSError):
-                path.rmdir()
+def _prune(path: Path, root: Path) -> None:
+    """Remove the folders below `root` that taking `path` away has emptied."""
+    with suppress(OSError):
+        for folder in path.parents:
+            if root not in folder.parents:
+                return
+            folder.rmdir()
