@@ -45,14 +45,14 @@ for dataset, prior in dict.fromkeys(fit[:2] for fit in CONFIG.fits() if fit[2] i
 rule check_contrasts:
     """With several datasets, each skips the contrasts that it lacks; but one must have each."""
     input:
-        [f"{RESULTS}/{dataset}/samples.tsv" for dataset in DESIGNED],
+        [f"{RESULTS}/{dataset}/study.zip" for dataset in DESIGNED],
     output:
         touch(CONTRASTS_CHECKED),
     log:
         f"{LOGS}/contrasts.log",
     threads: 1
     resources:
-        mem_mb=memory(300),
+        mem_mb=memory(500, 2),
         runtime=5,
     params:
         contrasts=CONFIG.contrasts,

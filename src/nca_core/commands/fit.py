@@ -56,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--average", action="store_true", help="give activities to groups, as the workflow does")
     add("--cell-sample", metavar="COLUMN", help="sum the cells of each sample in this column")
     add("--cell-type", metavar="COLUMN", help="compare within, and between, these types of cells")
+    add("--cell-labels", metavar="TABLE", help="a table of barcodes with such columns")
     add_gene_arguments(parser)
     add("--statistic", metavar="COLUMN", help="the column to take from a table of test results")
     add("--ratios", action="store_true", help="take the values as log ratios, however they look")
@@ -75,9 +76,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from nca_core.activity.cells import CellFit
     from nca_core.activity.fit import fit
     from nca_core.activity.folder import write_fit
     from nca_core.expression.prepare import KEYS
+    from nca_core.expression.source import located
     from nca_core.network.sources import find_prior
     from nca_core.process import progress
     from nca_core.provenance import provenance
@@ -86,16 +89,21 @@ def run(args: argparse.Namespace) -> None:
     keys = _stated(args)
     resolved = resolve_options(args.method, {k: v for k, v in keys.items() if k not in KEYS})
     network, prior_files = find_prior(args.network)
-    given = [args.expression, *prior_files, args.samples, args.annotation, args.orthologues]
-    inputs, extra = [Path(path) for path in given if path], {}
+    values = located(args.expression)
+    given = [*(values.values() if isinstance(values, dict) else [values]), *prior_files]
+    given += [args.samples, args.annotation, args.orthologues, args.cell_labels]
+    inputs, extra = [Path(path) for path in [*given, keys.get("transcripts")] if path], {}
     with naming(args.expression, args.network), progress(f"fitting {args.method}") as step:
-        result = fit(args.expression, network, args.method, prune=args.prune, progress=step, **keys)
+        result = fit(values, network, args.method, prune=args.prune, progress=step, **keys)
         if args.validate:
             validation = result.validate(args.seed, step)
             extra["prior_validation"] = validation.table()
             result.checks.append(validation.check())
     settings = {"method": args.method, "prune": args.prune, **keys, **vars(resolved)}
-    write_fit(result, args.output, provenance(settings, inputs), result.study.data, extra, inputs)
+    record, study = provenance(settings, inputs), result.study
+    more = {"activities.h5ad": CellFit(result).write_h5ad} if study.cells else {}
+    by_sample = study.data if study.options.average is None and not study.cells else None
+    write_fit(result, args.output, record, by_sample, extra, inputs, more)
     print(result, *result.notes, f"Results are in {args.output}.", sep="\n")
 
 
@@ -111,7 +119,9 @@ def _stated(args: argparse.Namespace) -> dict[str, Any]:
         kinds = (column.partition("=") for column in args.adjust)
         keys["adjust"] = {column: kind or None for column, _, kind in kinds}
     if args.cell_sample or args.cell_type:
-        keys["cells"] = {"sample": args.cell_sample, "type": args.cell_type}
+        keys["cells"] = {
+            name: getattr(args, f"cell_{name}") for name in ("sample", "type", "labels")
+        }
 
     if (args.log or args.order) and not args.trait:
         raise InputError("--log and --order describe a --trait.")

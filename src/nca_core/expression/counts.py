@@ -208,15 +208,17 @@ def is_shallow(depths: Floats, common: float) -> Bools:
     return depths < common / 4
 
 
-def average_cell(counts: Counts, depth: float) -> pd.DataFrame:
-    """For each column of the counts: the gene, its mean level; the levels' depth and layer."""
-    total, n_cells = np.zeros(len(counts.matrix.var)), 0
+def weighted_levels(counts: Counts, depth: float, weights: sparse.csr_array) -> Floats:
+    """Sums x genes: the cells' levels under each row of `weights`, in one pass over the file."""
+    by_cell, totals, at = weights.tocsc(), np.zeros((weights.shape[0], len(counts.matrix.var))), 0
     for rows in counts.chunks():
-        deep = ~is_shallow(depths_of(rows), depth)
-        total += deep.astype(float) @ cell_levels(rows, depth)
-        n_cells += int(deep.sum())
-    genes, layer = counts.matrix.var.index.astype(str).str.strip(), counts.matrix.name
-    return pd.DataFrame({"gene": genes, "level": total / n_cells, "depth": depth, "layer": layer})
+        own = by_cell[:, at : (at := at + rows.shape[0])]
+        present, levels = np.unique(own.indices), cell_levels(rows, depth)
+        if len(present) == 1:
+            totals[present] += own[present].toarray() @ levels
+        else:
+            totals[present] += (own[present].tocsr() @ levels).toarray()
+    return totals
 
 
 def cell_levels(rows: sparse.csr_array, depth: float) -> sparse.csr_array:

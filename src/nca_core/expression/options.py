@@ -100,7 +100,7 @@ class StudyOptions(Preprocessing, GeneIds):
     samples: SampleTable | SamplePatterns | None = None
     time_unit: str | None = None
     control: str | dict[str, str] | None = None
-    adjust: Annotated[list[str] | dict[str, str] | None, _ONE_OR_SEVERAL] = None
+    adjust: Annotated[list[str] | dict[str, str | None] | None, _ONE_OR_SEVERAL] = None
     contrasts: dict[str, Any] | None = None
     open_to_contrasts: ClassVar[bool] = True
     """Whether a fit may yet bring contrasts."""

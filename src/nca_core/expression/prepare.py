@@ -113,6 +113,10 @@ def prepare_study(
         with open_cells(expression, options.cells.labels) as cells:
             summed = pseudobulk.sum_cells(cells, options, isinstance(expression, Mapping), steps)
         symbols = symbols_of(summed.values.index, annotation, options)
+        if summed.traits:
+            others = {k: v for k, v in (options.contrasts or {}).items() if k not in summed.traits}
+            stated = {"contrasts": others or None, "samples": given or SampleTable()}
+            options = options.model_copy(update=stated)
         source, data = Source(summed.values, annotation=symbols, sheet=summed.labels), expression
     else:
         if has_cells(expression):

@@ -1,7 +1,7 @@
 """Single cells as a bulk study: counts summed for each sample and cell type."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,23 +10,25 @@ from scipy import sparse
 from nca_core.errors import InputError, examples, unknown
 from nca_core.expression.counts import (
     Counts,
-    average_cell,
     common_depth,
     depths_of,
     find_counts,
     is_shallow,
+    weighted_levels,
 )
-from nca_core.expression.covariates import ADJUST, is_block
-from nca_core.expression.design_options import SamplePatterns
+from nca_core.expression.covariates import is_block
+from nca_core.expression.design_options import SamplePatterns, Trait
 from nca_core.expression.levels import is_silent, loess_and_quantiles
 from nca_core.expression.options import StudyOptions
 from nca_core.expression.steps import Steps
 from nca_core.expression.study import NAMED_IN_TYPE, Study, Summed, in_type
-from nca_core.expression.sum_levels import sum_levels
+from nca_core.expression.sum_levels import LEAST_TOTAL, sum_levels
+from nca_core.expression.trends import as_trends, cell_weights, traits_of_cells
 from nca_core.io.h5ad import Cells
 from nca_core.io.measurements import GeneNames
 
 ONLY_TYPE, ONLY_SAMPLE = "all cells", "all"
+_DONOR = "adjust as donor: "
 _UNLABELLED = ("", "nan", "na", "<na>")
 
 
@@ -38,6 +40,11 @@ class Pseudobulk:
     sums: pd.DataFrame
     labels: pd.DataFrame
     average: pd.DataFrame
+    """For each column of the counts: the gene and its mean level; the levels' depth and layer."""
+    traits: dict[str, Trait]
+    along: pd.DataFrame
+    rows: pd.DataFrame
+    """The traits of the cells; and genes x their slopes and bins, with a row about each."""
 
     @property
     def values(self) -> pd.DataFrame:
@@ -120,7 +127,20 @@ def sum_cells(cells: Cells, options: StudyOptions, by_file: bool, steps: Steps) 
     shared = shared.drop(columns=["cell_type", cell_type], errors="ignore")
     if options.adjust is None:
         shared = _with_usual_blocks(shared, sample if split else None, factors, steps)
-    return Pseudobulk(values, sums, shared, average_cell(counts, depth))
+
+    of_cell = np.full(len(obs), -1)
+    of_cell[labelled] = pd.factorize(samples)[0]
+    traits, rows = traits_of_cells(options.contrasts or {}, obs, of_cell), pd.DataFrame()
+    counted = ~is_shallow(depths, depth)
+    weights = sparse.csr_array(counted[None] / counted.sum())
+    if traits:
+        more, rows = cell_weights(traits, obs, used, places, depths >= depth, min_cells, steps)
+        weights = sparse.vstack([weights, more], "csr")
+    levels = weighted_levels(counts, depth, weights)
+    average = {"gene": values.index.str.strip(), "level": levels[0], "depth": depth}
+    average["layer"] = counts.matrix.name
+    along = pd.DataFrame(levels[1:].T)
+    return Pseudobulk(values, sums, shared, pd.DataFrame(average), traits, along, rows)
 
 
 def _texts(column: pd.Series) -> pd.Series:
@@ -188,8 +208,8 @@ def _with_usual_blocks(
     Samples that were split from one donor are paired, whatever that column is called. Joining
     files leaves a column `batch`, which is no block if it is only another name for the condition.
     """
-    if paired and not is_block(paired):
-        labels = labels.assign(pair=labels[paired])
+    if paired and paired in labels:
+        labels = labels.rename(columns={paired: _DONOR + paired})
     for name in [name for name in labels if is_block(name) and factors and name not in factors]:
         kinds = {
             len(labels[list(c)].drop_duplicates()) for c in ([name], factors, [name, *factors])
@@ -219,16 +239,30 @@ def by_type(
     whole, precision = sum_levels(totals, options.normalise)
     types = used["cell_type"].to_numpy()
     columns = {"sample": used.index, "condition": types, "time": np.nan, "group": types}
-    columns |= {f"{ADJUST}donor": used["sample"].to_numpy(), "precision": precision}
+    columns |= {f"{_DONOR}sample": used["sample"].to_numpy(), "precision": precision}
     cells = Summed(summed.sums, whole, pd.DataFrame(columns), average)
     in_types = totals.T.groupby(types).sum().T
     silent = in_types.apply(is_silent, raw=True)
     silent = silent[silent.any(axis=1)]
-    if design is None:
-        if in_types.shape[1] < 2:
+    trends = None
+    if summed.traits and design is not None:
+        along = summed.along[single].groupby(names[single]).sum()
+        expressed = in_types[summed.rows["cell_type"]].to_numpy() >= LEAST_TOTAL
+        trends = as_trends(along.where(expressed), summed.rows, summed.traits, design)
+
+    def study(levels: pd.DataFrame, sheet: pd.DataFrame | None) -> Study:
+        after = whole[levels.columns]
+        stages = np.log2(totals.loc[after.index, after.columns] + 1), after
+        own = trends and replace(trends, values=trends.values.reindex(levels.index))
+        return Study(
+            levels, sheet, steps, options, silent=silent, cells=cells, trends=own, stages=stages
+        )
+
+    if design is None or (trends and not ("reference" in design or options.contrasts)):
+        if in_types.shape[1] < 2 and not trends:
             raise InputError("With one cell type and no `control`, there is nothing to compare.")
-        steps.add("log ratios", f"each of {in_types.shape[1]} types against the others", len(whole))
-        return Study(whole, None, steps, options, silent=silent, cells=cells)
+        steps.add("low expression", f"kept with {LEAST_TOTAL} molecules in all", len(whole))
+        return study(whole, None)
 
     levels, sheets, faults = {}, {}, []
     for kind, sums in used.groupby("cell_type"):
@@ -248,9 +282,7 @@ def by_type(
     sizes = examples((f"{name} {len(own)}" for name, own in levels.items()), 50)
     steps.add("low expression", f"the genes that each type expresses: {sizes}", len(joined))
     design = pd.concat(sheets, names=["cell_type", None]).reset_index(0).reset_index(drop=True)
-    after = whole[joined.columns]
-    stages = np.log2(totals.loc[after.index, after.columns] + 1), after
-    return Study(joined, design, steps, options, silent=silent, cells=cells, stages=stages)
+    return study(joined, design)
 
 
 def _sheet_of_type(sheet: pd.DataFrame, kind: str) -> pd.DataFrame:

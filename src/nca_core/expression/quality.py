@@ -66,7 +66,7 @@ def sample_components(values: pd.DataFrame, design: pd.DataFrame) -> pd.DataFram
     rows = np.argsort(-squares, kind="stable")[:_PCA_GENES]
     centred = _or_zero(values.to_numpy()[rows] - mean[rows, None])
     variances, axes = np.linalg.eigh(centred.T @ centred)
-    variances = variances.clip(min=0)
+    variances, axes = np.append(0, variances.clip(min=0)), np.hstack([0 * axes[:, :1], axes])
     table = design[["sample", "condition", "time"]].copy()
     table["n_genes"] = len(rows)
     for number in (1, 2):

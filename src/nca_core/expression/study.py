@@ -26,6 +26,7 @@ from nca_core.expression.differential import Selection, count_changes, group_rat
 from nca_core.expression.options import Preprocessing
 from nca_core.expression.sheet import describe_columns
 from nca_core.expression.steps import Steps
+from nca_core.expression.trends import Trends
 
 
 class Part(NamedTuple):
@@ -72,6 +73,7 @@ class Study:
     ids: Mapping[str, Any] = field(default_factory=dict)
     """What is known of the genes' names, as arguments of their translation."""
     cells: Summed | None = None
+    trends: Trends | None = None
     replicated: bool = True
     """False if the samples are single cells."""
     data: Any = None
@@ -95,31 +97,44 @@ class Study:
 
     def with_contrasts(self, contrasts: Contrasts) -> "Study":
         """With these contrasts too. Levels that nothing compares get their evident control."""
+        measured = () if self.trends is None else self.trends.design["contrast"].unique()
+        contrasts = {**self.contrasts, **{k: v for k, v in contrasts.items() if k not in measured}}
         if self.samples is None:
             if contrasts:
-                raise InputError("Contrasts need a sample sheet: pass `samples`.")
+                raise InputError(
+                    "Contrasts need a sample sheet, `samples`. A trait of cells goes to `prepare`."
+                )
             return self
-        if contrasts:
-            return replace(self, contrasts={**self.contrasts, **contrasts})
-        if self.contrasts or self.has_controls or self.relative or self.cells:
-            return self
-        sheet = read_design(self.samples, self.levels.columns, contrasts={}, checks=[])
-        return replace(self, samples=sheet)
+        if self.cells and not (self.has_controls or contrasts):
+            raise InputError("Give `prepare` a `control`, or give `contrasts`.")
+        is_settled = self.has_controls or self.cells or contrasts == self.contrasts != {}
+        if is_settled or (self.relative and not contrasts):
+            return replace(self, contrasts=contrasts)
+        # The contrasts may show which column holds the conditions.
+        steps, checks = replace(self.steps, checks=list(self.checks)), list[Check]()
+        sheet = read_design(self.samples, self.levels.columns, contrasts=contrasts, checks=checks)
+        for name, ok, text in checks:
+            steps.check(name, text, ok)
+        return replace(self, samples=sheet, contrasts=contrasts, steps=steps)
+
+    def possible(self, contrasts: Contrasts) -> Contrasts:
+        """Those of the contrasts that the study has the conditions and traits for."""
+        measured = () if self.trends is None else self.trends.design["contrast"].unique()
+        own = {} if self.samples is None else contrasts_within(self.samples, contrasts)
+        return {k: v for k, v in contrasts.items() if k in own or k in measured}
 
     def check_blocks(self) -> None:
         """Add the verdicts on what the design adjusts for, and on what it may have missed."""
-        if self.samples is not None and self.replicated and len(self.levels):
+        if self.samples is not None and self.replicated:
+            _, columns, sheet = max(self._sheets(), key=lambda part: len(part[1]))
             values = self.levels.iloc[:: max(len(self.levels) // 2000, 1)]
-            found = check_blocks(values[self.samples["sample"]].to_numpy(), self.samples)
-            for name, ok, text in found:
+            for name, ok, text in check_blocks(values[columns].to_numpy(), sheet):
                 self.steps.check(name, text, ok)
 
     def blind(self) -> Blind | None:
         """What the comparisons are tested on, if there are any."""
-        if not (self.has_controls or self.contrasts):
-            return None
-        sheets = list(self._sheets())
-        if self.cells:
+        sheets = list(self._sheets()) if self.has_controls or self.contrasts else []
+        if self.cells and sheets:
             require_matches([sheet for _, _, sheet in sheets], self.contrasts)
         parts = []
         for kind, columns, sheet in sheets:
@@ -127,7 +142,12 @@ class Study:
             if own or "reference" in sheet:
                 with naming(*filter(None, [kind])):
                     parts.append(Part(kind, columns, plan_comparisons(sheet, own)))
-        return Blind(_side_by_side([_centred(self.levels[p.columns]) for p in parts]), parts)
+        values = [_centred(self.levels[part.columns]) for part in parts]
+        if self.trends:
+            for kind, plan in self.trends.plans():
+                parts.append(Part(kind, plan.samples, plan))
+                values.append(_centred(self.trends.values[plan.samples]))
+        return Blind(_side_by_side(values), parts) if parts else None
 
     def blind_types(self) -> Blind | None:
         """The same for the markers of cell types, if there are several."""
@@ -201,10 +221,12 @@ class Study:
             steps.record("gene filter (filtered.tsv only)", selection.rule, len(tables["filtered"]))
             tables |= {"passes": selection.passes, "p_values": selection.p_values}
             tables["changes"] = count_changes(selection.changed, self._column_design)
-        if self.stages and self.samples is not None:
+        if self.cells and self.samples is None:
+            tables |= {"samples": self.cells.design, "replicates": _centred(self.levels).round(6)}
+        if self.stages:
             tables["distributions"] = quality.distributions(*self.stages)
             tables["ma"] = quality.ma_points(*self.stages)
-            tables["components"] = quality.sample_components(self.stages[1], self.samples)
+            tables["components"] = quality.sample_components(self.stages[1], tables["samples"])
         if self.cells:
             tables |= {name: getattr(self.cells, name) for name in ("sums", "levels", "average")}
         return tables | {"steps": steps.table(), "checks": checks_table(self.checks)}
@@ -239,6 +261,12 @@ class Study:
     def _between_types(self) -> pd.DataFrame:
         assert self.cells
         means = group_means(self.cells.levels, self.cells.design)
+        if self.trends and means.shape[1] == 1:  # One type has only its slopes to show.
+            design = self.trends.design.assign(group=self.trends.design["contrast"])
+            sides = [design[self.trends.design["group"] == side] for side in "AB"]
+            return group_means(self.trends.values, sides[0]) - group_means(
+                self.trends.values, sides[1]
+            )
         return _centred(means) * means.shape[1] / (means.shape[1] - 1)
 
 

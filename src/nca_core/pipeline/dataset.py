@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import fields
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -18,10 +17,12 @@ from nca_core.expression.options import Preprocessing
 from nca_core.expression.prepare import Unlabelled, prepare_study
 from nca_core.expression.steps import Steps
 from nca_core.expression.study import Study, Summed
+from nca_core.expression.trends import Trends
 from nca_core.genes.tables import reading
 from nca_core.io.output import whole_file
 from nca_core.io.results import read_records, read_texts
 
+_PARTS = {"cells": Summed, "trends": Trends}
 Files = Mapping[str, Any]
 """A job's inputs by name, as the workflow's lookups give them."""
 
@@ -74,8 +75,9 @@ def _write_draft(draft: pd.DataFrame, folder: Path) -> Path:
 def save_study(study: Study, path: str | Path) -> None:
     """Every digit, for the jobs of one run. The figures' stages stay behind."""
     tables = {name: getattr(study, name) for name in ("levels", "samples", "silent")}
-    if study.cells:
-        tables |= {f"cells.{name}": table for name, table in vars(study.cells).items()}
+    for part in _PARTS:
+        if own := getattr(study, part):
+            tables |= {f"{part}.{name}": table for name, table in vars(own).items()}
     rest = {name: getattr(study, name) for name in ("relative", "contrasts", "ids", "replicated")}
     rest["options"] = study.options.model_dump(include=set(Preprocessing.model_fields))
     rest["checks"] = study.checks
@@ -93,11 +95,12 @@ def load_study(path: str | Path) -> Study:
         rest = json.loads(archive.read("study.json"))
         names = set(archive.namelist()) - {"study.json"}
         tables = {name: pd.read_feather(archive.open(name)) for name in names}
-    cells = {f.name: tables.pop(f"cells.{f.name}", None) for f in fields(Summed)}
+    for part, kind in _PARTS.items():
+        if own := {n.partition(".")[2]: tables.pop(n) for n in names if n.startswith(f"{part}.")}:
+            rest[part] = kind(**own)
     return Study(
         **({"samples": None} | tables),
         steps=Steps(0, checks=[Check(*check) for check in rest.pop("checks")]),
         options=Preprocessing(**rest.pop("options")),
-        cells=None if cells["sums"] is None else Summed(**cells),
         **rest,
     )

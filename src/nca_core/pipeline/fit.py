@@ -1,13 +1,14 @@
 """A fit's one job: `fit` on a saved study, and the checks of the prior on these data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from nca_core.activity.fit import fit
 from nca_core.activity.folder import write_fit
 from nca_core.errors import naming
-from nca_core.expression.comparisons import Contrasts, contrasts_within
+from nca_core.expression.comparisons import Contrasts, require_matches
 from nca_core.genes.tables import reading
 from nca_core.io.output import write_table
 from nca_core.io.results import read_records
@@ -25,8 +26,9 @@ def fit_dataset(
 ) -> None:
     """One of several datasets skips the contrasts that it lacks."""
     folder, study = Path(outputs["activities"]).parent, load_study(inputs["study"])
-    if study.samples is not None and not only_dataset:
-        contrasts = contrasts_within(study.samples, contrasts)
+    if not only_dataset:
+        contrasts = study.possible(contrasts)
+        study = replace(study, contrasts=study.possible(study.contrasts))
     network, extra = read_records(inputs["network"]), {}
     with (
         naming(Path(inputs["study"]).parent, inputs["network"]),
@@ -44,3 +46,14 @@ def fit_dataset(
         extra["average_cell"] = result.average_cell
     used = [path for name, path in inputs.items() if name != "checked"]
     write_fit(result, folder, provenance(arguments, used), extra=extra)
+
+
+def check_contrasts(paths: Sequence[str], contrasts: Contrasts) -> None:
+    """Refuse a contrast that none of these studies can make."""
+    sheets, left = [], dict(contrasts)
+    for study in map(load_study, paths):
+        sheets.append(
+            study.cells.design if study.cells and study.samples is None else study.samples
+        )
+        left = {name: sides for name, sides in left.items() if name not in study.possible(left)}
+    require_matches(sheets, left)

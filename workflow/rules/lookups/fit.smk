@@ -21,12 +21,12 @@ CLASSICAL = [label for label in CONFIG.methods if label not in ANCHORED]
 def fit_results(dataset, prior, method):
     """Every file in a fit's folder, by name."""
     tables = ["activities", "scores", "strengths", "regulators", "edges", "drivers", "history"]
-    tables += ["summary", "translation", "checks", "overlaps"]
+    tables += ["summary", "translation", "checks", "overlaps", "leads", "target_changes"]
     tables += ["uncertainty"] * (method in ANCHORED)
     if CONFIG.datasets[dataset].has_design:
         tables += ["contrasts", "replicate_activities", "time_course"]
     if CONFIG.datasets[dataset].cells:
-        tables += ["markers", "average_cell"]
+        tables += ["markers", "marker_changes", "average_cell"]
     files = {name: f"{name}.tsv" for name in tables}
     files |= {"model": "model.npz", "provenance": "provenance.json"}
     return {name: f"{RESULTS}/{dataset}/{prior}/{method}/{file}" for name, file in files.items()}
