@@ -28,6 +28,7 @@ KNOWN = {
 }
 PRIORS = ("progeny", "hallmark")
 PEERS = ("ulm", "mlm")
+prepare = partial(nca_core.prepare, average=True)
 
 
 @cache
@@ -35,7 +36,7 @@ def study(name):
     data = real_data()
     if name == "p53":
         folder = data / "studies/p53_mouse"
-        return nca_core.prepare(
+        return prepare(
             folder / "BcellGSE71176_p53.csv",
             samples=folder / "samples.tsv",
             condition=["genotype", "treatment"],
@@ -44,15 +45,15 @@ def study(name):
     if name == "TGF-beta":
         folder = data / "tables/tgfb_time_course"
         design = {"samples": folder / "samples.tsv", "control": "time 0", "scale": "log10"}
-        return nca_core.prepare(folder / "expression_log10.tsv.gz", **design)
+        return prepare(folder / "expression_log10.tsv.gz", **design)
     if name == "hypoxia":
-        return nca_core.prepare(
+        return prepare(
             data / "studies/hypoxia/GSE41491.tsv.gz",
             annotation=data / "studies/hypoxia/probe_to_symbol.tsv.gz",
             samples={"time": "auto", "columns": {"cell line": r"cell line (\w+)"}},
             control="time 0",
         )
-    return nca_core.prepare(
+    return prepare(
         data / "studies/interferon_cells/cells.h5ad",
         cells={"sample": "sample_id", "type": "cluster_id"},
         condition="group_id",

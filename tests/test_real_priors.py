@@ -40,7 +40,7 @@ def test_yeast_heat_shock_and_its_mutants(data):
         assert heat["lead"]
         assert heat["score"] > 0
     for strain, regulator in (("HSF1.KD", "HSF1"), ("MSN24.KO", "MSN2")):
-        table = fit.contrasts.query("contrast == @strain").set_index("regulator")
+        table = fit.contrasts[fit.contrasts["contrast"] == strain].set_index("regulator")
         assert table["score"][regulator] < 0
         assert table["fdr"][regulator] < 0.05
     with pytest.raises(InputError, match="use the prior `yeast`"):

@@ -86,3 +86,22 @@ def test_each_programs_strengths_count(content, sample, tmp_path):
 def test_sets_that_are_named_in_words_are_gene_sets(name, kind, tmp_path):
     (tmp_path / "sets.gmt").write_text(f"{name}\tabout\tBAX\tFAS\n")
     assert as_prior(nca_core.read_network(tmp_path / "sets.gmt")).kind == kind
+
+
+def test_a_small_regulon_is_held_back_and_a_small_gene_set_is_not(sample):
+    network = pd.DataFrame({"source": np.repeat(["few", "many"], [10, 200]), "target": GENES[:210]})
+    sets, regulons = (
+        nca_core.fit(sample, network.assign(kind=kind)).scores["s"]
+        for kind in ("gene set", "regulator")
+    )
+    held = regulons / sets
+    assert held["few"] < 0.5 < 1 < held["many"]
+
+
+def test_a_pathway_keeps_its_published_weights_however_well_the_data_would_fit_others(graded):
+    rng = np.random.default_rng(2)
+    loadings = graded.pivot(index="target", columns="source", values="weight").fillna(0)
+    values = (loadings * rng.uniform(0.3, 3, loadings.shape)) @ rng.normal(size=(3, 20))
+    values += rng.normal(0, 0.1, values.shape)
+    assert nca_core.fit(values, graded).settings["trust"] > 0
+    assert nca_core.fit(values, graded.assign(kind="pathway")).settings["trust"] == 0

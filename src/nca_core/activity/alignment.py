@@ -141,6 +141,7 @@ def align(measured: Measured, prior: Prior, all_genes: bool) -> Aligned:
     n_targets = whole.n_targets - np.bincount(whole.regulator[~kept], minlength=len(own))
     fitted = n_targets > 0
     pattern = whole.on_rows(rows, len(genes), kept)
+    pattern = pattern if prior.kind == "regulator" else replace(pattern, defined=True)
     modelled = replace(one, pattern=pattern, targets=genes, regulators=prior.regulators[fitted])
     reasons = ["", "its only measured target is its own transcript"]
     why = np.select([fitted, own], reasons, "no measured target").astype(object)

@@ -1,5 +1,6 @@
 """Saved models: NumPy's .npz, with plain arrays and no pickled object."""
 
+from dataclasses import replace
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -66,5 +67,7 @@ def _model(arrays: dict) -> Model:
     if len(parameters["strengths"]) != pattern.matrix(pattern.sign).nnz:
         raise ValueError("its strengths do not match its edges")
     pattern.matrix(pattern.sign).check_format()
-    network = Prior(pattern, genes, regulators, kind=str(arrays.get("kind", "regulator")))
+    sets = str(arrays.get("kind", "regulator"))
+    pattern = replace(pattern, defined=sets != "regulator")
+    network = Prior(pattern, genes, regulators, kind=sets)
     return Model(method, network, kind(**parameters))

@@ -28,6 +28,11 @@ class Pattern:
     confidence: Floats = field(default_factory=lambda: np.empty(0))
     origin: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     """Each edge's row in the table that it came from, which may say more about it."""
+    defined: bool = False
+    """Whether the edges define the sets, as those of pathways do, and are not just what is known.
+
+    A small set is then as well known as a large one, and there are no strengths to learn.
+    """
 
     def __post_init__(self) -> None:
         if not len(self.confidence):
@@ -144,7 +149,7 @@ class Pattern:
         self, edges: Ints, gene: Ints, regulator: Ints, shape: tuple[int, int]
     ) -> "Pattern":
         extra = self.confidence[edges], self.origin[edges]
-        return Pattern(gene, regulator, self.sign[edges], *shape, *extra)
+        return Pattern(gene, regulator, self.sign[edges], *shape, *extra, self.defined)
 
 
 def prior_weights(pattern: Pattern) -> Floats:

@@ -66,7 +66,7 @@ def solve(
     expression = expression.tocsc() if sparse.issparse(expression) else expression
     model = prior_model(pattern)
     gain = 0.0
-    if expression.shape[1] > 1:
+    if expression.shape[1] > 1 and not pattern.defined:
         judged = max(JUDGING_WORK // (pattern.n_edges + 20 * pattern.n_genes), 8)
         gain = expected_gain(standardised(expression, judged)[0], pattern)
     trust = float(np.interp(gain, TRUST_RANGE, (0, 1)))
@@ -91,7 +91,7 @@ def prior_model(pattern: Pattern) -> AnchoredModel:
     weights = prior_weights(pattern)
     squares = pattern.regulator_sums(weights**2)
     weights *= np.sqrt(pattern.n_targets / squares)[pattern.regulator]
-    standing, none = _standing(squares), np.zeros(pattern.n_regulators)
+    standing, none = _standing(pattern, squares), np.zeros(pattern.n_regulators)
     return AnchoredModel(weights, standing, 0.0, none, np.ones(pattern.n_genes), none + 1, none)
 
 
@@ -101,10 +101,11 @@ def curated_standing(prior: Prior) -> Floats:
     In a prior that does not mark some of its edges as curated, all of them count.
     """
     pattern = curated_part(prior)
-    return _standing(pattern.regulator_sums(prior_weights(pattern) ** 2))
+    return _standing(pattern, pattern.regulator_sums(prior_weights(pattern) ** 2))
 
 
-def _standing(squares: Floats) -> Floats:
+def _standing(pattern: Pattern, squares: Floats) -> Floats:
+    squares = np.ones(len(squares)) if pattern.defined else squares
     return np.sqrt(squares / (squares + STANDING * squares[squares > 0].mean()))
 
 
