@@ -146,6 +146,9 @@ def test_orders_change_no_lead_and_a_saved_table_gives_them_back(tmp_path):
 
 def test_likeness_is_the_correlation_over_the_measured_genes():
     rng = np.random.default_rng(0)
-    weights, seen = (rng.random((200, 8)) < 0.3) * rng.lognormal(size=(200, 8)), rng.random(200) < 0.7
+    weights, seen = (
+        (rng.random((200, 8)) < 0.3) * rng.lognormal(size=(200, 8)),
+        rng.random(200) < 0.7,
+    )
     regulons = Regulons.of(sparse.csr_array(weights), np.zeros(8, bool)).among(seen)
     np.testing.assert_allclose(regulons.likeness(3), np.corrcoef(weights[seen].T)[3])

@@ -47,7 +47,9 @@ def test_few_samples_of_noise_have_a_call_or_a_lead(kind):
 def test_regulators_that_all_scatter_more_are_not_called():
     values, network = noise("normal", 40)
     edges = network.pivot(index="target", columns="source", values="weight")
-    shifts = np.random.default_rng(1).normal(size=(300, 40)) / np.sqrt(edges.count()).values[:, None]
+    shifts = (
+        np.random.default_rng(1).normal(size=(300, 40)) / np.sqrt(edges.count()).values[:, None]
+    )
     values += 2 * edges.reindex(values.index).fillna(0).to_numpy() @ shifts
     fit = nca_core.fit(values["s0"], network)
     assert (fit.model.apply(values).fdr < 0.05).sum().mean() < 1

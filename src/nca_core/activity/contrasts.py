@@ -38,6 +38,8 @@ class Compared(NamedTuple):
     time_course: pd.DataFrame
     target_changes: pd.DataFrame
     """The prior's targets x comparisons: each gene's own difference."""
+    traits: pd.DataFrame
+    """For each contrast of a trait, the samples that it uses and their values."""
 
     def only_ranked(self) -> "Compared":
         """Without any statement of significance."""
@@ -59,7 +61,13 @@ def by_type(found: Mapping[str, Compared]) -> Compared:
         tables = (getattr(c, table).add_prefix(in_type(name, "")) for name, c in found.items())
         return pd.concat(tables, axis=1)
 
-    return Compared(stacked("contrasts"), beside("replicate_activities"), stacked("time_course"), beside("target_changes"))
+    return Compared(
+        stacked("contrasts"),
+        beside("replicate_activities"),
+        stacked("time_course"),
+        beside("target_changes"),
+        stacked("traits"),
+    )
 
 
 def compare(
@@ -125,7 +133,7 @@ def compare(
     adjusted = plan.design.without_blocks(activities[fitted])
     index = regulators[fitted].rename("regulator")
     by_sample = pd.DataFrame(adjusted, index, plan.samples)
-    return Compared(table, by_sample, time_course(table), changes)
+    return Compared(table, by_sample, time_course(table), changes, plan.traits)
 
 
 def _weaker(

@@ -114,11 +114,9 @@ class Fitter:
             markers = _as_markers(self._compared(tests["markers"], types, None, True))
         elif study.cells:
             nothing = pd.DataFrame(index=pd.Index([], name="gene"))
-            markers = Compared(pd.DataFrame(columns=MARKER_COLUMNS), nothing, nothing, nothing)
-        checks = [
-            c for part in (blind.parts if blind else ()) for c in getattr(part.plan, "checks", ())
-        ]
-        checks = list(dict.fromkeys(checks))
+            markers = Compared(pd.DataFrame(columns=MARKER_COLUMNS), *[nothing] * 4)
+        parts = blind.parts if blind else []
+        checks = list(dict.fromkeys(check for part in parts for check in part.plan.checks))
         silent = self._silent.all(axis=1).to_numpy()
         return Fitted(*main, others, shown, estimates, compared, markers, checks, silent)
 

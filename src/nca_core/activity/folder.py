@@ -24,7 +24,14 @@ MOST_CHANGES = 3_000_000
 """The targets' log ratios are not written again if they are more than this."""
 DRIVERS = 20
 _OF_A_FIT = ["strengths", "regulators", "edges", "overlaps", "summary"]
-_OF_A_FIT += ["contrasts", "replicate_activities", "time_course", "markers", "marker_changes"]
+_OF_A_FIT += [
+    "contrasts",
+    "replicate_activities",
+    "time_course",
+    "markers",
+    "marker_changes",
+    "traits",
+]
 
 
 def write_fit(

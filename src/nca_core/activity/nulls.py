@@ -114,13 +114,15 @@ def against_replicates(
 ) -> Tested:
     """A moderated t-test of regulators x samples. Variances borrow from regulons of like size."""
     tested = Tested(*np.full((4, len(activities), len(contrasts)), np.nan))
-    means = {model: model.unit_means(activities) for model in {model for model, _ in contrasts}}
-    squares = {model: model.squared_residuals(values) for model, values in means.items()}
+    fitted = None
     for at, (model, weights) in enumerate(contrasts):
-        tested.estimate[:, at] = estimate = means[model] @ weights
+        if model is not fitted:
+            fitted, means = model, model.unit_means(activities)
+            squares = model.squared_residuals(means)
+        tested.estimate[:, at] = estimate = means @ weights
         if not model.df:
             continue
-        variance, own_df = model.own_variance(means[model], weights, squares[model])
+        variance, own_df = model.own_variance(means, weights, squares)
         unit = _usual_variance(variance, n_targets)
         moderated, dfs = moderate_variances(
             variance / unit, np.full(len(unit), own_df), MOST_BORROWED_DF

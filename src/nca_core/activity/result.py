@@ -81,6 +81,11 @@ class Fit(Estimates):
         return pd.DataFrame(dense_rows(shown.values, rows), genes, shown.samples)
 
     @property
+    def traits(self) -> pd.DataFrame | None:
+        """With `samples=`: for each contrast of a trait, the samples used and their values."""
+        return self._fitted.compared.traits if self._fitted.compared else None
+
+    @property
     def marker_changes(self) -> pd.DataFrame | None:
         """For cells: each target's own difference between each type and the others."""
         return self._fitted.markers.target_changes if self._fitted.markers else None

@@ -56,7 +56,7 @@ def make_benchmark(
     enough = (signed if signed.any() else pattern.n_targets) >= least_targets
     ranked = prior.regulators[pattern.n_targets >= least_targets]
 
-    truth = _read_truth(perturbations, aligned.samples)
+    truth = read_truth(perturbations, aligned.samples)
     found = match_key(prior.regulators).get_indexer(match_key(truth["regulator"]))
     kept = (found >= 0) & enough[found]
     if not kept.any() or len(ranked) < 2:
@@ -72,7 +72,7 @@ def make_benchmark(
     return Benchmark(table, prior.edges(), ranked, truth, least_targets)
 
 
-def _read_truth(table: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
+def read_truth(table: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
     regulator = next((name for name in REGULATOR_COLUMNS if name in table), None)
     if regulator is None or not {"sample", "sign"} <= set(table):
         raise InputError(
