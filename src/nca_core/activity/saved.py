@@ -16,7 +16,8 @@ from nca_core.solvers.anchored.format1 import Format1Model
 from nca_core.solvers.anchored.model import AnchoredModel
 from nca_core.solvers.methods import METHODS
 
-FORMAT = 2
+FORMAT = 3
+"""Format 2 added the edges' confidence, and 3 the kind of the sets and their standing."""
 
 
 def save_model(model: Model, path: str | Path) -> None:
@@ -31,6 +32,7 @@ def save_model(model: Model, path: str | Path) -> None:
         "edge_sign": network.pattern.sign.astype(np.int8),
         "edge_confidence": network.pattern.confidence,
         "kind": network.kind,
+        "standing": model.standing,
     } | {f"model_{name}": value for name, value in vars(model.parameters).items()}
     with whole_file(path) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
@@ -70,4 +72,4 @@ def _model(arrays: dict) -> Model:
     sets = str(arrays.get("kind", "regulator"))
     pattern = replace(pattern, defined=sets != "regulator")
     network = Prior(pattern, genes, regulators, kind=sets)
-    return Model(method, network, kind(**parameters))
+    return Model(method, network, kind(**parameters), arrays.get("standing"))
