@@ -311,3 +311,21 @@ def test_a_measured_claim_names_its_own_conditions_panel(systems):
         "d",
     ]
     assert set(claims["figure"][claims["kind"] == "control"]) == {"d/p/controls.png"}
+
+
+def test_former_symbols_are_translated_only_for_a_stated_species(real_data):
+    ratios = nca_core.read_expression(real_data / "tables/tgfb_time_course/log2_ratios.tsv.gz")
+    network = nca_core.read_network(real_data / "mirror/Catalogues_2012-08-09_UTF8.txt")
+    columns = pd.DataFrame({"column": ratios.columns, "condition": "all"})
+    as_spelled, translated = (
+        make_systems(ratios, columns, None, network, species=species)[0]
+        for species in (None, "human")
+    )
+    common = set(ratios.index.str.upper()) & set(network["target"].str.upper())
+    assert set(as_spelled.prior.targets.str.upper()) == common
+    assert len(translated.prior.targets) > len(common)
+
+
+def test_a_prior_of_other_genes_is_refused(inputs):
+    with pytest.raises(nca_core.InputError, match="0 of the network's"):
+        make_systems(**inputs | {"network": inputs["network"].add_prefix("other", axis=0)})

@@ -155,7 +155,7 @@ def _rows(
 def _letter(panels: Iterable[Axes], file: str, row: int = 0, rows: int = 1) -> None:
     for column, panel in enumerate(panels):
         letter = panel_letter(file, column, row, rows)
-        above = {"xycoords": "axes fraction", "textcoords": "offset points"}
+        above: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
         panel.annotate(letter, (0, 1), (-30, 7), fontsize=13, fontweight="bold", **above)
 
 

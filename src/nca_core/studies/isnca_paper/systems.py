@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,10 @@ from nca_core.activity.alignment import align, named
 from nca_core.activity.measured import as_measured
 from nca_core.arrays import Floats, Ints, replicate_rng
 from nca_core.errors import InputError, examples, unknown
+from nca_core.genes.recognition import recognise
+from nca_core.names import find_names
 from nca_core.network.criteria import divide
+from nca_core.network.pattern import Pattern
 from nca_core.network.prior import Prior, as_prior
 from nca_core.studies.isnca_paper.runs import Case
 
@@ -102,13 +105,25 @@ def make_systems(
     return systems
 
 
+def _as_spelled(prior: Prior, genes: pd.Index) -> Prior:
+    """If both sides have symbols, the prior without the edges that only translation could match."""
+    if {recognise(genes).id_type, recognise(prior.targets).id_type} != {"symbol"}:
+        return prior
+    whole = prior.pattern
+    kept = (find_names(genes.unique(), prior.targets) >= 0)[whole.gene]
+    edges = (array[kept] for array in (whole.gene, whole.regulator, whole.sign))
+    shape, extra = (whole.n_genes, whole.n_regulators), (whole.confidence[kept], whole.origin[kept])
+    return replace(prior, pattern=Pattern.from_edges(*edges, shape, *extra))
+
+
 def _make_system(
     condition: str, log_ratios: pd.DataFrame, prior: Prior, species: str | None
 ) -> System:
     advice = "Loosen the dataset's `filter`, or narrow `studies.isnca_paper.conditions`."
     if log_ratios.empty:
         raise InputError(f"No gene passes the filter in the condition {condition}. {advice}")
-    measured = named(as_measured(log_ratios, expect="anything"), prior, species or "unstated")
+    prior = prior if species else _as_spelled(prior, log_ratios.index)
+    measured = named(as_measured(log_ratios, expect="anything"), prior, species)
     aligned = align(measured, prior, all_genes=False)
     division = divide(aligned.modelled.pattern, log_ratios.shape[1])
     if len(division) == 1:

@@ -47,13 +47,13 @@ class StudyTable:
 
 
 class _System(NamedTuple):
-    """One condition's rows of a table, which its figure draws in row `place` of `count`."""
+    """One condition's rows of a table, which its figure draws in row `place` of `places`."""
 
     name: str
     rows: pd.DataFrame
     figure: str
     place: int = 0
-    count: int = 1
+    places: int = 1
 
     def shown_in(self, check: Criterion) -> tuple[str, str]:
         """The figure and the panel that show a claim."""
@@ -61,7 +61,7 @@ class _System(NamedTuple):
             return "", ""
         path = PurePosixPath(self.figure)
         path = path.with_name(check.figure or path.name)
-        return str(path), panel_letter(path.name, check.panel, self.place, self.count)
+        return str(path), panel_letter(path.name, check.panel, self.place, self.places)
 
 
 def judge(tables: Iterable[StudyTable]) -> pd.DataFrame:
