@@ -40,10 +40,11 @@ def ablations():
             (leads, "UNCURATED", 1),
             (leads, "curated_standing", lambda _: 0),
         ],
+        "No preference for measured transcripts": [(leads, "UNMEASURED", 1)],
         "No rising bar": [(leads, "RISE", 0)],
         "No least share kept": [(leads, "LEAST_KEPT", 0)],
         "No second look at earlier leads": [(leads, "CHANCE", 0)],
-        "Silent regulators may lead": choosing(lambda e, c, s, q, *r: find(e, c, s, q & False, *r)),
+        "Silent regulators may lead": choosing(lambda e, c, s, x, *r: find(e, c, s, x * 0 + 1, *r)),
     }
 
 

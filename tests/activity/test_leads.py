@@ -71,6 +71,11 @@ def test_regulators_with_nearly_the_same_targets_are_one_finding(run):
     assert (sorted([lead, *tied.split(";")]), followers) == (["A", "B", "C"], "HALF")
 
 
+def test_a_gene_that_is_measured_names_the_finding_before_its_complex():
+    network = network_of(COMPLEX=(0, 60), G2999=(2, 60))
+    assert findings(alone(response(network, COMPLEX=2), network)) == [["G2999", "COMPLEX", ""]]
+
+
 def test_a_well_known_hub_gives_way_to_the_small_regulator_within_it():
     network = network_of(SMALL=(0, 14), HUB=(0, 60), OTHER=(500, 1500), THIRD=(1500, 2900))
     assert findings(alone(response(network, SMALL=4), network)) == [["SMALL", "", "HUB"]]

@@ -44,7 +44,7 @@ def test_few_samples_of_noise_have_a_call_or_a_lead(kind):
     assert 0.03 < (fit.p_values < 0.05).to_numpy().mean() < 0.06
 
 
-def test_regulators_that_all_scatter_more_are_not_called():
+def test_regulators_that_all_scatter_more_are_called_less():
     values, network = noise("normal", 40)
     edges = network.pivot(index="target", columns="source", values="weight")
     shifts = (
@@ -52,7 +52,8 @@ def test_regulators_that_all_scatter_more_are_not_called():
     )
     values += 2 * edges.reindex(values.index).fillna(0).to_numpy() @ shifts
     fit = nca_core.fit(values["s0"], network)
-    assert (fit.model.apply(values).fdr < 0.05).sum().mean() < 1
+    # The scatter alone would put a third of them below 0.05.
+    assert (fit.model.apply(values).p_values < 0.05).to_numpy().mean() < 0.2
 
 
 @pytest.mark.parametrize("samples", [1, 30])

@@ -1,6 +1,6 @@
 """The ranked table of each comparison's regulators, for every method and every front door."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,13 @@ import pandas as pd
 from scipy import special
 
 from nca_core.activity.alignment import Aligned, Named
-from nca_core.activity.leads import comparison_names, find_leads, lead_standing, role_columns
+from nca_core.activity.leads import (
+    comparison_names,
+    expression_of,
+    find_leads,
+    lead_standing,
+    role_columns,
+)
 from nca_core.activity.nulls import (
     LEVEL,
     Evidence,
@@ -50,16 +56,19 @@ class Compared(NamedTuple):
         return self._replace(contrasts=table, time_course=self.time_course[:0])
 
 
-def by_type(found: Mapping[str, Compared]) -> Compared:
-    """The tables of several cell types as one."""
+def by_type(found: Sequence[tuple[str, Compared]]) -> Compared:
+    """The tables of several cell types as one. A type may come more than once."""
+    kinds, parts = zip(*sorted(found, key=lambda pair: pair[0]), strict=True)
 
-    def stacked(table: str) -> pd.DataFrame:
-        tables = {name: getattr(compared, table) for name, compared in found.items()}
-        return pd.concat(tables, names=["cell_type", None]).reset_index(0).reset_index(drop=True)
+    def stacked(name: str) -> pd.DataFrame:
+        tables = [getattr(part, name) for part in parts]
+        whole = pd.concat([t for t in tables if len(t)] or tables[:1], ignore_index=True)
+        whole.insert(0, "cell_type", np.repeat(kinds, [len(t) for t in tables]).astype(object))
+        return whole
 
-    def beside(table: str) -> pd.DataFrame:
-        tables = (getattr(c, table).add_prefix(in_type(name, "")) for name, c in found.items())
-        return pd.concat(tables, axis=1)
+    def beside(name: str) -> pd.DataFrame:
+        pairs = zip(kinds, parts, strict=True)
+        return pd.concat([getattr(p, name).add_prefix(in_type(k, "")) for k, p in pairs], axis=1)
 
     return Compared(
         stacked("contrasts"),
@@ -107,8 +116,9 @@ def compare(
     still = unread[own] | (np.nan_to_num(np.abs(measured.values[own])).max(axis=1) < 1e-9)
     # In one sample's ratios, a 0 may only say that nothing changed.
     quiet = silent[background.fitted] | ((own >= 0) & still & replicated.any())
+    expressed = expression_of(own, quiet)
     calls &= (samples.estimate > 0) | (not rising)
-    roles = find_leads(targets, calls, lead_standing(background.modelled), quiet)
+    roles = find_leads(targets, calls, lead_standing(background.modelled), expressed)
 
     shape, strength = targets.z.shape, np.nan_to_num(np.abs(found["score"]), nan=-1)
     strength[~fitted] = -2
@@ -119,7 +129,7 @@ def compare(
     table = table.assign(
         regulator=regulators[which],
         **columns_of,
-        expressed=pd.arrays.BooleanArray(~quiet, ~quiet & (own < 0))[which],
+        expressed=pd.arrays.BooleanArray(expressed > 0, np.isnan(expressed))[which],
         **role_columns(roles, regulators, which, comparison),
         replicated=replicated[comparison],
     )

@@ -85,7 +85,7 @@ def fit(
     values = held(values) if study.log_ratios is study.levels else values
     return Fit(
         *tables,
-        _test=SampleTest(model, values, tables[1], fitted.silent[aligned.fitted]),
+        _test=SampleTest(model, values, tables[1], fitted.expressed),
         model=model,
         notes=notes,
         translation=aligned.translation,

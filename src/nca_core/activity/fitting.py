@@ -11,9 +11,9 @@ import pandas as pd
 from nca_core.activity.alignment import Aligned, Named, align, named, pruned
 from nca_core.activity.classical import solve_aligned, without_activity_constraints
 from nca_core.activity.contrasts import Compared, by_type, compare
-from nca_core.activity.leads import comparison_names
+from nca_core.activity.leads import comparison_names, expression_of
 from nca_core.activity.measured import Measured, as_measured, of_table
-from nca_core.arrays import Bools
+from nca_core.arrays import Bools, Floats
 from nca_core.checks import Check
 from nca_core.expression.study import Blind, Study
 from nca_core.network.prior import Prior
@@ -22,6 +22,7 @@ from nca_core.solvers.solution import Estimated, Progress, Solution
 
 MARKER_COLUMNS = ["cell_type", "regulator", "difference", "fdr", "score", "n_targets"]
 MARKER_COLUMNS += ["lead", "lead_rank", "explained_by", "indistinguishable"]
+TRAJECTORY_COLUMNS = ["cell_type", "contrast", "regulator", "position", "cells", "activity"]
 
 
 class Solved(NamedTuple):
@@ -49,8 +50,9 @@ class Fitted:
     compared: Compared | None
     markers: Compared | None
     checks: list[Check]
-    silent: Bools
-    """For each of the prior's regulators, whether its transcript has next to no reads anywhere."""
+    expressed: Floats
+    """For each fitted regulator: 0 if it has next to no reads anywhere, NaN if unknown, else 1."""
+    trajectories: pd.DataFrame | None
 
     @property
     def whole(self) -> Named:
@@ -118,7 +120,9 @@ class Fitter:
         parts = blind.parts if blind else []
         checks = list(dict.fromkeys(check for part in parts for check in part.plan.checks))
         silent = self._silent.all(axis=1).to_numpy()
-        return Fitted(*main, others, shown, estimates, compared, markers, checks, silent)
+        expressed = expression_of(main.given.regulator_rows, silent)[main.aligned.fitted]
+        along = self._trajectories(tests.get("contrasts"), compared) if study.cells else None
+        return Fitted(*main, others, shown, estimates, compared, markers, checks, expressed, along)
 
     def _named(self, values: Any) -> Named:
         return named_in(self.study, values, self.prior)
@@ -155,7 +159,7 @@ class Fitter:
     def _compared(
         self, solved: Solved, blind: Blind, only: pd.Index | None, rising: bool = False
     ) -> Compared:
-        regulators, found = solved.aligned.modelled.regulators, {}
+        regulators, found = solved.aligned.modelled.regulators, []
         ranked = solved.determined if only is None else solved.determined.intersection(only)
         for kind, columns, plan in blind.parts:
             at = solved.given.samples.get_indexer(columns)
@@ -165,10 +169,27 @@ class Fitter:
                 background = align(measured, self.prior, all_genes=True)
             activities = pd.DataFrame(solved.solution.activities[:, at], regulators)
             silent = self._silent[kind] if kind in self._silent else self._silent.all(axis=1)
-            found[kind] = compare(
+            part = compare(
                 measured, background, plan, activities, ranked, silent.to_numpy(), rising
             )
-        return found[None] if None in found else by_type(found)  # type: ignore[arg-type]
+            if kind is None:
+                return part
+            if columns[0] not in self.study.levels.columns:  # These are slopes, and no samples.
+                part = part._replace(replicate_activities=part.replicate_activities.iloc[:, :0])
+            found.append((kind, part))
+        return by_type(found)
+
+    def _trajectories(self, solved: Solved | None, compared: Compared | None) -> pd.DataFrame:
+        """The activities of each stretch of cells along a trait, for the regulators tested."""
+        if not (solved and compared and (trends := self.study.trends)):
+            return pd.DataFrame(columns=TRAJECTORY_COLUMNS)
+        shown = self._on_model(solved, trends.values[trends.bins.index])
+        found = solved.solution.projection().project(shown.modelled.pattern, shown.values)
+        keys = TRAJECTORY_COLUMNS[:3]
+        bins = trends.bins.assign(column=np.arange(len(trends.bins)))
+        table = compared.contrasts[keys].merge(bins, on=keys[:2])
+        rows = shown.modelled.regulators.get_indexer(table["regulator"])
+        return table.assign(activity=found.activities[rows, table["column"]])[TRAJECTORY_COLUMNS]
 
     @cached_property
     def _silent(self) -> pd.DataFrame:

@@ -24,14 +24,8 @@ MOST_CHANGES = 3_000_000
 """The targets' log ratios are not written again if they are more than this."""
 DRIVERS = 20
 _OF_A_FIT = ["strengths", "regulators", "edges", "overlaps", "summary"]
-_OF_A_FIT += [
-    "contrasts",
-    "replicate_activities",
-    "time_course",
-    "markers",
-    "marker_changes",
-    "traits",
-]
+_OF_A_FIT += ["contrasts", "replicate_activities", "time_course", "traits"]
+_OF_A_FIT += ["markers", "marker_changes", "trajectories"]
 
 
 def write_fit(

@@ -30,6 +30,8 @@ AS_GOOD = 0.8
 """That is, if one explains this share of the variance that the other does, give or take chance."""
 UNCURATED = 0.1
 """A regulator without a curated edge has this share of its standing."""
+UNMEASURED = 0.8
+"""So much has one whose transcript was not measured, such as a complex, which may be silent."""
 COMPARISON = ("cell_type", "contrast", "group", "versus", "time")
 
 
@@ -44,14 +46,15 @@ class Roles(NamedTuple):
 
 
 def find_leads(
-    evidence: Evidence, calls: Bools, standing: Floats, silent: Bools, trust: float = 0.0
+    evidence: Evidence, calls: Bools, standing: Floats, expressed: Floats, trust: float = 0.0
 ) -> Roles:
     """Choose each column's leads among its `calls`, and give each other call to one if it can be.
 
-    A `silent` regulator never leads. As far as a model has `trust`, its t-values have allowed for
-    shared targets already.
+    `expressed` is 1, 0 for a silent regulator, which never leads, or NaN if that is unknown. As far
+    as a model has `trust`, its t-values have allowed for shared targets already.
     """
-    shape, standing = calls.shape, standing / standing.max()
+    standing = standing * np.where(np.isnan(expressed), UNMEASURED, 1)
+    shape, standing, silent = calls.shape, standing / standing.max(), expressed == 0
     roles = Roles(np.zeros(shape, np.int32), np.full(shape, -1, np.int32), np.zeros(shape, bool))
     for column in np.flatnonzero(calls.any(axis=0)):
         called = np.flatnonzero(calls[:, column])
@@ -66,6 +69,11 @@ def find_leads(
         roles.explained_by[called, column] = np.where(lead < 0, -1, called[lead])
         roles.indistinguishable[called, column] = tied
     return roles
+
+
+def expression_of(own_rows: Ints, silent: Bools | bool = False) -> Floats:
+    """`expressed`, from the row of each regulator's transcript or -1."""
+    return np.where(silent, 0, np.where(own_rows < 0, np.nan, 1))
 
 
 def lead_standing(prior: Prior) -> Floats:

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from nca_core.activity.alignment import dense_rows, named
 from nca_core.activity.estimates import Estimates, labelled
-from nca_core.activity.leads import lead_standing
+from nca_core.activity.leads import expression_of, lead_standing
 from nca_core.activity.measured import as_measured
 from nca_core.activity.single import SampleTest, held
 from nca_core.arrays import Floats, Ints
@@ -65,7 +65,7 @@ class Model:
         ]
         joined = [None if m[0] is None else np.hstack(m) for m in zip(*blocks, strict=True)]
         tables = labelled(self.network.regulators, measured.samples, *joined)
-        test = SampleTest(self, laid_out, tables[1])
+        test = SampleTest(self, laid_out, tables[1], expression_of(measured.regulator_rows))
         return Estimates(*tables, _test=test, translation=measured.translation)
 
 

@@ -82,16 +82,17 @@ def against_other_genes(
 
 
 def beyond_scatter(z: Floats, trust: float = 0.0) -> Floats:
-    """The z of regulators x columns without replicates, in units of each column's own scatter.
+    """The z of regulators x columns without replicates, lowered where all of them scatter more.
 
     Real genes move in groups, so even two replicates set regulators further apart than shuffled
-    genes do. Most regulators are inactive, and their median shows by how much (as in genomic
-    control: Devlin and Roeder 1999). A model that is trusted has allowed for those groups itself.
+    genes do. The median shows by how much, as in genomic control (Devlin and Roeder 1999). But a
+    broad response raises it too, so only its square root counts. A model with `trust` has allowed
+    for those groups itself.
     """
     squares, count = np.sort(z.T**2, axis=1), (~np.isnan(z)).sum(axis=0)
     median = squares[np.arange(len(count)), (count - 1) // 2]
     inflation = np.fmax(median / special.chdtri(1, 0.5), 1) ** (count / (count + FEW_REGULATORS))
-    return z / inflation ** ((1 - trust) / 2)
+    return z / inflation ** ((1 - trust) / 4)
 
 
 def two_sided(z: Floats) -> Floats:

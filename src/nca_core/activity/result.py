@@ -86,6 +86,11 @@ class Fit(Estimates):
         return self._fitted.compared.traits if self._fitted.compared else None
 
     @property
+    def trajectories(self) -> pd.DataFrame | None:
+        """For cells: each regulator's activity in stretches along a trait, such as pseudotime."""
+        return self._fitted.trajectories
+
+    @property
     def marker_changes(self) -> pd.DataFrame | None:
         """For cells: each target's own difference between each type and the others."""
         return self._fitted.markers.target_changes if self._fitted.markers else None

@@ -17,7 +17,7 @@ from nca_core.activity.nulls import (
     weighted_fdr,
 )
 from nca_core.activity.regulons import Regulons
-from nca_core.arrays import Bools, Floats
+from nca_core.arrays import Floats
 from nca_core.solvers.anchored.solve import prior_model
 from nca_core.solvers.methods import METHODS
 
@@ -33,7 +33,8 @@ class SampleTest:
     values: Any
     """The model's genes x samples."""
     scores: pd.DataFrame
-    silent: Bools | None = None
+    expressed: Floats
+    """As `find_leads` takes it."""
 
     @cached_property
     def p_values(self) -> Floats:
@@ -47,8 +48,7 @@ class SampleTest:
     def leads(self, fdr: pd.DataFrame | None) -> pd.DataFrame:
         """`fdr` is the one to show, if the method has one."""
         regulators, calls = self.scores.index, self.fdr < LEVEL
-        silent = np.zeros(len(regulators), bool) if self.silent is None else self.silent
-        roles = find_leads(self._evidence, calls, self.model.standing, silent, self._trust)
+        roles = find_leads(self._evidence, calls, self.model.standing, self.expressed, self._trust)
         rows, columns = np.nonzero((roles.rank > 0) | (roles.explained_by >= 0))
         order = np.lexsort((-np.abs(self._scores[rows, columns]), columns))
         rows, columns = rows[order], columns[order]
