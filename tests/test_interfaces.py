@@ -66,7 +66,7 @@ def every_interface(folder, run_workflow, counts, sheet, network, design):
 def test_raw_counts_give_the_same_files_everywhere(run_workflow, tmp_path):
     paths = [str(tmp_path / f"{name}.csv") for name in ("counts", "network", "sheet")]
     for table, path in zip(simulated(), paths, strict=True):
-        table.to_csv(path, index="counts" in path)
+        table.to_csv(path, index=path == paths[0])
     found = every_interface(tmp_path, run_workflow, paths[0], paths[2], paths[1], DESIGN)
     assert found.leads[["group", "regulator"]].to_numpy().tolist() == [["drug", "TF0"]]
 
