@@ -19,7 +19,7 @@ def carriers(
     regulators: pd.DataFrame,
     targets: pd.DataFrame,
 ) -> pd.DataFrame:
-    """For each pathway that was called, up to three called regulators, the clearest first.
+    """For each pathway that was called, up to three called regulators, the main one first.
 
     `pathways`, `members` and `changes` are the contrasts, edges and target changes of a fit with
     a prior of pathways. `regulators` and `targets` are the contrasts and edges of a fit of the
@@ -51,7 +51,7 @@ def carriers(
             support[places[places >= 0]] = own["strength"].to_numpy()[places >= 0]
             support = (support * change * np.sign(pathway["score"])).clip(min=0)
             about = {name: pathway[name] for name in labels} | {"pathway": pathway["regulator"]}
-            found += [about | row for row in _clearest(support, moved, chance, changes.index)]
+            found += [about | row for row in _main_carriers(support, moved, chance, changes.index)]
     return pd.DataFrame(found, columns=labels + _COLUMNS)
 
 
@@ -64,7 +64,7 @@ def _called(contrasts: pd.DataFrame) -> pd.DataFrame:
     return contrasts[called]
 
 
-def _clearest(
+def _main_carriers(
     support: np.ndarray, moved: pd.DataFrame, chance: pd.Series, genes: pd.Index
 ) -> list[dict[str, object]]:
     support = support / max(support.sum(), 1e-300)
@@ -74,7 +74,7 @@ def _clearest(
     expected = chance[shares.index]
     z = (shares - expected) / np.sqrt(expected * (1 - expected) * (support @ support))
     carried = []
-    for name in z[z > BEYOND_CHANCE].nlargest(MOST_CARRIERS).index:
+    for name in (shares - expected)[z > BEYOND_CHANCE].nlargest(MOST_CARRIERS).index:
         own = genes[by_regulator.get_group(name)["row"]]
         carried.append(
             {"regulator": name, "share": shares[name], "n_genes": len(own), "genes": ";".join(own)}
