@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 LIBRARIES = [
-    *("pandas", "pyarrow.csv", "pyarrow.compute", "scipy.stats", "numba"),
+    *("pandas", "pyarrow.csv", "pyarrow.compute", "scipy.special", "scipy.sparse", "numba"),
     *("matplotlib.figure", "matplotlib.backends.backend_pdf", "pydantic.main", "snakemake"),
     __name__,
 ]
