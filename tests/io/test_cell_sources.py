@@ -94,6 +94,7 @@ def test_entries_in_any_order_and_direction(tmp_path, turned):
     np.testing.assert_array_equal(dense(tmp_path)[0], values[:, :37])
 
 
+@pytest.mark.filterwarnings("ignore:The default value for `spmatrix`")
 def test_real_files_agree_with_scipy(real_data):
     from scipy.io import mmread
 

@@ -66,13 +66,24 @@ def test_a_stated_assay_stands():
 
 
 @pytest.mark.parametrize("statistic", [None, "stat"])
-def test_results_are_read_as_their_text_is(statistic):
+@pytest.mark.parametrize("saved_as", ["results.rds", "results_matrix.rds"])
+def test_results_are_read_as_their_text_is(saved_as, statistic):
     found, text = (
-        read_expression(FILES / name, statistic=statistic)
-        for name in ("results.rds", "results.csv")
+        read_expression(FILES / name, statistic=statistic) for name in (saved_as, "results.csv")
     )
-    pd.testing.assert_frame_equal(found, text)
+    pd.testing.assert_frame_equal(found, text, check_names=False)
     assert found.shape == (60, 1) and (found.iloc[:10, 0] > 1).all()
+
+
+def test_the_sheet_shows_that_a_matrix_is_turned():
+    assert_counts(read_expression(FILES / "turned.rds", samples=pd.DataFrame({"id": list(COUNTS)})))
+
+
+def test_an_object_for_each_sample():
+    data = read_anndata({"x": FILES / "seurat4.rda", "y": FILES / "seurat5_split.rds"})
+    expected = pd.read_csv(FILES / "cells.csv", index_col=0).T
+    np.testing.assert_array_equal(data.layers["counts"].toarray(), np.vstack([expected] * 2))
+    assert list(data.obs["donor"]) == ["a", "b"] * 20
 
 
 def test_columns_of_every_type():

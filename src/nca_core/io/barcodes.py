@@ -52,7 +52,12 @@ class Labels:
     @classmethod
     def of(cls, source: Any, samples: list[str]) -> "Labels":
         if isinstance(source, pd.DataFrame):
-            table = source.reset_index(drop=isinstance(source.index, pd.RangeIndex))
+            if not len(source):
+                raise InputError("The table of labels has no rows.")
+            table = source
+            # Barcodes may be in the index, whose name a column may have too.
+            if not pd.api.types.is_integer_dtype(source.index) and source.index.name not in table:
+                table = table.reset_index()
             return cls(table, "The table of labels", samples)
         table = read_table(Path(source))
         return cls(table.mask(table.isin(["", "NA"])), str(source), samples)

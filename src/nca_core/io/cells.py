@@ -264,7 +264,11 @@ def _side_by_side(sources: Mapping[Any, Any], labels: Labels | None) -> Cells:
         with _opened(source) as whole, _readable(source):
             cells = _real_cells(_genes_only(whole, source), labels, sample)
             if not tables:
-                stacks = {name: _Stack(matrix) for name, matrix in cells.matrices.items()}
+                # An R object's first assay is also its X, and is stacked once.
+                x = whole.matrices["X"].stored if "X" in whole.matrices else None
+                twins = [key for key, it in whole.matrices.items() if key != "X" and it.stored is x]
+                stacks = {key: _Stack(it) for key, it in cells.matrices.items() if key not in twins}
+                del x
             stacks = {name: stack for name, stack in stacks.items() if name in cells.matrices}
             if not stacks:
                 raise InputError(f"{sample} has no layer that the samples before it have.")
@@ -279,6 +283,7 @@ def _side_by_side(sources: Mapping[Any, Any], labels: Labels | None) -> Cells:
         for note, samples in noted.items()
     ]
     matrices = {name: stack.matrix() for name, stack in stacks.items()}
+    matrices |= {name: replace(matrices["X"], name=name) for name in twins if "X" in matrices}
     if any(not stack.shared.all() for stack in stacks.values()):
         n_genes = max(len(matrix.var) for matrix in matrices.values())
         notes.append(f"The samples list different genes; the {n_genes:,} that all have were kept.")

@@ -13,6 +13,8 @@ from nca_core.errors import InputError, unknown
 from nca_core.io import r_objects
 from nca_core.io.cell_files import is_r_file
 from nca_core.io.h5ad import Cells, Matrix, cells_of
+from nca_core.io.headers import parse_headers
+from nca_core.io.listed import Listed
 from nca_core.io.matrix import tidy
 from nca_core.io.measurements import GeneNames
 from nca_core.io.r_format import RObject
@@ -62,23 +64,31 @@ def read_r_expression(
                 f"it holds single cells (a {kind_of(found)}), which are no table of samples. They "
                 "are read from a file of their own: in R, use saveRDS(x, file)."
             )
+        if assay is not None and not is_study(found):
+            raise InputError(f"it holds a {kind_of(found)}, which has no assays.")
         if is_study(found) or is_matrix(found):
-            if statistic is not None:
+            values, attrs = _assay(r_objects.experiment(found), assay, id_column)
+            as_text = is_matrix(found) and _has_other_columns(values, samples)
+            if statistic is not None and not as_text:
                 raise InputError(f"it is no table of test results, so it has no {statistic!r}.")
-            study = r_objects.experiment(found)
-            values, attrs = _assay(study, assay, id_column)
         else:
-            values, attrs = (
-                r_objects.table(found if is_table(found) else found.members["table"]),
-                {},
-            )
-    if not attrs:
+            as_text = True
+            values = r_objects.table(found if is_table(found) else found.members["table"])
+    if as_text:
         limits.MATRIX_CELLS.check(values.size, path)
         text = values.to_csv(sep="\t", index=not isinstance(values.index, pd.RangeIndex))
         return parse_expression(text.encode(), path, None, id_column, statistic, samples)
     values = tidy(values, str(path))
     values.attrs = attrs
     return values
+
+
+def _has_other_columns(values: pd.DataFrame, samples: Any) -> bool:
+    """Whether a matrix's columns may be statistics or genes, which the reader of text decides."""
+    columns = list(values.columns)
+    if isinstance(samples, pd.DataFrame) and not Listed(samples).among(columns):
+        return len(values) <= max(len(columns), 2 * len(samples))
+    return any(header.kind for header in parse_headers(columns))
 
 
 def _is_results(it: RObject) -> bool:
@@ -101,7 +111,11 @@ def _assay(
         attrs["gene_names"] = GeneNames(names)
     if study.kind in ("DESeqDataSet", "DGEList") and assay == "counts":
         attrs["scale"] = "counts"
-    if study.kind == "DGEList" and "group" in samples and samples["group"].nunique() == 1:
+    if (
+        study.kind in ("DGEList", "EList")
+        and "group" in samples
+        and samples["group"].nunique() == 1
+    ):
         samples = samples.drop(columns="group")  # edgeR's stand-in for no groups.
     if len(samples.columns):
         attrs["samples"] = OwnSamples(samples)

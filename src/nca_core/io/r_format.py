@@ -19,6 +19,8 @@ from nca_core.limits import Limit
 DATA_BYTES = Limit(16_000_000_000, "bytes in an R file, unpacked")
 ITEMS = Limit(100_000_000, "strings and objects in an R file")
 NA_INTEGER = -(2**31)
+MISFITS = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
+"""What is raised where a part of an object is not of the kind that belongs there."""
 
 _SYMBOL, _ENVIRONMENT, _CHARACTERS, _LOGICAL, _STRINGS = 1, 4, 9, 10, 16
 _BYTE_CODE, _POINTER, _WEAK_REFERENCE, _S4, _COMPACT, _NULL, _REFERENCE = (
@@ -80,7 +82,7 @@ def read_r_objects(path: str | Path) -> dict[str, RObject]:
         reason = "it does not fit in memory"
     except RecursionError:
         reason = "its objects are nested too deeply. Save only the data"
-    except (*UNPACKING_ERRORS, isal_zlib.IsalError, ValueError, LookupError, TypeError) as error:  # type: ignore[misc]
+    except (*UNPACKING_ERRORS, isal_zlib.IsalError, *MISFITS) as error:  # type: ignore[misc]
         reason = getattr(error, "strerror", None) or "it is cut off or damaged. Get it again"
     raise InputError(f"Cannot read {path} as R data: {reason}.")
 

@@ -16,7 +16,7 @@ from scipy import sparse
 
 from nca_core import limits
 from nca_core.errors import InputError, examples, naming, unknown
-from nca_core.io.r_format import NA_INTEGER, RObject, read_r_objects
+from nca_core.io.r_format import MISFITS, NA_INTEGER, RObject, read_r_objects
 
 # What edgeR and DESeq2 add to a sample table describes their own fit, not the samples.
 _COMPUTED = ["lib.size", "norm.factors", "sizeFactor", "replaceable"]
@@ -70,7 +70,7 @@ def r_object(
             yield objects[found[0]]
         except InputError:
             raise
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        except (*MISFITS, RecursionError):
             raise InputError("the parts of its R object do not fit together.") from None
 
 
@@ -128,7 +128,7 @@ def _column(it: RObject, length: int) -> Any:
     if not isinstance(values, np.ndarray) or len(values) != length:
         return None
     if "levels" in it.attributes:
-        codes, levels = pd.factorize(it["levels"].value)
+        codes, levels = pd.factorize(np.array(it["levels"].tolist(), object))
         places = np.where(values == NA_INTEGER, 0, values)
         return pd.Categorical.from_codes(np.r_[-1, codes][places], levels, "ordered" in it.classes)
     if "integer64" in it.classes:
@@ -150,19 +150,29 @@ def _floats(values: np.ndarray) -> np.ndarray:
 
 
 def _index(names: list[Any]) -> pd.Index:
-    return pd.Index(["" if name is None else str(name) for name in names])
+    return pd.Index(["" if name is None else str(name).strip() for name in names])
 
 
-def matrix(it: RObject) -> Any:
-    """An array, or a sparse one that shares R's own layout."""
+def _require_matrix(it: RObject) -> None:
     if not is_matrix(it):
         raise InputError(
             f"its values are a {kind_of(it)}, not a matrix in the file itself. In R, replace them "
             'with as(values, "dgCMatrix"), and save the object again.'
         )
-    shape, values = _shape(it), it["x"].value if "Dim" in it.attributes else it.value
-    if values.dtype.kind not in "if" or it.logical:
+    if not _has_numbers(it):
         raise InputError("its matrix holds no numbers. In R, look at mode(x).")
+
+
+def _has_numbers(it: RObject) -> bool:
+    return is_matrix(it) and not it.logical and (it.value is None or it.value.dtype.kind in "if")
+
+
+def matrix(it: RObject) -> Any:
+    """An array, or a sparse one that shares R's own layout."""
+    _require_matrix(it)
+    shape, values = _shape(it), it["x"].value if "Dim" in it.attributes else it.value
+    if values.dtype.kind not in "if":
+        raise ValueError
     if "p" not in it.attributes and "i" not in it.attributes:
         return _floats(values).reshape(shape, order="F")
     if "p" not in it.attributes:
@@ -209,8 +219,8 @@ def experiment(it: RObject) -> Experiment:
         raise InputError(f"its {kind_of(it)} holds no values.")
     order = sorted(assays, key=lambda key: key not in ("counts", "exprs"))
     first = assays[order[0]]
-    if not is_matrix(first):
-        matrix(first)
+    _require_matrix(first)
+    order = [key for key in order if _has_numbers(assays[key])]
     return Experiment(
         kind_of(it),
         {key: partial(matrix, assays[key]) for key in order},

@@ -35,6 +35,8 @@ dds <- DESeq(DESeqDataSetFromMatrix(counts, samples, ~condition), fitType = "mea
 keep(dds, "dds")
 keep(results(dds), "results")
 write.csv(results(dds), "results.csv")
+keep(as.matrix(results(dds)), "results_matrix")
+keep(t(counts), "turned")
 keep(unname(counts), "nameless")
 saveRDS(counts[1:2, ], "ascii.rds", ascii = TRUE)
 
@@ -59,7 +61,7 @@ umap <- matrix(1:40 / 2, 20, dimnames = list(colnames(cells), c("UMAP_1", "UMAP_
 keep(cells, "sparse")
 keep(as(cells, "TsparseMatrix"), "triplets")
 sce <- SingleCellExperiment(
-  list(logcounts = log1p(cells), counts = cells),
+  list(logcounts = log1p(cells), counts = cells, later = DelayedArray::DelayedArray(cells)),
   colData = about, reducedDims = list(UMAP = umap)
 )
 keep(sce, "sce")
