@@ -1,12 +1,15 @@
 """A kernel's numbers depend on its arguments' values, and on nothing else."""
 
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import nca_core
 from nca_core.compiled import compiled
 from nca_core.solvers import kernel
 from nca_core.solvers.lanes import LANES, load, store
@@ -87,3 +90,10 @@ assert fit.settings["trust"] == 0 and fit.regulators["identifiable"].all()
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_every_kernel_is_compiled_the_one_way():
+    package = Path(nca_core.__file__).parent
+    own_way = re.compile(r"\b(n?jit|vectorize|guvectorize)\(|fastmath=")
+    found = [path.name for path in package.rglob("*.py") if own_way.search(path.read_text("utf-8"))]
+    assert found == ["compiled.py"]

@@ -12,9 +12,9 @@ row's norm comes from Gram matrices and the links, so the residual is never form
 """
 
 import numpy as np
-from numba import njit
 
 from nca_core.arrays import Floats, Ints
+from nca_core.compiled import compiled
 from nca_core.links.graph import Matrix, Progress
 from nca_core.links.similarity import unit_rows
 
@@ -127,7 +127,7 @@ def _balance(w: Floats, h: Floats, penalties: tuple[float, float], robust: bool)
     return (of_h / of_w) ** (0.5 if robust else 0.25) if of_w and of_h else 1.0
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _descend(w: Floats, g: Floats, b: Floats, c: Floats, penalty: float, robust: bool) -> None:
     """Lower tr(W^T G W B) / 2 - tr(W^T C) + the penalty over W >= 0, in place, a row at a time."""
     m, rank = w.shape
@@ -169,7 +169,7 @@ def _descend(w: Floats, g: Floats, b: Floats, c: Floats, penalty: float, robust:
             _times(w[i], b, wb[i])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _times(vector: Floats, matrix: Floats, out: Floats) -> None:
     """out = vector @ matrix, skipping the vector's many zeros."""
     for k in range(len(out)):
@@ -181,7 +181,7 @@ def _times(vector: Floats, matrix: Floats, out: Floats) -> None:
                 out[k] += entry * matrix[j, k]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _inner(first: Floats, second: Floats) -> float:
     total = 0.0
     for k in range(len(first)):
