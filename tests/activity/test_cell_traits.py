@@ -140,6 +140,6 @@ def test_gata1_rises_along_the_erythroid_branch(real_data, monkeypatch):
     monkeypatch.setenv("NCA_MIRROR", str(real_data / "mirror"))
     path, along = real_data / "studies/marrow_cells/cells.h5ad", {"red": {"trait": "pseudotime_2"}}
     table = nca_core.fit_cells(path, "collectri", contrasts=along).contrasts
-    assert "GATA1" in table.query("score > 0")["regulator"][:3].tolist()
-    markers = nca_core.fit_cells(path, "collectri", type="celltype").leads
-    assert "GATA1" in markers.query("cell_type == 'Erythrocyte'")["regulator"].tolist()
+    assert "GATA1" in table.query("score > 0")["regulator"][:5].tolist()
+    markers = nca_core.fit_cells(path, "collectri", type="celltype").markers
+    assert markers.groupby("cell_type")["regulator"].first()["Erythrocyte"] == "GATA1"

@@ -5,6 +5,7 @@ import pandas as pd
 
 from nca_core.errors import InputError, examples, unknown
 from nca_core.expression import probes, screening
+from nca_core.expression.covariates import TRAIT
 from nca_core.expression.levels import (
     loess_and_quantiles,
     normalised_libraries,
@@ -68,8 +69,10 @@ def pass_ratios(
     metadata: pd.DataFrame | None = None,
 ) -> Study:
     """Check that values which are compared with nothing are ratios. They are not normalised."""
-    steps, order = steps or Steps(len(values)), values.columns
-    values = _select_samples(values, sheet, steps)
+    steps = steps or Steps(len(values))
+    if sheet is not None:
+        _record_samples(values, sheet, steps)
+        values = _in_order(values, values.columns[values.columns.isin(sheet["sample"])])
     ratios = _log2_ratios(values, options, steps)
     ratios = _turn_dye_swaps(ratios, sheet, metadata, options, steps)
     if sheet is not None:
@@ -79,7 +82,7 @@ def pass_ratios(
             steps.check("samples", f"The column {name} {why}, so it shows less.", ok=False)
     if genes is not None or options.collapse:
         ratios = _to_genes(ratios, genes, options.collapse or "mean", steps)
-    return Study(_in_order(ratios, order), sheet, steps, options, relative=True)
+    return Study(ratios, sheet, steps, options, relative=True)
 
 
 def _in_order(values: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
@@ -88,13 +91,16 @@ def _in_order(values: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
     return values[order[order.isin(values.columns)]]
 
 
-def _select_samples(values: pd.DataFrame, sheet: pd.DataFrame | None, steps: Steps) -> pd.DataFrame:
-    """Put the sheet's samples, and the rows, in an order that does not depend on the file's."""
-    if sheet is None:
-        return values
+def _record_samples(values: pd.DataFrame, sheet: pd.DataFrame, steps: Steps) -> None:
     unlisted = values.columns.difference(sheet["sample"])
     left_out = f"; left out: {examples(unlisted)}" if len(unlisted) else ""
-    steps.add("sample sheet", f"{len(sheet)} samples, {sheet['group'].nunique()} groups{left_out}")
+    groups = f" in {n} groups" if (n := sheet["group"].nunique()) > 1 else ""
+    steps.add("sample sheet", f"{len(sheet)} samples{groups}{left_out}")
+
+
+def _select_samples(values: pd.DataFrame, sheet: pd.DataFrame, steps: Steps) -> pd.DataFrame:
+    """Put the sheet's samples, and the rows, in an order that does not depend on the file's."""
+    _record_samples(values, sheet, steps)
     rows = np.argsort(values.index.to_numpy(str), kind="stable")
     columns = values.columns.get_indexer(sheet["sample"])
     chosen = values.to_numpy(float).T[np.ix_(columns, rows)].T
@@ -125,7 +131,9 @@ def _turn_dye_swaps(
     if absent := [name for name in swapped if name not in ratios.columns]:
         raise unknown("sample in `swapped`", absent[0], ratios.columns)
     groups = screening.channel_pairs(metadata) if sheet is None else sheet.set_index("sample").group
-    if options.swapped is None and options.check_samples and groups is not None:
+    # The samples of a cohort are no replicates, and may well oppose each other.
+    is_cohort = sheet is not None and sheet.columns.str.startswith(TRAIT).any()
+    if options.swapped is None and options.check_samples and groups is not None and not is_cohort:
         swapped = screening.exchanged_dyes(ratios, groups, metadata)
     if not swapped:
         return ratios
@@ -158,7 +166,7 @@ def _screen(
         steps.check("samples", fault, ok=False)
     if not faults:
         steps.check("samples", f"None of the {len(sheet)} samples is failed, empty or a copy.")
-    return (values[kept["sample"].tolist()] if faults else values), kept
+    return (values.loc[:, values.columns.isin(kept["sample"])] if faults else values), kept
 
 
 def _to_genes(

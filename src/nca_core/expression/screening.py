@@ -12,11 +12,10 @@ import pandas as pd
 from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples
 from nca_core.expression.design import usual_control
-from nca_core.expression.scale import spread_of_rows
 from nca_core.io.text import header_key
 
 # Between fewer rows, likeness and unlikeness can be chance.
-_FEWEST_ROWS = 30
+_FEWEST_ROWS, _VALUES = 30, 200_000
 _GREEN = re.compile("cy ?3|555|532", re.I)
 _SWAP_WORDS = re.compile(
     r"(?<![a-z])(dye)?swap(ped)?(?![a-z0-9])|dye[\W_]*(flip|revers)|(flip|revers)\w*[\W_]*(dye|label)",
@@ -39,7 +38,7 @@ def usable_samples(
     """
     groups = sheet.set_index("sample")["group"]
     _require_one_measure(groups.index)
-    logs = pd.DataFrame(spread_of_rows(values.to_numpy()), columns=values.columns)[groups.index]
+    logs = pd.DataFrame(_some_rows(values.to_numpy()), columns=values.columns)[groups.index]
     faults = mostly_missing(logs)
     if sequencing:
         logs = np.log2(logs + 1)
@@ -106,12 +105,12 @@ def _failed_libraries(logs: pd.DataFrame, groups: pd.Series, depths: pd.Series |
 def _unlike_the_rest(logs: pd.DataFrame) -> Faults:
     """Levels agree between any two samples of a species. Ratios need not, and are let be."""
     values = _complete_rows(logs)
-    if len(values) < _FEWEST_ROWS or logs.shape[1] < 3:
+    if len(values) < _FEWEST_ROWS or logs.shape[1] < 3 or np.mean(values < 0) > 0.25:
         return {}
     likeness = _correlations(values)
     np.fill_diagonal(likeness, -1)
     best, spread = likeness.max(axis=1), values.std(axis=0)
-    if np.median(best) < 0.8 or np.mean(values < 0) > 0.25:
+    if np.median(best) < 0.8:
         return {}
     odd = (best < 0.5) | (np.abs(np.log((spread + 1e-12) / np.median(spread))) > np.log(4))
     return dict.fromkeys(
@@ -173,16 +172,12 @@ def exchanged_dyes(
     return list(names[turned])
 
 
-def require_one_direction(values: pd.DataFrame, sheet: pd.DataFrame) -> None:
-    """Refuse replicates that mirror each other, where there is no metadata to mend them by."""
-    groups = sheet.set_index("sample")["group"]
-    _require_agreement(_replicate_likeness(values[groups.index], groups), groups, False)
-
-
 def _require_agreement(likeness: Floats, groups: pd.Series, two_colours: bool) -> None:
     names, least = groups.index, 0.2 if two_colours else 0.4
     for group, members in groups.groupby(groups, sort=False).indices.items():
         own = np.nan_to_num(likeness[np.ix_(members, members)])
+        if own.min() >= -least:
+            continue
         side = np.linalg.eigh(own)[1][:, -1] > 0
         side = side == side[0]
         if not side.all() and own[side][:, ~side].mean() < -least:
@@ -238,9 +233,14 @@ def _marks_of_swaps(metadata: pd.DataFrame) -> list[Bools]:
     return [*marks, in_first != green, in_first]
 
 
+def _some_rows(values: Floats) -> Floats:
+    """Each pair of samples is compared, so many samples are judged on fewer rows."""
+    return values[:: max(len(values) // max(_VALUES // values.shape[1], 500), 1)]
+
+
 def _complete_rows(table: pd.DataFrame) -> Floats:
     """The rows that most samples have, with each gap at its row's mean."""
-    values = spread_of_rows(table.to_numpy())
+    values = _some_rows(table.to_numpy())
     missing = np.isnan(values)
     if not missing.any():
         return values

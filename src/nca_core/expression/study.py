@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nca_core.arrays import Floats
 from nca_core.checks import Check, checks_table
 from nca_core.errors import InputError, examples, naming
 from nca_core.expression import quality
@@ -142,11 +143,11 @@ class Study:
             if own or "reference" in sheet:
                 with naming(*filter(None, [kind])):
                     parts.append(Part(kind, columns, plan_comparisons(sheet, own)))
-        values = [_centred(self.levels[part.columns]) for part in parts]
+        values = [_centred(self.levels, part.columns) for part in parts]
         if self.trends:
             for kind, plan in self.trends.plans():
                 parts.append(Part(kind, plan.samples, plan))
-                values.append(_centred(self.trends.values[plan.samples]))
+                values.append(_centred(self.trends.values, plan.samples))
         return Blind(_side_by_side(values), parts) if parts else None
 
     def blind_types(self) -> Blind | None:
@@ -164,12 +165,11 @@ class Study:
         """Each sample against the mean of the controls or, without any, of all samples."""
         tables = []
         for _, columns, sheet in self._sheets():
-            levels = self.levels[columns]
-            controls = (sheet["group"] == sheet.get("reference")).to_numpy()
-            baseline = levels.loc[:, controls].mean(axis=1)
-            if baseline.hasnans:
-                baseline = baseline.fillna(levels.mean(axis=1))
-            tables.append(levels.sub(baseline, axis=0))
+            table = _centred(self.levels, columns)
+            if "reference" in sheet:
+                controls = table.to_numpy()[:, (sheet["group"] == sheet["reference"]).to_numpy()]
+                table -= np.nan_to_num(_row_means(controls))[:, None]
+            tables.append(table)
         return _side_by_side(tables)
 
     @cached_property
@@ -183,7 +183,9 @@ class Study:
             return _side_by_side([group_ratios(self.levels, sheet) for _, sheet in parts])
         if self.relative:
             return group_means(self.levels, self.samples) if average else self.levels
-        return self.replicates[self.levels.columns]
+        if self.has_controls or self.cells:
+            return self.replicates[self.levels.columns]
+        return _centred(self.levels)
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -278,12 +280,18 @@ def in_type(cell_type: str, name: str) -> str:
     return f"{cell_type}: {name}"
 
 
-def _centred(table: pd.DataFrame) -> pd.DataFrame:
-    values = table.to_numpy()
+def _centred(table: pd.DataFrame, columns: list[Any] | None = None) -> pd.DataFrame:
+    at = np.arange(table.shape[1]) if columns is None else table.columns.get_indexer(columns)
+    values = table.to_numpy().take(at, axis=1)
+    values -= _row_means(values)[:, None]
+    return pd.DataFrame(values, table.index, table.columns[at], copy=False)
+
+
+def _row_means(values: Floats) -> Floats:
     means = values.mean(axis=1)
     if (gapped := np.isnan(means)).any():
-        means[gapped] = table[gapped].mean(axis=1)
-    return pd.DataFrame(values - means[:, None], table.index, table.columns, copy=False)
+        means[gapped] = pd.DataFrame(values[gapped]).mean(axis=1)
+    return means
 
 
 def _side_by_side(tables: list[pd.DataFrame]) -> pd.DataFrame:

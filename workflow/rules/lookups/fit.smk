@@ -24,9 +24,9 @@ def fit_results(dataset, prior, method):
     tables += ["summary", "translation", "checks", "overlaps", "leads", "target_changes"]
     tables += ["uncertainty"] * (method in ANCHORED)
     if CONFIG.datasets[dataset].has_design:
-        tables += ["contrasts", "replicate_activities", "time_course"]
+        tables += ["contrasts", "replicate_activities", "time_course", "traits"]
     if CONFIG.datasets[dataset].cells:
-        tables += ["markers", "marker_changes", "average_cell"]
+        tables += ["markers", "marker_changes", "average_cell", "trajectories"]
     files = {name: f"{name}.tsv" for name in tables}
     files |= {"model": "model.npz", "provenance": "provenance.json"}
     return {name: f"{RESULTS}/{dataset}/{prior}/{method}/{file}" for name, file in files.items()}
