@@ -4,48 +4,41 @@
 include: "lookups/figures.smk"
 
 
+QUALITY_FILES = {
+    "components": "pca",
+    "distributions": "distributions",
+    "ma": "ma",
+    "changes": "changed_genes",
+}
 QUALITY_FIGURES = {
-    "pca": (
-        "Do replicates lie together?",
-        "Principal components of the 2,000 most variable genes. A sample that lies with another "
-        "group may be mislabelled.",
-    ),
-    "distributions": (
-        "Are the samples alike?",
-        "Each sample's log2 values before and after normalisation. A sample that stands apart "
-        "before it may be of poor quality.",
-    ),
-    "ma": (
-        "Did normalisation work?",
-        "MA plots of the samples that it changed most. The orange running median should lie on "
-        "zero afterwards.",
-    ),
-    "changed_genes": (
-        "How many genes respond?",
-        "Genes that meet the gene filter's fold change and test in each group.",
-    ),
+    name: figure(f"{DATASET}/quality/{stem}") for name, stem in QUALITY_FILES.items()
 }
 FIT_FIGURE_FILES = {
     name: figure(f"{FIT}/figures/{name}")
     for name in ("contrasts", "heatmap", "profiles", "targets", "convergence")
 }
 
-
-# The report draws its own charts and only links these, so it does not wait for them.
-FIT_FIGURES = [file for fit in CONFIG.fits() for file in fit_figures(*fit)]
-
-for name in WITH_DESIGN:
-    for kind, (title, caption) in QUALITY_FIGURES.items():
-        png = f"{RESULTS}/{name}/quality/{kind}.png"
-        publish(png, "quality", dataset_title(name), title, caption)
+# The report draws its own charts, so it does not wait for these.
+FIT_FIGURES = [
+    str(file).format(dataset=dataset, prior=prior, method=method)
+    for dataset, prior, method in CONFIG.fits()
+    for files in FIT_FIGURE_FILES.values()
+    for file in files
+]
+FIT_FIGURES += [
+    str(file).format(dataset=dataset)
+    for dataset in WITH_DESIGN
+    for files in QUALITY_FIGURES.values()
+    for file in files
+]
 
 
 rule plot_quality:
     input:
-        **{kind: f"{DATASET}/quality/tables/{kind}.tsv" for kind in QUALITY_FIGURES},
+        **{name: f"{DATASET}/quality/tables/{stem}.tsv" for name, stem in QUALITY_FILES.items()},
         checks=f"{DATASET}/checks.tsv",
     output:
-        **{kind: figure(f"{DATASET}/quality/{kind}") for kind in QUALITY_FIGURES},
+        **QUALITY_FIGURES,
     log:
         f"{LOGS}/{{dataset}}/plot_quality.log",
     wildcard_constraints:
@@ -62,8 +55,8 @@ rule plot_quality:
 
 rule draw_fit:
     input:
-        unpack(lambda w: shown_tables(w.dataset, w.prior, w.method)),
-        dataset_checks=f"{DATASET}/checks.tsv",
+        unpack(tables_of_fit),
+        study=lambda wildcards: list(study_tables(wildcards.dataset).values()),
     output:
         **FIT_FIGURE_FILES,
     log:
@@ -75,6 +68,8 @@ rule draw_fit:
         mem_mb=memory(500, 4),
         runtime=10,
     params:
+        tables=tables_of_fit,
+        study=lambda wildcards: study_tables(wildcards.dataset),
         title=lambda w: fit_title(w.dataset, w.prior, w.method),
         highlight=CONFIG.highlight,
         code=code("draw_fit.py"),

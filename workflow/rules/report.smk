@@ -3,27 +3,15 @@
 from dataclasses import astuple
 
 from nca_core.pipeline.freshness import job_logs, origins
-from nca_core.report.outputs import FitFiles
 
-FITS = [
-    FitFiles(
-        fit[0], fit_title(*fit), "/".join([RESULTS, *fit]), shown_tables(*fit), fit_figures(*fit)
-    )
+SHOWN_STUDIES = {name: study_tables(name) for name in CONFIG.datasets}
+SHOWN_FITS = [
+    (fit, fit_results(*fit) | {"prior": prior_file(fit[1])}, CONFIG.is_filtered(fit[0], fit[2]))
     for fit in CONFIG.fits()
 ]
-PUBLISHED = [output.path for output in OUTPUTS]
-PUBLISHED += [path for fit in FITS for path in fit.tables.values()]
-PUBLISHED += [f"{RESULTS}/{name}/checks.tsv" for name in CONFIG.datasets]
-
-if CLAIMS:
-    publish(
-        f"{RESULTS}/claims.tsv",
-        "claims",
-        "The papers",
-        "Claims and verdicts",
-        "Each verdict is computed from our value by the criterion beside it. A claim whose study "
-        "or data is not in the config is marked as not run.",
-    )
+PUBLISHED = [path for output in OUTPUTS for path in (output.path, *output.more)]
+PUBLISHED += [path for tables in SHOWN_STUDIES.values() for path in tables.values()]
+PUBLISHED += [path for _, tables, _ in SHOWN_FITS for path in tables.values()]
 
 
 rule write_report:
@@ -43,10 +31,10 @@ rule write_report:
         mem_mb=memory(500, 4),
         runtime=20,
     params:
-        fits=[astuple(fit) for fit in FITS],
+        studies=SHOWN_STUDIES,
+        fits=SHOWN_FITS,
         outputs=[astuple(output) for output in OUTPUTS],
         logs=lambda wildcards: job_logs(PUBLISHED + CLAIMS, workflow.rules),
-        catalogue=list(CATALOGUE.values()),
         # The mirror is only where downloads came from. Their checksums say what they are.
         settings=CONFIG.model_dump(mode="json", exclude={"mirror"}),
         code=code("write_report.py"),

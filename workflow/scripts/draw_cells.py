@@ -1,19 +1,22 @@
+from pathlib import Path
+
 from nca_core.config.datasets import Dataset
+from nca_core.expression.pseudobulk import design_columns
 from nca_core.io.h5ad import open_cells
-from nca_core.io.results import read_records
-from nca_core.pipeline.cells import design_columns
-from nca_core.pipeline.dataset import is_simulated
 from nca_core.pipeline.job import job
 from nca_core.plots.cells import cell_panels, marker_heatmap, regulators_to_show
+from nca_core.plots.findings import findings_of, is_simulated, marked
 from nca_core.plots.style import save_figure
+from nca_core.plots.tables import SavedTables
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params
-    title = params.title + " (simulated)" * is_simulated(files.checks)
-    settings, markers = Dataset(**params.settings), read_records(files.markers)
-    contrasts = read_records(files.contrasts) if files.contrasts else None
-    save_figure(*marker_heatmap(markers, title), snakemake.output.markers[0])
+    title, settings = marked(params.title, is_simulated(files.checks)), Dataset(**params.settings)
+    answers = findings_of(
+        SavedTables({p.stem: p for p in Path(files.markers).parent.glob("*.tsv")}), {}
+    )
+    save_figure(*marker_heatmap(answers[-1], title), snakemake.output.markers[0])
     with open_cells(files.activities) as cells:
         labels = [*filter(None, [settings.cells.type]), *design_columns(settings, cells.obs)]
-        shown = regulators_to_show(contrasts, markers, params.highlight)
+        shown = regulators_to_show(answers, params.highlight)
         save_figure(*cell_panels(cells, labels, shown, title), snakemake.output.cells[0])

@@ -1,12 +1,13 @@
-from nca_core.io.results import read_records
 from nca_core.pipeline.job import job
-from nca_core.plots.activities import fit_figures
-from nca_core.plots.findings import is_simulated, marked, read_findings
+from nca_core.plots.activities import FIGURES, Subject
+from nca_core.plots.findings import findings_of, is_simulated, marked
 from nca_core.plots.style import save_figure
+from nca_core.plots.tables import SavedTables
 
 with job(snakemake):
-    files, params = dict(snakemake.input.items()), snakemake.params
-    title = marked(params.title, is_simulated(files["dataset_checks"]))
-    found, history = read_findings(files), read_records(files["history"])
-    for name, figure, table in fit_figures(found, history, params.highlight, title):
-        save_figure(figure, table, snakemake.output[name][0])
+    params = snakemake.params
+    study = SavedTables(params.study)
+    found = findings_of(SavedTables(params.tables), study)[0]
+    subject = Subject(found, marked(params.title, is_simulated(study["checks"])), params.highlight)
+    for name, draw in FIGURES.items():
+        save_figure(*draw(subject), snakemake.output[name][0])

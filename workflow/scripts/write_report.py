@@ -1,3 +1,5 @@
+import json
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -7,23 +9,29 @@ from nca_core.io.output import whole_file, write_table
 from nca_core.io.results import read_texts
 from nca_core.pipeline.console import said
 from nca_core.pipeline.job import job
+from nca_core.plots.tables import SavedTables, rows_of
 from nca_core.provenance import provenance
-from nca_core.report.outputs import FitFiles, Output
+from nca_core.report.outputs import Output
 from nca_core.report.page import render_report
+from nca_core.report.run import Run, ShownFit
 
 with job(snakemake):
     files, params = snakemake.output, snakemake.params
-    claims = [read_texts(path) for path in snakemake.input.claims]
-    write_table(pd.concat(claims or [claims_table([])]), files.claims)
-    record = provenance(params.settings, snakemake.input.origins)
-    page, summary = render_report(
-        Path(files.report).parent,
-        record,
-        fits=[FitFiles(*fields) for fields in params.fits],
-        outputs=[Output(*fields) for fields in params.outputs],
-        warnings={log: said(log, "WARNING") for log in map(Path, params.logs)},
-        catalogue=params.catalogue,
+    claims = pd.concat([read_texts(path) for path in snakemake.input.claims] or [claims_table([])])
+    write_table(claims, files.claims)
+    record, folder = provenance(params.settings, snakemake.input.origins), Path(files.report).parent
+    run = Run(
+        params.settings["name"],
+        json.loads(record),
+        {name: SavedTables(paths) for name, paths in params.studies.items()},
+        [ShownFit(*fit, SavedTables(paths), filtered) for fit, paths, filtered in params.fits],
+        params.settings["priors"],
+        [Output(*fields) for fields in params.outputs],
+        {os.path.relpath(log, folder): said(Path(log), "WARNING") for log in params.logs},
+        rows_of({"claims": claims}, "claims"),
+        folder,
     )
+    page, summary = render_report(run)
     for path, text in {
         files.provenance: record,
         files.report: page,

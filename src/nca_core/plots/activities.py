@@ -1,57 +1,195 @@
-"""The figures of a fit, chosen to suit its design. Each is drawn from one table."""
+"""The figures of a fit and of its dataset. Each comes with the table that it was drawn from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nca_core.plots.contrasts import draw_courses, draw_ranks, draw_scores, heatmap, key
-from nca_core.plots.findings import FEW_COMPARISONS, Findings
-from nca_core.plots.style import (
-    COLOURS,
-    GREY,
-    label_log_axis,
-    label_places,
-    new_figure,
-    new_panels,
-    room_for,
-    shortened,
-    thinned,
+from nca_core.plots.charts import CHARTS, GREY, PALE
+from nca_core.plots.drawing import chart_figure, draw_chart, palette
+from nca_core.plots.findings import (
+    FEW_COMPARISONS,
+    FEW_TARGETS,
+    MARKS,
+    SIGNIFICANT,
+    Findings,
 )
+from nca_core.plots.quality import QUALITY
+from nca_core.plots.style import label_log_axis, new_figure, new_panels, room_for, shortened
+from nca_core.plots.tables import as_text
+from nca_core.plots.traits import survival_curves, trait_rows
 
-MOST_LABELS = 80
 HEATMAP_ROWS = 30
 PROFILES = 9
+TRAIT_PANELS = 6
+TARGETS = 20
+_MOST_INCHES = 56
+
+Drawn = tuple[Figure, pd.DataFrame]
 
 
-def fit_figures(
-    found: Findings, history: pd.DataFrame, highlight: Sequence[str], title: str
-) -> Iterator[tuple[str, Figure, pd.DataFrame]]:
-    """Each figure's name, the figure and its table."""
-    leading, first = found.leading(HEATMAP_ROWS, highlight), found.leading(PROFILES, highlight)
-    if len(found.comparisons) <= FEW_COMPARISONS:
-        table = comparison_table(found)
-        yield "contrasts", draw_ranks(table, title), table
-    else:
-        table = comparison_table(found, leading)
-        yield "contrasts", draw_scores(table, title), table
-    table = activity_table(found, leading)
-    yield "heatmap", draw_heatmap(table, found.unit, title), table
+@dataclass(frozen=True)
+class Subject:
+    """What figures are about. `highlight` comes first, and `comparison` is a number."""
+
+    found: Findings
+    title: str
+    highlight: Sequence[str] = ()
+    comparison: int | None = None
+
+    def strongest(self) -> pd.Series:
+        """The first regulator's row: in the comparison asked for, or where it scores highest."""
+        rows = self.found.ranking
+        if self.comparison is not None:
+            rows = rows[rows["comparison"] == self.comparison]
+        order = rows.sort_values("bar")["regulator"][:1].tolist()
+        if self.highlight or self.comparison is None:
+            order = self.found.leading(len(self.found.regulators), self.highlight)
+        rows = rows[rows["regulator"] == next(filter(set(rows["regulator"]).__contains__, order))]
+        return rows.loc[rows["score"].abs().fillna(0).idxmax()]
+
+
+def contrasts(subject: Subject) -> Drawn:
+    """Bars and a volcano plot for each of a few comparisons, and for more a heatmap of scores."""
+    found, table = subject.found, comparison_table(subject.found, only=subject.comparison)
+    if subject.comparison is None and len(found.comparisons) > FEW_COMPARISONS:
+        return scores(subject)
+    comparisons, bars = table.groupby("comparison", sort=False), table[table["bar"].notna()]
+    has_tests = table["p_value"].notna().any()
+    notes = "bold: a lead, with its followers beneath", "lines: 95% intervals"
+    figure, panels = new_panels(
+        subject.title,
+        (len(comparisons), 1 + has_tests),
+        (3.2, 2.9),
+        left=room_for(bars["label"], 48),
+        gaps=(0.8, 0.9),
+        note=key(bars, *notes, f"coloured: FDR < {SIGNIFICANT}"),
+    )
+    colours = palette(CHARTS["ranks"], table)
+    for row, (name, rows) in zip(panels, comparisons, strict=True):
+        draw_chart(row[0], CHARTS["ranks"], rows.dropna(subset="bar").sort_values("bar"), colours)
+        row[0].set_title(shortened(name, 40 if has_tests else 44), loc="left", y=1)
+        if has_tests:
+            # The large, uncertain differences of those with few targets would squeeze the rest.
+            shown = (rows["n_targets"] >= FEW_TARGETS) | rows["bar"].notna() | rows["called"]
+            draw_chart(row[1], CHARTS["volcano"], rows[shown & rows["rank"].notna()], colours)
+            heading = f"Calls, and all with {FEW_TARGETS} or more targets"
+            row[1].set_title(heading, y=1, fontsize=9, color=GREY)
+    return figure, table
+
+
+def scores(subject: Subject) -> Drawn:
+    """A line for every comparison, and a column for each leading regulator."""
+    found = subject.found
+    most = int(np.clip(found.ranking.loc[found.ranking["lead"], "regulator"].nunique(), 30, 60))
+    table = comparison_table(found, found.leading(most, subject.highlight))
+    high = np.clip(0.16 * len(found.comparisons), 1.2, _MOST_INCHES)
+    size = max(0.2 * table["label"].nunique(), 2), high
+    note = key(table, "the leads first", f"dot: FDR < {SIGNIFICANT}")
+    return chart_figure(CHARTS["scores"], table, subject.title, size, note), table
+
+
+def heatmap(subject: Subject) -> Drawn:
+    found = subject.found
+    table = activity_table(found, found.leading(HEATMAP_ROWS, subject.highlight))
+    size = np.clip(0.3 * len(found.samples), 2, 12), max(0.17 * table["label"].nunique(), 1.2)
+    note = key(table, found.unit)
+    return chart_figure(CHARTS["activities"], table, subject.title, size, note), table
+
+
+def profiles(subject: Subject) -> Drawn:
+    """The leading regulators over time, against a trait, or else in each replicate."""
+    found, title = subject.found, subject.title
+    first = found.leading(PROFILES, subject.highlight)
     if found.shape == "time":
         table = comparison_table(found, first)
-        yield "profiles", draw_courses(table, title), table
-    else:
-        table = activity_table(found, first)
-        yield "profiles", draw_replicates(table, found.unit, title), table
-    table = target_table(found, leading[0])
-    yield "targets", draw_targets(table, title), table
-    yield "convergence", draw_convergence(history, title), history
+        rows = table.assign(line=table["series"])
+        note = key(table, "bands: 95% intervals", f"filled: FDR < {SIGNIFICANT}")
+        chart = CHARTS["course"].titled(y="change")
+        return chart_figure(chart, rows, title, (2.4, 1.4), note, "label"), table
+    number = subject.strongest()["comparison"]
+    about = found.comparisons.loc[number]
+    if about["per"] and len(rows := trait_rows(found, number, TRAIT_PANELS, subject.highlight)):
+        across = "log2 of " * (about["per"] == "doubling") + about["group"]
+        chart, title = CHARTS["trait"].titled(across, "activity"), f"{title}: {about['label']}"
+        if about["kind"] == "survival":
+            chart, rows = CHARTS["survival"], survival_curves(rows)
+        elif about["per"] == "step":
+            chart = CHARTS["levels"]
+        return chart_figure(chart, rows, title, (2.4, 1.7), key(rows), "label"), rows
+    table = activity_table(found, first)
+    chart, size = CHARTS["replicates"].titled(found.unit), (4, max(0.4 * len(first), 2))
+    groups = table["group"] if table["group"].nunique() <= 10 else "all samples"
+    rows = table.assign(line=table["label"], group=groups)
+    return chart_figure(chart, rows, title, size, key(table, "ticks: means")), table
 
 
-def comparison_table(found: Findings, regulators: list[str] | None = None) -> pd.DataFrame:
+def targets(subject: Subject) -> Drawn:
+    """The targets that most support the first regulator's change."""
+    found, row = subject.found, subject.strongest()
+    edges, changes = found.tables["edges"], found.changes
+    table = edges.loc[as_text(edges["source"]) == row["regulator"], ["target", "strength"]]
+    comparison = found.comparisons.at[row["comparison"], "label"]
+    table = table.assign(
+        regulator=row["regulator"],
+        label=row["label"],
+        comparison=comparison,
+        change=np.nan
+        if changes is None
+        else as_text(table["target"]).map(changes[row["comparison"]]),
+        regulation=np.where(table["strength"] < 0, "repressed", "activated"),
+    ).dropna(subset="change")
+    support = table["strength"] * table["change"] * np.sign(row["difference"])
+    table = table.loc[support.nlargest(TARGETS).index]
+    title = f"Targets of {shortened(row['label'])} in {shortened(comparison, 60)}: {subject.title}"
+    note = key(table, f"the {len(table)} of {len(support)} that most support its change")
+    return chart_figure(
+        CHARTS["targets"], table, title, (3.4, max(0.18 * len(table), 1)), note
+    ), table
+
+
+def convergence(subject: Subject) -> Drawn:
+    history = subject.found.tables["history"]
+    if len(history) < 2:
+        figure = new_figure(6, 1)
+        figure.suptitle(f"{subject.title}\nThis fit took one step, so it has nothing to converge.")
+        return figure, history
+    figure, [[axes]] = new_panels(subject.title, (1, 1), (4, 2), left=1)
+    axes.plot(history["iteration"], history["objective"], "o-" if len(history) < 50 else "-", ms=3)
+    if 0 < 100 * history["objective"].min() < history["objective"].max():
+        axes.set_yscale("log")
+        label_log_axis(axes.yaxis)
+    axes.locator_params("x", integer=True, min_n_ticks=1)
+    axes.set(xlabel="iteration", ylabel="objective")
+    return figure, history
+
+
+FIGURES: dict[str, Callable[[Subject], Drawn]] = {
+    draw.__name__: draw for draw in (contrasts, heatmap, profiles, targets, convergence)
+}
+
+
+def quality_figure(name: str, table: pd.DataFrame, dataset: str) -> Figure:
+    chart, rows, title, panels = QUALITY[name](table)
+    size = (3.0, 2.4) if panels else (4.8, 3.8)
+    if chart.y.scale == "names":
+        size = size[0], np.clip(0.2 * rows[chart.y.column].nunique(), 0.6, 11)
+    figure = chart_figure(chart, rows, f"{dataset}: {title}", size, panels=panels)
+    if name == "ma":
+        cloud = {"ms": 0.8, "mew": 0, "color": PALE, "zorder": 0, "rasterized": True}
+        for axes, (_, genes) in zip(figure.axes, table.groupby("stage", sort=False), strict=True):
+            axes.plot(genes["level"], genes["departure"], "s", **cloud)
+            axes.set_ylim(table["departure"].quantile([0.005, 0.995]) + np.array([-0.1, 0.1]))
+    return figure
+
+
+def comparison_table(
+    found: Findings, regulators: list[str] | None = None, only: int | None = None
+) -> pd.DataFrame:
     """The ranked table with its comparisons named, for these regulators in their order, or all."""
-    rows = found.ranking
+    rows = found.ranking if only is None else found.ranking[found.ranking["comparison"] == only]
     if regulators is not None:
         place = pd.Index(regulators).get_indexer(rows["regulator"])
         rows = rows[place >= 0].iloc[np.argsort(place[place >= 0], kind="stable")]
@@ -66,93 +204,18 @@ def activity_table(found: Findings, regulators: list[str]) -> pd.DataFrame:
     samples = found.samples.iloc[np.argsort(groups, kind="stable")]
     table = found.regulators.loc[regulators, ["label"]].rename_axis("regulator").reset_index()
     values = found.activities.reindex(regulators)[samples["sample"]]
-    return table.merge(samples, how="cross").assign(activity=values.to_numpy().ravel())
-
-
-def target_table(found: Findings, regulator: str) -> pd.DataFrame:
-    """The targets that weigh most in the sample where the regulator's score is largest."""
-    rows = found.drivers[found.drivers["regulator"] == regulator]
-    rows = rows[rows["sample"].isin(rows["sample"][:1])]
-    return rows.assign(label=found.regulators.at[regulator, "label"])
-
-
-def draw_heatmap(table: pd.DataFrame, unit: str, title: str) -> Figure:
-    labels, samples = table["label"].unique(), table["sample"].unique()
-    figure, [[axes]] = new_panels(
-        title,
-        (1, 1),
-        (np.clip(0.3 * len(samples), 2, 12), max(0.17 * len(labels), 1.2)),
-        left=room_for(labels),
-        right=1.2,
-        bottom=room_for(samples),
-        note=key(table),
+    return table.merge(samples.drop(columns="name"), how="cross").assign(
+        activity=values.to_numpy().ravel()
     )
-    heatmap(axes, table["activity"].to_numpy(float).reshape(len(labels), -1), unit)
-    label_places(axes, "x", thinned(samples, MOST_LABELS))
-    label_places(axes, "y", labels)
-    groups = table["group"].to_numpy()[: len(samples)]
-    if 1 < len(set(groups)) < min(len(samples), MOST_LABELS):
-        borders = np.flatnonzero(groups[1:] != groups[:-1]) + 0.5
-        axes.vlines(borders, -0.5, len(labels) - 0.5, color="white", linewidth=2)
-    return figure
 
 
-def draw_replicates(table: pd.DataFrame, unit: str, title: str) -> Figure:
-    """A line for each regulator, with a point for each sample in the colour of its group."""
-    place, labels = pd.factorize(table["label"])
-    group, groups = pd.factorize(table["group"])
-    if len(groups) > len(COLOURS):
-        group, groups = 0 * group, ["all samples"]
-    figure, [[axes]] = new_panels(
-        title,
-        (1, 1),
-        (4, max(0.4 * len(labels), 2)),
-        left=room_for(labels),
-        right=room_for(groups) + 0.6,
-        note=key(table),
-    )
-    y = place + 0.6 * ((group + 0.5) / len(groups) - 0.5)
-    for number in range(len(groups)):
-        axes.plot(table["activity"][group == number], y[group == number], "o", ms=4, alpha=0.8)
-    figure.legend(axes.lines, map(shortened, groups), loc="center right")
-    axes.axvline(0, color=GREY, linewidth=0.6)
-    axes.set(xlabel=unit, ylim=(len(labels) - 0.5, -0.5))
-    label_places(axes, "y", labels)
-    return figure
-
-
-def draw_targets(table: pd.DataFrame, title: str) -> Figure:
-    figure, [[left, right]] = new_panels(
-        f"Targets of {shortened(', '.join(table['label'].unique()))}: {title}",
-        (1, 2),
-        (2.6, max(0.18 * len(table), 1)),
-        left=room_for(table["target"]),
-        gaps=(0.3, 0),
-        note=key(table),
-    )
-    sample = shortened(", ".join(table["sample"].unique()), 24)
-    names = {"strength": "strength (below 0: repressed)", "expression": f"log ratio in {sample}"}
-    for axes, (column, name), colour in zip(
-        (left, right), names.items(), (GREY, "C2"), strict=True
-    ):
-        axes.hlines(range(len(table)), 0, table[column], color=colour, linewidth=8)
-        axes.axvline(0, color="black", linewidth=0.6)
-        axes.set(xlabel=name, yticks=[], ylim=(len(table) - 0.4, -0.6))
-        axes.spines["left"].set_visible(False)
-    label_places(left, "y", table["target"])
-    return figure
-
-
-def draw_convergence(history: pd.DataFrame, title: str) -> Figure:
-    if len(history) < 2:
-        figure = new_figure(6, 1)
-        figure.suptitle(f"{title}\nThis fit took one step, so it has nothing to converge.")
-        return figure
-    figure, [[axes]] = new_panels(title, (1, 1), (4, 2), left=1)
-    axes.plot(history["iteration"], history["objective"], "o-" if len(history) < 50 else "-", ms=3)
-    if 0 < 100 * history["objective"].min() < history["objective"].max():
-        axes.set_yscale("log")
-        label_log_axis(axes.yaxis)
-    axes.locator_params("x", integer=True, min_n_ticks=1)
-    axes.set(xlabel="iteration", ylabel="objective")
-    return figure
+def key(table: pd.DataFrame, *notes: str) -> str:
+    """The line under a figure: its notes, and what the marks on its regulators mean."""
+    labels = table["label"].unique()
+    marks = [text for mark, text in MARKS.items() if any(mark in label for label in labels)]
+    if "fdr" in table and table["fdr"].isna().all():
+        notes = tuple(note for note in notes if "FDR" not in note and "interval" not in note)
+        marks.append("no replicates: a ranking only")
+    elif "replicated" in table and not table["replicated"].all():
+        marks.append("without replicates, an FDR cannot show that conditions differ")
+    return ";  ".join([*notes, *marks])

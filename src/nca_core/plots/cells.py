@@ -1,4 +1,4 @@
-"""Figures of single cells: the regulators of each type, and activities on an embedding."""
+"""Figures of single cells: their activities on an embedding, or by group."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,65 +10,26 @@ from matplotlib.figure import Figure
 
 from nca_core.io.h5ad import Cells
 from nca_core.names import match_key
-from nca_core.plots.findings import FEW_TARGETS
+from nca_core.plots.activities import Drawn, Subject, scores
+from nca_core.plots.charts import COLOURS
+from nca_core.plots.findings import Findings
 from nca_core.plots.style import (
-    COLOURS,
-    DIVERGING,
     label_places,
     new_panels,
     room_for,
     shortened,
 )
 
-MOST_MARKERS, MOST_PANELS, MOST_CELLS = 60, 7, 20_000
+MOST_PANELS, MOST_CELLS = 7, 20_000
 _LAYOUTS = ("umap", "tsne", "draw_graph", "spatial", "pca")
 
 
-def _well_founded(table: pd.DataFrame) -> pd.DataFrame:
-    """The regulators with enough targets, if there are any."""
-    enough = table["n_targets"] >= FEW_TARGETS
-    return table[enough] if enough.any() else table
-
-
-def _first_markers(markers: pd.DataFrame, each: int) -> list[str]:
-    active = _well_founded(markers[markers["score"] > 0])
-    return active.groupby("cell_type").head(each)["regulator"].unique().tolist()
-
-
-def marker_heatmap(markers: pd.DataFrame, title: str) -> tuple[Figure, pd.DataFrame]:
-    """Types x their leading regulators, coloured by the difference from the other types."""
-    if not len(types := markers["cell_type"].unique()):
-        figure, panels = new_panels(title, (1, 1), (3, 0.1), note="There is only one cell type.")
-        panels[0, 0].set_axis_off()
-        return figure, markers
-    each = int(np.clip(MOST_MARKERS // len(types), 1, 6))
-    regulators = _first_markers(markers, each)
-    shown = markers[markers["regulator"].isin(regulators)]
-    scores, fdr = (
-        shown.pivot(index="cell_type", columns="regulator", values=name).loc[types, regulators]
-        for name in ("score", "fdr")
-    )
-    tested = fdr.notna().any(axis=None)
-    figure, panels = new_panels(
-        f"{title}: each type against the others",
-        (1, 1),
-        (max(0.19 * len(regulators), 2), max(0.24 * len(types), 1)),
-        left=room_for(types),
-        right=1.1,
-        bottom=room_for(regulators),
-        note="A dot marks an FDR below 0.05."
-        if tested
-        else "No replicate samples: a ranking only.",
-    )
-    axes, limit = panels[0, 0], scores.abs().max(axis=None)
-    image = axes.imshow(scores, cmap=DIVERGING, vmin=-limit, vmax=limit, aspect="auto")
-    rows, columns = np.nonzero(fdr.to_numpy(float) < 0.05)
-    axes.scatter(columns, rows, 9, "black", edgecolors="white", linewidths=0.5)
-    label_places(axes, "x", regulators)
-    label_places(axes, "y", types)
-    width = axes.get_position().width * figure.get_figwidth()
-    figure.colorbar(image, axes.inset_axes((1 + 0.15 / width, 0, 0.12 / width, 1)), label="score")
-    return figure, shown[["cell_type", "regulator", "difference", "score", "fdr"]]
+def marker_heatmap(found: Findings, title: str) -> Drawn:
+    if found.question == "markers":
+        return scores(Subject(found, f"{title}: each type against the others"))
+    figure, panels = new_panels(title, (1, 1), (3, 0.1), note="There is only one cell type.")
+    panels[0, 0].set_axis_off()
+    return figure, found.tables["markers"]
 
 
 def cell_panels(
@@ -172,14 +133,9 @@ def _embedded(
     return figure
 
 
-def regulators_to_show(
-    contrasts: pd.DataFrame | None, markers: pd.DataFrame, highlight: Sequence[str]
-) -> list[str]:
-    """Those asked for, those with the highest scores over all types, and each type's first."""
+def regulators_to_show(answers: Sequence[Findings], highlight: Sequence[str]) -> list[str]:
+    """Those asked for, and then the first of each answer: three, if another answer follows."""
     chosen = list(highlight)
-    if contrasts is not None:
-        contrasts = _well_founded(contrasts)
-        strength = contrasts["score"].abs().groupby(contrasts["regulator"]).sum()
-        chosen += strength.nlargest(MOST_PANELS if markers.empty else 3).index.tolist()
-    chosen += _first_markers(markers, 1)
+    for found in answers:
+        chosen += found.leading(MOST_PANELS if found is answers[-1] else 3)
     return list(dict.fromkeys(chosen))

@@ -1,129 +1,79 @@
-"""Figures of a dataset's quality and of its responding genes."""
+"""The charts of a dataset's quality and of its responding genes, with the rows that they show."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from nca_core.plots.contrasts import name_points
-from nca_core.plots.style import (
-    COLOURS,
-    DOWN,
-    GREY,
-    UP,
-    label_places,
-    new_panels,
-    room_for,
-    shortened,
-    thinned,
-)
+from nca_core.plots.charts import CHARTS, Chart
+from nca_core.plots.tables import as_text
 from nca_core.times import time_label
 
-_MOST_LABELS = 80
-_MOST_NAMED = 30
-_MARKERS = "os^Dv"
+_MOST_NAMED, _STRAYS = 30, 8
+_BANDS = 15
 
 
-def plot_distributions(table: pd.DataFrame, title: str) -> Figure:
-    stages, samples = table.groupby("stage", sort=False), table["sample"].unique()
-    figure, panels = new_panels(
-        f"{title}: distribution of each sample",
-        (len(stages), 1),
-        (np.clip(0.14 * len(samples), 4.5, 11), 1.3),
-        bottom=room_for(samples),
-        gaps=(0, 0.4),
-        note="median, quartiles, 5th and 95th percentiles",
-        sharey=True,
-    )
-    place = np.arange(len(samples))
-    for axes, (stage, rows) in zip(panels.flat, stages, strict=True):
-        axes.vlines(place, rows["q05"], rows["q95"], color=GREY, linewidth=0.8)
-        axes.vlines(place, rows["q25"], rows["q75"], linewidth=min(6, 400 / len(samples)))
-        axes.plot(place, rows["median"], "_", color=COLOURS[3], markeredgewidth=1.5)
-        axes.set(ylabel="log2 value", xticks=[])
-        axes.set_title(f"{stage.capitalize()} normalisation", y=1)
-    label_places(panels[-1, 0], "x", thinned(samples, _MOST_LABELS))
-    return figure
+class Shown(NamedTuple):
+    chart: Chart
+    rows: pd.DataFrame
+    title: str
+    panels: str = ""
+    """The column whose values get a panel each."""
 
 
-def plot_ma(table: pd.DataFrame, title: str) -> Figure:
-    figure, panels = new_panels(
-        f"{title}: the samples that normalisation changed most",
-        (2, table["sample"].nunique()),
-        (1.7, 1.3),
-        bottom=0.3,
-        gaps=(0.15, 0.35),
-        note="x: mean log2 level (A);  y: sample minus mean (M)",
-    )
-    limits = {"xlim": _span(table["level"]), "ylim": _span(table["departure"])}
-    pieces = table.groupby(["stage", "sample"], sort=False)
-    for axes, ((stage, sample), rows) in zip(panels.flat, pieces, strict=True):
-        axes.plot(rows["level"], rows["departure"], "s", ms=0.8, mew=0, alpha=0.6, rasterized=True)
-        axes.axhline(0, color=GREY, linewidth=0.8)
-        bands = rows.groupby(np.arange(len(rows)) * 15 // len(rows))[["level", "departure"]]
-        axes.plot(*bands.median().to_numpy().T, color=COLOURS[1])
-        axes.set_title(f"{shortened(sample, 20)}, {stage}", fontsize=8, y=1)
-        axes.set(**limits)
-    for axes in panels[0]:
-        axes.set_xticks([])
-    for axes in panels[:, 1:].flat:
-        axes.set_yticks([])
-    return figure
-
-
-def _span(values: pd.Series) -> tuple[float, float]:
-    return values.min() - 0.1, values.max() + 0.1
-
-
-def plot_components(table: pd.DataFrame, title: str) -> Figure:
+def components(table: pd.DataFrame) -> Shown:
     """Samples are named if they are few, and else those farthest from their replicates."""
-    by_time = table["condition"].nunique() == 1 and table["time"].notna().all()
-    kinds = table["time"].map(time_label) if by_time else table["condition"]
-    conditions = table.groupby(kinds, sort=False)
-    names = list(kinds.unique()) if 1 < len(conditions) <= 20 else []
-    figure, [[axes]] = new_panels(
-        f"{title}: principal components of the samples",
-        (1, 1),
-        (4.8, 3.8),
-        right=room_for(names) + 1.2,
-    )
-    for number, (_, rows) in enumerate(conditions):
-        axes.plot(rows["pc1"], rows["pc2"], _MARKERS[number % len(_MARKERS)], ms=5, alpha=0.8)
-    if names:
-        figure.legend(axes.lines, map(shortened, names), loc="center right")
+    conditions, times = as_text(table["condition"]), table["time"].astype(float)
+    by_time = conditions.nunique() == 1 and times.notna().all()
     points = table[["pc1", "pc2"]]
-    centres = points.groupby([table["condition"], table["time"]], dropna=False).transform("mean")
-    distance = ((points - centres) ** 2).sum(axis=1)
-    named = table if len(table) <= _MOST_NAMED else table.loc[distance.nlargest(8).index]
-    name_points(
-        axes, named["pc1"].to_numpy(), named["pc2"].to_numpy(), map(shortened, named["sample"])
+    centres = points.groupby([conditions, times], dropna=False).transform("mean")
+    strays = ((points - centres) ** 2).sum(axis=1).nlargest(_STRAYS).index
+    rows = points.assign(
+        sample=as_text(table["sample"]),
+        kind=times.map(time_label) if by_time else conditions,
+        named=table.index.isin(strays) | (len(table) <= _MOST_NAMED),
     )
-    shares = table.iloc[0]
-    axes.set_xlabel(f"Component 1 ({shares['pc1_share']:.0%} of variance)")
-    axes.set_ylabel(f"Component 2 ({shares['pc2_share']:.0%})")
-    return figure
+    titles = (f"component {n} ({table[f'pc{n}_share'].iloc[0]:.0%} of variance)" for n in (1, 2))
+    genes = f"{table['n_genes'].iloc[0]:,} " if "n_genes" in table else ""
+    title = f"Principal components of the {genes}most variable genes"
+    return Shown(CHARTS["pca"].titled(*titles), rows, title)
 
 
-def plot_changes(table: pd.DataFrame, title: str) -> Figure:
-    figure, [[axes]] = new_panels(
-        f"{title}: differentially expressed genes",
-        (1, 1),
-        (4, np.clip(0.22 * len(table), 0.6, 11)),
-        left=room_for(table["group"]),
-        right=1,
+def distributions(table: pd.DataFrame) -> Shown:
+    rows = table.assign(sample=as_text(table["sample"]), stage=table["stage"] + " normalisation")
+    return Shown(CHARTS["distributions"], rows, "Each sample's values", "stage")
+
+
+def departures(table: pd.DataFrame) -> Shown:
+    """The running medians of MA plots."""
+    table = table.assign(sample=as_text(table["sample"]), stage=table["stage"] + " normalisation")
+    table = table.sort_values("level", kind="stable")
+    own = table.groupby(["stage", "sample"])["level"]
+    bands = table.assign(band=own.cumcount() * _BANDS // own.transform("size")).sort_index()
+    rows = bands.groupby(["stage", "sample", "band"], sort=False)[["level", "departure"]].median()
+    title = "The samples that normalisation changed most"
+    return Shown(CHARTS["ma"], rows.reset_index(), title, "stage")
+
+
+def changed_genes(table: pd.DataFrame) -> Shown:
+    groups, up, down = as_text(table["group"]), table["up"], table["down"]
+    rows = pd.DataFrame(
+        {
+            "group": np.tile(groups, 2),
+            "direction": np.repeat(["up", "down"], len(table)),
+            "genes": np.r_[up, down],
+            "before": np.r_[0 * up, up],
+            "total": np.r_[up, up + down],
+        }
     )
-    place = np.arange(len(table))
-    axes.barh(place, table["up"], color=UP, label="up")
-    axes.barh(place, table["down"], left=table["up"], color=DOWN, label="down")
-    axes.locator_params("x", integer=True)
-    axes.set(xlabel="genes, against the control", ylim=(len(table) - 0.4, -0.6))
-    label_places(axes, "y", thinned(table["group"], _MOST_LABELS))
-    figure.legend(loc="center right")
-    return figure
+    return Shown(CHARTS["changed_genes"], rows, "Differentially expressed genes")
 
 
-FIGURES = {
-    "pca": plot_components,
-    "distributions": plot_distributions,
-    "ma": plot_ma,
-    "changed_genes": plot_changes,
+QUALITY: dict[str, Callable[[pd.DataFrame], Shown]] = {
+    "components": components,
+    "distributions": distributions,
+    "ma": departures,
+    "changes": changed_genes,
 }
+"""By the name of the table that each takes."""

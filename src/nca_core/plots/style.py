@@ -2,7 +2,9 @@
 
 import logging
 import warnings
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -17,32 +19,34 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from nca_core.io.output import whole_file, write_table
+from nca_core.plots.charts import COLOURS, GREY
 
-# Okabe and Ito's colour-blind-safe palette, then two greys.
-COLOURS = [
-    *("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#F0E442"),
-    *("#777777", "#BBBBBB"),
-]
-GREY, PALE = COLOURS[-2:]
-DOWN, UP = COLOURS[:2]
 DIVERGING = "RdBu_r"
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "axes.unicode_minus": False,
+}
+
+
+class ShownFigure(Figure):
+    """A figure that a notebook shows, whether or not pyplot is in use."""
+
+    def _repr_png_(self) -> bytes:
+        with _any_letters():
+            self.savefig(picture := BytesIO(), format="png", dpi=100)
+        return picture.getvalue()
 
 
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure, in inches. Text is drawn literally: a dollar sign starts no formula."""
-    mpl.rcParams.update(
-        {
-            "text.parse_math": False,
-            "font.size": 9,
-            "axes.titlesize": 10,
-            "axes.prop_cycle": cycler(color=COLOURS),
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "legend.frameon": False,
-            "axes.unicode_minus": False,
-        }
-    )
-    return Figure(figsize=(width, height), layout="constrained")
+    mpl.rcParams.update(_STYLE)
+    return ShownFigure(figsize=(width, height), layout="constrained")
 
 
 def new_panels(
@@ -86,7 +90,9 @@ def room_for(labels: Iterable[object], most: int = 32) -> float:
     return 0.3 + 0.08 * max((len(shortened(label, most)) for label in labels), default=0)
 
 
-def label_places(axes: Any, side: str, labels: Iterable[object], most: int = 32) -> None:
+def label_places(
+    axes: Any, side: str, labels: Iterable[object], most: int = 32, bold: Container[object] = ()
+) -> None:
     """Name the places 0, 1, ... on the x or y axis. Plain texts cost a fifth of what ticks do."""
     if side == "x":
         axes.set_xticks([])
@@ -102,7 +108,8 @@ def label_places(axes: Any, side: str, labels: Iterable[object], most: int = 32)
     for place, label in enumerate(labels):
         if label is not None:
             where = (place, 0) if side == "x" else (0, place)
-            axes.text(*where, f"{shortened(label, most)}\N{NO-BREAK SPACE}", fontsize=8, **style)
+            text, weight = shortened(label, most), "bold" if label in bold else "normal"
+            axes.text(*where, f"{text}\N{NO-BREAK SPACE}", fontsize=8, weight=weight, **style)
 
 
 def thinned(labels: Iterable[object], most: int) -> list[object]:
@@ -127,15 +134,21 @@ def shortened(label: object, most: int = 32) -> str:
 def save_figure(figure: Figure, table: pd.DataFrame, png: str | Path) -> None:
     """Write the PNG and, beside it, the PDF and the table that the figure was drawn from."""
     png = Path(png)
-    with warnings.catch_warnings():
-        # A letter that the font lacks is drawn as a box. The table and the report have it whole.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with _any_letters():
         with whole_file(png) as scratch:
             figure.savefig(scratch, dpi=150, pil_kwargs={"compress_level": 3})
         figure.set_layout_engine(None)
         with whole_file(png.with_suffix(".pdf")) as scratch, mpl.rc_context(_pdf_fonts(figure)):
             figure.savefig(scratch, dpi=150, metadata={"CreationDate": None})
     write_table(table, png.with_suffix(".tsv"))
+
+
+@contextmanager
+def _any_letters() -> Iterator[None]:
+    """A letter that the font lacks is drawn as a box. The table and the report have it whole."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
 
 def _pdf_fonts(figure: Figure) -> dict[Any, Any]:

@@ -1,98 +1,98 @@
-"""A fit's part of the page: its sentences, and the data behind its tables and charts."""
+"""The data behind a fit's tables and charts. Regulators and comparisons go by their numbers."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from nca_core.io.results import read_records
-from nca_core.plots.findings import FEW_COMPARISONS, FEW_TARGETS, SIGNIFICANT, read_findings
-from nca_core.report.entries import columns_of, packed_data, rounded
-from nca_core.report.outputs import FitFiles
-from nca_core.report.sentences import readings
+from nca_core.activity.pathways import carriers
+from nca_core.plots.findings import Findings
+from nca_core.plots.tables import as_text
+from nca_core.plots.traits import trait_values
+from nca_core.report.packing import Columns, columns_of, rounded
+from nca_core.report.sentences import Reading
+from nca_core.report.targets import own_symbols, targets_data
 
 MOST_COMPARISONS = 2_000
-# All fits of a report share these, which hold it under 30 MB.
+# All answers of a report share these, which hold it under 30 MB.
 MOST_RANKS = 500_000
 MOST_ACTIVITIES = 2_000_000
-MOST_REFERENCES = 5
+LEADING = 30
+_SAID = ("found", "meaning", "sure", "worry", "behind", "n_called", "own", "n_own")
 
 
-def fit_part(fit: FitFiles, highlight: Sequence[str], n_fits: int, folder: Path) -> dict[str, Any]:
-    found = read_findings(fit.tables)
-    words = readings(found, MOST_COMPARISONS)
-    names = found.regulators.index
-    leading = found.leading(30, highlight)
-    depth = max(MOST_RANKS // n_fits // len(words), 10)
-    ranking = found.ranking[found.ranking["comparison"] < len(words)]
-    is_deep = ranking.groupby("comparison").cumcount() >= depth
-    ranking = ranking[~is_deep | ranking["regulator"].isin(leading)]
-    room = max(MOST_ACTIVITIES // n_fits // len(found.samples), 1)
-    activities = found.activities.reindex(found.leading(room, highlight))
-    comparisons = found.comparisons[: len(words)]
-    data: dict[str, Any] = {
-        "title": fit.title,
+def answer_data(
+    found: Findings, said: Sequence[Reading], highlight: Sequence[str], n_answers: int
+) -> dict[str, Any]:
+    """`said` has the readings of the comparisons that the page holds."""
+    names, tables = found.regulators.index, found.tables
+    leading = found.leading(LEADING, highlight)
+    depth = max(MOST_RANKS // n_answers // len(said), 10)
+    ranking = found.ranking[found.ranking["comparison"] < len(said)]
+    is_kept = ranking.groupby("comparison").cumcount() < depth
+    if not is_kept.all():
+        named = {*leading, *(name for reading in said for name in reading.own)}
+        is_kept |= ranking["regulator"].isin(named) | ranking["bar"].notna()
+        is_kept |= ranking["indistinguishable"]
+    comparisons = found.comparisons[: len(said)].assign(
+        **{name: pd.Series([getattr(one, name) for one in said], dtype=object) for name in _SAID},
+        followers=[[lead.followers for lead in reading.leads] for reading in said],
+        left_out=(~is_kept).groupby(ranking["comparison"]).sum(),
+    )
+    ranking = ranking[is_kept].drop(columns=["label", "way"])
+    regulators = found.regulators[["label", "fitted", "determined", "oriented", "note"]]
+    data = {
+        "noun": found.noun,
         "shape": found.shape,
         "unit": found.unit,
-        "significant": SIGNIFICANT,
-        "fewTargets": FEW_TARGETS,
         "leading": names.get_indexer(leading).tolist(),
-        "comparisons": columns_of(
-            comparisons.join(
-                pd.DataFrame(map(asdict, words))[["n_called", "up", "down", "unknown"]]
-            )
-        ),
-        "regulators": columns_of(found.regulators.rename_axis("name").reset_index()),
-        "ranking": _numbered(ranking.drop(columns=["label", "oriented"]), names),
-        "samples": columns_of(found.samples),
-        "activities": dict(
-            zip(
-                names.get_indexer(activities.index).tolist(),
-                rounded(activities).tolist(),
-                strict=True,
-            )
-        ),
-        "drivers": _numbered(_with_few_references(found.drivers), names),
-        **{
-            name: _numbered(read_records(fit.tables[name]), names)
-            for name in ("overlaps", "time_course")
-            if name in fit.tables
-        },
+        "comparisons": columns_of(comparisons),
+        "regulators": columns_of(regulators.assign(name=names, symbol=own_symbols(found, names))),
+        "ranking": _numbered(ranking.dropna(axis=1, how="all"), names),
+        "targets": targets_data(found, highlight, n_answers, len(said)),
     }
-    own = [Path(path) for path in fit.tables.values() if Path(path).parent == Path(fit.folder)]
-    given = [
-        *(folder / fit.dataset).glob("*.tsv"),
-        *folder.glob(f"priors/{Path(fit.folder).parent.name}.tsv"),
-    ]
-    return {
-        "title": fit.title,
-        "readings": words,
-        "n_comparisons": len(found.comparisons),
-        "apart": len(words) <= FEW_COMPARISONS,
-        "first": max(range(len(words)), key=lambda at: words[at].interest),
-        "is_tested": bool(found.comparisons["replicated"].any()),
-        "has_course": bool(data.get("time_course", {}).get("regulator")),
-        "depth": depth if is_deep.any() else None,
-        "data": packed_data(data),
-        "tables": [
-            path.relative_to(folder).as_posix() for path in sorted(own) if path.suffix == ".tsv"
-        ],
-        "data_tables": [path.relative_to(folder).as_posix() for path in sorted(given)],
-        "figures": [Path(path).relative_to(folder).as_posix() for path in fit.figures],
-    }
+    if "overlaps" in tables:
+        overlaps = tables["overlaps"]
+        others = names.get_indexer(as_text(overlaps["other"]))
+        data["overlaps"] = _numbered(overlaps.assign(other=others), names)
+    if found.question == "contrasts":
+        room = max(MOST_ACTIVITIES // n_answers // len(found.samples), 1)
+        activities = found.activities.reindex(found.leading(room, highlight))
+        places = names.get_indexer(activities.index).tolist()
+        data["activities"] = dict(zip(places, rounded(activities).tolist(), strict=True))
+        data["samples"] = columns_of(found.samples)
+        values = trait_values(found)
+        # Rounded times would tie, and change a survival curve.
+        data["traits"] = columns_of(values) | {"value": values["value"].tolist()}
+        data |= {
+            name: _numbered(tables[name], names)
+            for name in ("time_course", "trajectories")
+            if name in tables
+        }
+    return data
 
 
-def _numbered(table: pd.DataFrame, regulators: pd.Index) -> dict[str, list[Any]]:
-    return columns_of(table.assign(regulator=regulators.get_indexer(table["regulator"])))
-
-
-def _with_few_references(drivers: pd.DataFrame) -> pd.DataFrame:
-    if "references" not in drivers:
-        return drivers
-    cited = [text.split(";") if isinstance(text, str) else [] for text in drivers["references"]]
-    return drivers.assign(
-        references=[";".join(ids[:MOST_REFERENCES]) for ids in cited],
-        more_references=[max(len(ids) - MOST_REFERENCES, 0) for ids in cited],
+def carriers_data(sets: Findings, regulators: Findings) -> Columns:
+    """The regulators that carry each pathway, if one answer is of pathways and the other is not."""
+    if sets.noun == "regulator" or regulators.noun != "regulator" or sets.changes is None:
+        return {}
+    pathways, others = (
+        found.ranking.assign(
+            comparison=found.comparisons["label"].to_numpy()[found.ranking["comparison"]],
+            expressed=~found.ranking["silent"],
+        )[["comparison", "regulator", "score", "fdr", "lead", "explained_by", "expressed"]].rename(
+            columns={"comparison": "contrast"}
+        )
+        for found in (sets, regulators)
     )
+    table = carriers(
+        pathways, sets.tables["edges"], sets.changes, others, regulators.tables["edges"]
+    )
+    return columns_of(table.assign(share=np.round(100 * table["share"].astype(float))))
+
+
+def _numbered(table: pd.DataFrame, regulators: pd.Index) -> Columns:
+    if table.empty:
+        return {}
+    return columns_of(table.assign(regulator=regulators.get_indexer(as_text(table["regulator"]))))

@@ -15,14 +15,7 @@ class Output:
     group: str
     title: str
     caption: str
-
-
-@dataclass(frozen=True)
-class FitFiles:
-    """`tables` holds the paths of a fit's tables and its dataset's, by name."""
-
-    dataset: str
-    title: str
-    folder: str
-    tables: dict[str, str]
-    figures: list[str]
+    view: str = ""
+    """The one of `entries.VIEWS` that shows it, if a plain table will not do."""
+    more: tuple[str, ...] = ()
+    """The further files that its view reads."""

@@ -2,109 +2,94 @@
 
 import base64
 import hashlib
-import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import yaml
 
-from nca_core.plots.findings import is_simulated, marked
-from nca_core.report.entries import entry, library_file, packed
-from nca_core.report.fits import fit_part
-from nca_core.report.methods import methods_paragraph, preparation, used_sources
-from nca_core.report.outputs import FitFiles, Output, ReportSection
-from nca_core.report.sentences import plural, summary
-from nca_core.report.verdicts import read_rows, read_verdicts
+from nca_core.plots.charts import CHARTS, COLOURS, STATES
+from nca_core.plots.findings import FEW_TARGETS, SIGNIFICANT
+from nca_core.report.claims import papers
+from nca_core.report.console import summary
+from nca_core.report.methods import methods_of
+from nca_core.report.packing import library_file, packed, packed_data
+from nca_core.report.questions import Question, question_data, questions
+from nca_core.report.run import Run
+from nca_core.report.sections import sections
+from nca_core.report.verdicts import verdicts_of
+from nca_core.report.words import plural
 
-SECTIONS: dict[ReportSection, tuple[str, str]] = {
-    "results": ("More results", ""),
-    "claims": ("Claims", "What the papers say, beside what this run measured."),
-    "quality": ("Quality", "How far the data, the prior and the fits can be trusted."),
-    "discarded": ("What was left out", "The rows, edges and regulators left out, and why."),
-    "studies": ("Studies", "Tests of the methods themselves."),
-}
-SCRIPTS = ("tables.js", "charts.js", "page.js")
+SCRIPTS = ("address", "tables", "charts", "answers", "comparison", "regulator")
 _HERE = Path(__file__).parent
 
 
-def render_report(
-    folder: Path,
-    provenance: str,
-    catalogue: Iterable[Mapping[str, str]],
-    *,
-    fits: Sequence[FitFiles] = (),
-    outputs: Iterable[Output] = (),
-    warnings: Mapping[Path, list[str]] = {},
-) -> tuple[str, str]:
-    """The HTML of a page to be saved in `folder`, and its summary.
-
-    `provenance` is the run's record, as JSON, and `catalogue` the rows of sources.tsv.
-    `warnings` has those of each job, by its log.
-    """
-    record = json.loads(provenance)
-    settings = record["settings"]
-    datasets = list(settings["datasets"])
-    simulated = [name for name in datasets if is_simulated(folder / name / "checks.tsv")]
-    fits = [replace(fit, title=marked(fit.title, fit.dataset in simulated)) for fit in fits]
-    verdicts = read_verdicts(folder, datasets, fits, warnings)
-    parts: list[dict[str, Any]] = [
-        fit_part(fit, settings["highlight"], len(fits), folder)
-        | {"warnings": verdicts.warnings_of(fit)}
-        for fit in fits
-    ]
-    groups: dict[str, dict[str, list[dict[str, Any]]]] = {section: {} for section in SECTIONS}
-    has_charts = bool(fits)
-    for output in outputs:
-        group = marked(output.group, Path(output.path).relative_to(folder).parts[0] in simulated)
-        groups[output.section].setdefault(group, []).append(shown := entry(output, folder))
-        has_charts |= shown["kind"] == "pca"
-    checked = [check["check"] for name in datasets for check in verdicts.checks[name]]
-    sources = used_sources(record, catalogue, checked)
-    prepared = [
-        preparation(name, read_rows(folder / name / "steps.tsv"), verdicts.checks[name])
-        for name in dict.fromkeys(fit.dataset for fit in fits)
-    ]
-    page = _template().render(
-        settings=settings,
-        record=record,
-        simulated=simulated,
-        fits=parts,
-        checks={name: rows for name, rows in verdicts.checks.items() if rows},
-        others=verdicts.others,
-        n_warnings=verdicts.n_warnings,
-        sections=[(key, *words, groups[key]) for key, words in SECTIONS.items() if groups[key]],
-        methods=methods_paragraph(record, sources, prepared, any(p["is_tested"] for p in parts)),
-        sources=sources,
-        config=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
-        **_assets(has_charts),
+def render_report(run: Run) -> tuple[str, str]:
+    """The page's HTML, and the summary."""
+    asked, parts = questions(run), sections(run)
+    entries = [entry for groups in parts.values() for each in groups.values() for entry in each]
+    for number, entry in enumerate(entries, 1):
+        entry["id"] = f"item-{number}"
+    shared = {
+        "charts": {name: asdict(chart) for name, chart in CHARTS.items()},
+        "colours": COLOURS,
+        "states": STATES,
+        "significant": SIGNIFICANT,
+        "fewTargets": FEW_TARGETS,
+    }
+    page = template("page.html").render(
+        run=run,
+        questions=[(each, packed_data(question_data(run, each))) for each in asked],
+        shared=packed_data(shared),
+        sections=parts,
+        places={entry["file"]: entry for entry in entries if "file" in entry},
+        papers=papers(run.claims),
+        verdicts=verdicts_of(run),
+        methods=methods_of(run),
+        config=yaml.safe_dump(run.record["settings"], sort_keys=False, allow_unicode=True),
+        **_assets(
+            bool(asked) or any(entry["kind"] in ("chart", "panels") for entry in entries),
+            list(dict.fromkeys(entry["view"] for entry in entries if "view" in entry)),
+        ),
     )
-    readings = {part["title"]: part["readings"] for part in parts}
-    return page, summary(readings, sum(p["n_comparisons"] for p in parts), verdicts.n_warnings)
+    return page, run_summary(run, asked)
 
 
-def _template() -> jinja2.Template:
-    template = jinja2.Template(
-        (_HERE / "page.html").read_text(encoding="utf-8"),
+def run_summary(run: Run, asked: list[Question]) -> str:
+    answers = {
+        run.fit_title(answer.fit) + ", markers" * (answer.found.question == "markers"): said
+        for question in asked
+        for answer, said in zip(question.answers, question.readings, strict=True)
+    }
+    n_comparisons = sum(len(answer.found.comparisons) for answer in run.answers)
+    return summary(answers, n_comparisons, len(verdicts_of(run).warnings))
+
+
+@cache
+def template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    template.globals["plural"] = plural
-    return template
+    return environment.get_template(name, globals={"plural": plural})
 
 
-def _assets(with_charts: bool) -> dict[str, Any]:
+def _assets(with_charts: bool, views: list[str]) -> dict[str, Any]:
     """The page's own script and style, and its libraries. A browser runs no other script."""
-    script = "".join((_HERE / name).read_text(encoding="utf-8") for name in SCRIPTS)
+    script = "".join(
+        (_HERE / f"{name}.js").read_text(encoding="utf-8") for name in (*SCRIPTS, *views, "page")
+    )
     libraries = [_datatables()]
     if with_charts:
         libraries.append(library_file("plotly", "package_data/plotly.min.js"))
-    style = library_file("itables", "html/dt_bundle.css") + (_HERE / "page.css").read_bytes()
+    sheets = [path for name in ("page", *views) if (path := _HERE / f"{name}.css").exists()]
+    style = library_file("itables", "html/dt_bundle.css") + b"".join(map(Path.read_bytes, sheets))
     digests = [hashlib.sha256(code).digest() for code in (script.encode(), *libraries)]
     return {
         "script": script,

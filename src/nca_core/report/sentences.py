@@ -1,164 +1,172 @@
 """What each comparison found, how sure that is and what to worry about, in plain sentences."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from nca_core.plots.findings import FEW_TARGETS, SIGNIFICANT, Findings
+from nca_core.report.sides import Sides
+from nca_core.report.words import listed, plural
 
-NAMED = 5
-SUMMARY_LINES = 15
+NEAREST = 3
+OWN_NAMED = 5
+LARGE_OWN_CHANGE = 1
+"""In log2 units. Without replicates, a transcript that changed by less is not named."""
+WAYS = {"up": "up", "down": "down", "unknown": "direction unknown"}
+
+
+@dataclass(frozen=True)
+class Lead:
+    """One finding: a lead, and then those that the data cannot tell from it."""
+
+    names: list[str]
+    way: str
+    followers: int
+
+    def __str__(self) -> str:
+        more = f" / {len(self.names) - 3} more" if len(self.names) > 4 else ""
+        return " / ".join(self.names[: 3 if more else 4]) + more
 
 
 @dataclass(frozen=True)
 class Reading:
-    """One comparison in words. The lists are its first regulators in each direction."""
+    """One comparison in words."""
 
     label: str
     named: bool
+    replicated: bool
+    score: float
     n_called: int | None
     """None where there is no test."""
-    up: list[str]
-    down: list[str]
-    unknown: list[str]
+    leads: list[Lead]
+    nearest: list[str]
+    """The first of the ranking."""
     found: str
+    meaning: str
     sure: str
     worry: str
-    score: float
-    replicated: bool
+    behind: str
+    """The samples and cells on each side."""
+    own: list[str]
+    """The regulators whose own transcripts changed most."""
+    n_own: int
 
     @property
-    def interest(self) -> tuple[bool, int, float]:
+    def interest(self) -> tuple[bool, bool, int, float]:
         """What to show first: contrasts that the user named, and those with most calls."""
-        return self.named, self.n_called or 0, self.score
+        return self.named, bool(self.leads), self.n_called or 0, self.score
 
 
 def readings(found: Findings, most: int) -> list[Reading]:
     """Of the first `most` comparisons."""
-    ranked = found.ranking[found.ranking["rank"].notna() & (found.ranking["comparison"] < most)]
-    way = np.where(ranked["oriented"], np.where(ranked["difference"] > 0, "up", "down"), "unknown")
-    ranked = ranked.assign(way=way)
-    totals = ranked.groupby("comparison").size().to_dict()
-    leaders: dict[int, list[Any]] = {}
-    calls = ranked[ranked["called"]].groupby(["comparison", "way"]).size().to_dict()
-    has_calls = ranked.groupby("comparison")["called"].transform("any")
-    first = ranked[ranked["called"] | ~has_calls].groupby(["comparison", "way"]).head(NAMED)
-    for row in first.itertuples():
-        leaders.setdefault(row.comparison, []).append(row)
-    sizes = found.samples.groupby(["cell_type", "group"]).size()
-    return [
-        _reading(about, leaders.get(about.Index, []), totals.get(about.Index, 0), calls, sizes)
-        for about in found.comparisons[:most].itertuples()
-    ]
+    rows = found.ranking[found.ranking["comparison"] < most]
+    ranked, sides = rows[rows["rank"].notna()], Sides(found)
+    totals = ranked.groupby("comparison").agg(
+        ranked=("rank", "size"), called=("called", "sum"), tested=("fdr", "count")
+    )
+    counts = {total.Index: total for total in totals.itertuples()}
+    first, leads = _by_comparison(ranked[ranked["rank"] <= NEAREST]), _leads(ranked)
+    lead_rows = _by_comparison(ranked[ranked["lead"]])
+    changed = _changed_transcripts(rows)
+    n_own = changed["comparison"].value_counts().to_dict()
+    own = _by_comparison(changed.groupby("comparison").head(OWN_NAMED))
+    said = []
+    for about in found.comparisons[:most].itertuples():
+        at = about.Index
+        total = counts.get(at)
+        n_called = int(total.called) if total and total.tested else None
+        said.append(
+            Reading(
+                about.label,
+                about.named,
+                about.replicated,
+                abs(first[at][0].score) if total else 0,
+                n_called,
+                leads[at],
+                nearest := [row.regulator for row in first[at]],
+                _headline(about.label, found.noun, leads[at], nearest, n_called),
+                sides.meaning(about),
+                _sureness(about, found.noun, total.ranked, n_called) if total else "",
+                " ".join(_doubts(lead_rows[at])),
+                sides.behind(about),
+                [row.regulator for row in own[at]],
+                n_own.get(at, 0),
+            )
+        )
+    return said
 
 
-def _reading(
-    about: Any, leaders: list[Any], total: int, calls: dict[Any, int], sizes: pd.Series
-) -> Reading:
-    if not leaders:
-        found = "The data determines no regulator's activity, so none is ranked."
-        return Reading(about.label, about.named, 0, [], [], [], found, "", "", 0, about.replicated)
-    is_tested = not np.isnan(leaders[0].fdr)
-    named = [row for row in leaders if row.called] or leaders[:NAMED]
-    up, down, unknown = ([r for r in named if r.way == way] for way in ("up", "down", "unknown"))
-    everyone = plural(total, "regulator")
-    n_called = sum(calls.get((about.Index, way), 0) for way in ("up", "down", "unknown"))
+def by_way(leads: list[Lead]) -> dict[str, list[str]]:
+    """The leads of each direction. That of the first lead comes first."""
+    ways = defaultdict(list)
+    for lead in leads:
+        ways[WAYS[lead.way]].append(str(lead))
+    return ways
+
+
+def _by_comparison(rows: pd.DataFrame) -> defaultdict[int, list[Any]]:
+    groups = defaultdict(list)
+    for row in rows.itertuples():
+        groups[row.comparison].append(row)
+    return groups
+
+
+def _leads(ranked: pd.DataFrame) -> defaultdict[int, list[Lead]]:
+    keys = ["comparison", "explained_by"]
+    following = ranked[ranked["explained_by"] != ""]
+    twins = following[following["indistinguishable"]].groupby(keys)["regulator"].agg(list).to_dict()
+    followers = following[~following["indistinguishable"]].groupby(keys).size().to_dict()
+    leads = defaultdict(list)
+    for row in ranked[ranked["lead"]].sort_values("lead_rank").itertuples():
+        key = row.comparison, row.regulator
+        names = [row.regulator, *twins.get(key, ())]
+        leads[row.comparison].append(Lead(names, row.way, followers.get(key, 0)))
+    return leads
+
+
+def _changed_transcripts(rows: pd.DataFrame) -> pd.DataFrame:
+    is_large = rows["own_fdr"].isna() & (rows["own_change"].abs() >= LARGE_OWN_CHANGE)
+    changed = rows[(rows["own_fdr"] < SIGNIFICANT) | is_large]
+    return changed.sort_values("own_change", key=abs, ascending=False, kind="stable")
+
+
+def _headline(
+    label: str, noun: str, leads: list[Lead], nearest: list[str], n_called: int | None
+) -> str:
+    if leads:
+        ways = "; ".join(f"{listed(names)} ({way})" for way, names in by_way(leads).items())
+        return f"The {'lead' if len(leads) == 1 else 'leads'} in {label}: {ways}."
+    if not nearest:
+        return f"The data determines no {noun}'s activity in {label}, so none is ranked."
+    names = listed(nearest)
     if n_called:
-        verb = "changed" if about.replicated else "stood out"
-        found = f"{n_called:,} of {everyone} {verb} at FDR < {SIGNIFICANT}."
-    elif is_tested:
-        found = f"None of {everyone} passes FDR < {SIGNIFICANT}. The nearest may well be chance."
-    else:
-        found = f"Of {everyone}, these have the largest scores."
-    for heading, rows in {"Up": up, "Down": down, "Direction unknown": unknown}.items():
-        if rows:
-            first = rows[0].regulator + f" (FDR {rows[0].fdr:.2g})" * is_tested
-            rest = calls.get((about.Index, rows[0].way), 0) - len(rows)
-            names = [first, *(row.regulator for row in rows[1:]), *[f"{rest:,} more"] * (rest > 0)]
-            found += f" {heading}: {listed(names)}."
-    return Reading(
-        about.label,
-        about.named,
-        n_called if is_tested else None,
-        [row.regulator for row in up],
-        [row.regulator for row in down],
-        [row.regulator for row in unknown],
-        found,
-        _sureness(about, is_tested, sizes),
-        " ".join(_doubts(named)),
-        abs(leaders[0].score),
-        about.replicated,
+        return f"No {noun} is clear enough to lead in {label}. The highest scores: {names}."
+    return f"No {noun} stands out in {label}. The nearest ({names}) may well be chance."
+
+
+def _sureness(about: Any, noun: str, n_ranked: int, n_called: int | None) -> str:
+    everyone = plural(n_ranked, noun)
+    if n_called is None:
+        return (
+            f"There are no replicates, so this ranking of {everyone} has no false discovery rate "
+            "(FDR), and cannot show that conditions differ."
+        )
+    verb = "passes" if n_called < 2 else "pass"
+    count = f"{f'{n_called:,}' if n_called else 'None'} of {everyone} {verb}"
+    count += f" at a false discovery rate (FDR) below {SIGNIFICANT}"
+    if about.replicated:
+        return f"{count}: targets must move more than other genes, and more than samples vary."
+    return (
+        f"{count}. There are no replicates, so this cannot show that conditions differ. It says "
+        f"only that a {noun}'s targets moved more than other genes."
     )
 
 
-def _sureness(about: Any, is_tested: bool, sizes: pd.Series) -> str:
-    if not is_tested:
-        return (
-            "There are no replicates, so this is a ranking that cannot show that conditions differ."
-        )
-    if not about.replicated:
-        return (
-            "There are no replicates, so these p-values cannot show that conditions differ. They "
-            "say only that a regulator's targets moved more than other genes."
-        )
-    one, other = (sizes.get((about.cell_type, side)) for side in (about.group, about.versus))
-    return (f"This compares {plural(one, 'sample')} with {other}. " if one and other else "") + (
-        "To pass, a regulator's targets must move more than other genes, and more than "
-        "replicates vary."
-    )
-
-
-def _doubts(named: list[Any]) -> Iterable[str]:
-    echoes: dict[str, list[str]] = {}
-    for row in named:
-        if isinstance(row.explained_by, str):
-            echoes.setdefault(row.explained_by, []).append(row.regulator)
-    for stronger, names in echoes.items():
-        yield f"{listed(names)} may only echo {stronger}, through shared targets."
-    if silent := [row.regulator for row in named if row.expressed is False]:
-        yield f"Not expressed in these samples: {listed(silent)}."
-    if thin := [row.regulator for row in named if row.n_targets < FEW_TARGETS]:
+def _doubts(leads: list[Any]) -> Iterator[str]:
+    if thin := [row.regulator for row in leads if row.n_targets < FEW_TARGETS]:
         yield f"Resting on fewer than {FEW_TARGETS} targets: {listed(thin)}."
-
-
-def summary(fits: dict[str, list[Reading]], n_comparisons: int, n_warnings: int) -> str:
-    """A few lines for a terminal. They give the comparisons of most interest."""
-    lines: list[str] = []
-    shown = 0
-    for place, (title, all_readings) in enumerate(fits.items()):
-        free = SUMMARY_LINES - 2 - len(lines)
-        if free < 2:
-            break
-        room = max(free // (len(fits) - place) - 1, 1)
-        order = sorted(
-            range(len(all_readings)), key=lambda at: all_readings[at].interest, reverse=True
-        )
-        lines += [f"{title}:", *(_line(all_readings[at]) for at in sorted(order[:room]))]
-        shown += len(order[:room])
-    if shown < n_comparisons:
-        lines.append(f"The report has {plural(n_comparisons - shown, 'more comparison')}.")
-    lines.append(f"{plural(n_warnings, 'warning')}." if n_warnings else "No warnings.")
-    return "".join("".join(c if c.isprintable() else " " for c in line) + "\n" for line in lines)
-
-
-def _line(reading: Reading) -> str:
-    sides = {
-        "up": reading.up[:3],
-        "down": reading.down[:3],
-        "direction unknown": reading.unknown[:2],
-    }
-    names = "; ".join(f"{way} {', '.join(names)}" for way, names in sides.items() if names)
-    calls = f"{reading.n_called or 'none'} at FDR < {SIGNIFICANT}"
-    calls = calls if reading.replicated else "no replicates"
-    return f"  {reading.label}: {names or 'no regulator is determined'} ({calls})"
-
-
-def listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    if unsigned := [row.regulator for row in leads if row.way == "unknown"]:
+        yield f"The prior gives no signs for {listed(unsigned)}, so up and down may be exchanged."

@@ -1,58 +1,47 @@
 """A run's checks, and the warnings that its jobs logged."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from pathlib import PurePath
 
-from nca_core.io.results import read_texts
-from nca_core.report.outputs import FitFiles
-
-Rows = list[dict[Any, str]]
+from nca_core.plots.tables import rows_of
+from nca_core.report.run import Run
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    checks: dict[str, Rows]
-    """The rows of each checks.tsv, by its dataset's name or its fit's title."""
-    others: dict[str, list[str]]
-    """Each warning that is not a check's, with the logs that hold it."""
-
-    @property
-    def n_warnings(self) -> int:
-        return len({*self.others, *self._failed(self.checks)})
-
-    def warnings_of(self, fit: FitFiles) -> list[str]:
-        """Those of the fit itself, of its dataset and of its prior."""
-        prior, method = Path(fit.folder).parts[-2:]
-        patterns = f"{fit.dataset}/{prior}/{method}.*", f"{fit.dataset}/*", f"priors/{prior}.log"
-        return self._failed([fit.dataset, fit.title]) + [
-            text
-            for text, logs in self.others.items()
-            if any(Path(log).match(f"logs/{pattern}") for log in logs for pattern in patterns)
-        ]
-
-    def _failed(self, names: Iterable[str]) -> list[str]:
-        return [c["text"] for name in names for c in self.checks[name] if c["verdict"] != "ok"]
+    warnings: dict[str, list[str]]
+    """Each text, with the datasets, fits or logs that gave it."""
+    passed: dict[str, list[str]]
+    """The texts of the checks that passed, by their dataset or fit."""
+    of_dataset: dict[str, list[str]]
+    """The warnings that bear on each: its own, and those of its fits and their priors."""
 
 
-def read_verdicts(
-    folder: Path,
-    datasets: Iterable[str],
-    fits: Sequence[FitFiles],
-    warnings: Mapping[Path, list[str]],
-) -> Verdicts:
-    places = {name: folder / name for name in datasets} | {f.title: Path(f.folder) for f in fits}
-    checks = {name: read_rows(place / "checks.tsv") for name, place in places.items()}
-    said = {check["text"] for rows in checks.values() for check in rows}
-    others: dict[str, list[str]] = {}
-    for log, texts in warnings.items():
+def verdicts_of(run: Run) -> Verdicts:
+    places = [(name, run.dataset_title(name), tables) for name, tables in run.studies.items()]
+    places += [(fit.dataset, run.fit_title(fit), fit.tables) for fit in run.fits]
+    verdicts = Verdicts({}, {}, {name: [] for name in run.studies})
+
+    def warn(text: str, place: str, datasets: list[str]) -> None:
+        verdicts.warnings.setdefault(text, []).append(place)
+        for name in datasets:
+            if text not in verdicts.of_dataset[name]:
+                verdicts.of_dataset[name].append(text)
+
+    checked = set()
+    for dataset, title, tables in places:
+        for check in rows_of(tables, "checks"):
+            checked.add(check["text"])
+            if check["verdict"] == "ok":
+                verdicts.passed.setdefault(title, []).append(check["text"])
+            else:
+                warn(check["text"], title, [dataset])
+    for log, texts in run.warnings.items():
+        folder, *_ = PurePath(log).parts[1:]
+        datasets = [fit.dataset for fit in run.fits if log == f"logs/priors/{fit.prior}.log"] + [
+            folder
+        ] * (folder in run.studies)
         for text in dict.fromkeys(texts):
-            if text not in said:
-                others.setdefault(text, []).append(os.path.relpath(log, folder))
-    return Verdicts(checks, others)
-
-
-def read_rows(path: Path) -> Rows:
-    return read_texts(path).fillna("").to_dict("records")
+            if text not in checked:
+                warn(text, log, datasets)
+    return verdicts

@@ -1,13 +1,16 @@
-# The files that a fit's figures are drawn from, and to.
+# The tables that the figures and the report are drawn from.
 
 
-def fit_figures(dataset, prior, method):
-    files = [str(file) for each in FIT_FIGURE_FILES.values() for file in each]
-    return expand(files, dataset=dataset, prior=prior, method=method)
+def study_tables(dataset):
+    """A dataset's small tables, by the names that `Study.tables` gives them."""
+    files = {name: f"{name}.tsv" for name in ("columns", "steps", "checks")}
+    if dataset in WITH_DESIGN:
+        files["samples"] = "samples.tsv"
+        files |= {name: f"quality/tables/{stem}.tsv" for name, stem in QUALITY_FILES.items()}
+    if CONFIG.datasets[dataset].cells:
+        files["sums"] = "cells/sums.tsv"
+    return {name: f"{RESULTS}/{dataset}/{file}" for name, file in files.items()}
 
 
-def shown_tables(dataset, prior, method):
-    """The tables of a fit and of its dataset that the figures and the report read."""
-    own = ["columns", "samples"] if dataset in WITH_DESIGN else ["columns"]
-    files = {name: f"{RESULTS}/{dataset}/{name}.tsv" for name in own}
-    return fit_results(dataset, prior, method) | files
+def tables_of_fit(wildcards):
+    return fit_results(wildcards.dataset, wildcards.prior, wildcards.method)
