@@ -8,6 +8,7 @@ import pytest
 import yaml
 from pandas.testing import assert_frame_equal
 
+from nca_core import prepare
 from nca_core.config.datasets import Dataset
 from nca_core.io.results import read_numbers, read_records
 from nca_core.pipeline.dataset import prepare_dataset
@@ -80,6 +81,12 @@ def test_tp53_ranks_first_four_hours_after_irradiation(example, run_workflow):
         n_targets = read_numbers(f"{folder}/regulators.tsv")["n_targets"]
         scores = read_numbers(f"{folder}/scores.tsv")["4h"]
         assert scores.reindex(n_targets.index[n_targets >= 5]).idxmax() == "TP53"
+
+
+def test_a_datasets_keys_are_the_arguments_of_prepare(example, real_data, monkeypatch):
+    monkeypatch.setenv("NCA_MIRROR", str(real_data / "mirror"))
+    study = prepare(**example("gse55942")["datasets"]["hct116"], average=True)
+    assert study.log_ratios.at["DUSP6", "LacZ ORF KRAS suppression"] < -1
 
 
 def test_tgfb_log10_gives_the_published_ratios(example):

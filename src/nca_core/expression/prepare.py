@@ -23,12 +23,13 @@ from nca_core.expression.steps import Steps
 from nca_core.expression.study import Study
 from nca_core.genes.options import GeneIds
 from nca_core.genes.own_tables import Annotation
+from nca_core.io.accessions import from_geo
 from nca_core.io.cells import open_cells, read_anndata
 from nca_core.io.sample_files import expand_files
 from nca_core.io.tables import read_table
 
 _OF_SHEET = ("condition", "time", "ignore")
-KEYS = {*StudyOptions.model_fields, *_OF_SHEET, "annotation", "geo", "files"}
+KEYS = {*StudyOptions.model_fields, *_OF_SHEET, "annotation", "geo", "platform", "files"}
 """The names of `prepare`'s arguments."""
 
 
@@ -49,6 +50,7 @@ def prepare(
     annotation: Annotation | None = None,
     files: Any = None,
     geo: str | Path | None = None,
+    platform: str | None = None,
     priors: Sequence[pd.Index] = (),
     **keys: Any,
 ) -> Study:
@@ -63,13 +65,15 @@ def prepare(
     an R object may bring its own. `condition`, `time`, `adjust` and `ignore` name its columns, and
     `control` a condition. `contrasts` may also be left to `fit`.
 
-    `annotation` gives each id's gene: a file, a mapping or a table of two columns. `geo` is a
-    series matrix file. `priors` are the targets of the priors to come: ids that they use are not
-    translated. The other `keys` are a dataset's, such as `scale`, `species` and `cells`.
+    `annotation` gives each id's gene: a file, a GPL accession, a mapping or a table of two columns.
+    `geo` is a GSE accession or a series matrix file, and `platform` picks one of its platforms.
+    `priors` are the targets of the priors to come: ids that they use are not translated. The other
+    `keys` are a dataset's, such as `scale`, `species` and `cells`.
     """
-    if files is not None and expression is not None:
-        raise InputError("Give either an expression table or `files`.")
-    expression = located(expression if files is None else expand_files(files))
+    given = [each for each in (expression, keys.pop("table", None), files) if each is not None]
+    if len(given) > 1:
+        raise InputError("Give only one of the expression, `table` and `files`.")
+    expression = located(next(iter(given), None) if files is None else expand_files(files))
     columns = {"condition": condition} | {name: keys.pop(name, None) for name in _OF_SHEET[1:]}
     columns = {name: value for name, value in columns.items() if value is not None}
     sheet = samples if isinstance(samples, pd.DataFrame) else None
@@ -90,6 +94,7 @@ def prepare(
     if contrasts is not None and "samples" in keys:
         design["contrasts"] = named_contrasts(contrasts)
     options = StudyOptions.validated(usual | keys | design, "The study is misdescribed")
+    expression, geo, annotation = from_geo(expression, geo, annotation, platform)
     return prepare_study(expression, options, sheet, geo, annotation, priors)
 
 
