@@ -1,8 +1,9 @@
 """The default method beside decoupler's ULM, on the same network and 20,000 genes.
 
-The expression is simulated noise: like real human data, it earns no trust. The row called
-"driven" is simulated from the network itself, so that strengths are learned. Each peak is that of
-a process of its own, with its input.
+A fit is timed with its FDR and its leads. The expression is simulated: noise, and three active
+regulators a sample, so that there are leads. Like real human data, it earns no trust. The row
+called "driven" is simulated from the network itself, so that strengths are learned. Each peak is
+that of a process of its own, with its input.
 """
 
 import logging
@@ -25,7 +26,15 @@ def inputs(prior, n_samples, share=1.0, driven=False):
     genes = network["target"].value_counts().index[:GENES].tolist()
     genes += [f"gene{number}" for number in range(GENES - len(genes))]
     values = rng.normal(size=(GENES, n_samples))
-    expression = pd.DataFrame(values, rng.permutation(genes)).rename(columns="s{}".format)
+    genes = pd.Index(rng.permutation(genes), dtype=object)
+    edges = network.assign(row=genes.get_indexer(network["target"])).query("row >= 0")
+    large = [
+        own for _, own in edges[["source", "row", "weight"]].groupby("source") if len(own) > 100
+    ]
+    for column in values.T:
+        for own in map(large.__getitem__, rng.choice(len(large), 3, replace=False)):
+            column[own["row"]] += 0.5 * own["weight"].fillna(1)
+    expression = pd.DataFrame(values, genes).rename(columns="s{}".format)
     if driven:
         targets = simulate(large_regulons(network, 5), n_samples, rng).expression
         expression.loc[targets.index] = targets.to_numpy()
@@ -37,9 +46,14 @@ def best_time(action, repeats):
     return min(timeit.repeat(action, timer=time.process_time, repeat=repeats + 1, number=1))
 
 
-def ours(*job):
+def answered(expression, network):
+    fit = nca_core.fit(expression, network)
+    return fit.fdr, fit.leads
+
+
+def ours(*job, action=answered):
     expression, network = inputs(*job)
-    return best_time(lambda: nca_core.fit(expression, network), 2)
+    return best_time(lambda: action(expression, network), 3)
 
 
 def ulm(*job):
@@ -56,8 +70,9 @@ def main():
     for prior in ("collectri", "integrated"):
         for n_samples in (1, 8, 430):
             peak = run_process([sys.executable, __file__, prior, n_samples])[1]
-            job = (prior, n_samples)
-            report(f"{prior}, {n_samples} samples", ours(*job), peak, "decoupler ULM", ulm(*job))
+            job, title = (prior, n_samples), f"{prior}, {n_samples} samples"
+            report(title, ours(*job), peak, "decoupler ULM", theirs := ulm(*job))
+            report(f"{title}, scores alone", ours(*job, action=nca_core.fit), None, "ULM", theirs)
     many, few = ours("collectri", 4300), ours("collectri", 430)
     report("collectri, 4,300 samples", many, None, "430 samples", few)
     whole, tenth = ours("integrated", 8), ours("integrated", 8, 0.1)
@@ -68,4 +83,4 @@ def main():
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    nca_core.fit(*inputs(sys.argv[1], int(sys.argv[2]))) if sys.argv[1:] else main()
+    answered(*inputs(sys.argv[1], int(sys.argv[2]))) if sys.argv[1:] else main()

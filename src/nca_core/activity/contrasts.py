@@ -118,7 +118,8 @@ def compare(
     quiet = silent[background.fitted] | ((own >= 0) & still & replicated.any())
     expressed = expression_of(own, quiet)
     calls &= (samples.estimate > 0) | (not rising)
-    roles = find_leads(targets, calls, lead_standing(background.modelled), expressed)
+    standing = lead_standing(background.modelled, unlearned.standing)
+    roles = find_leads(targets, calls, standing, expressed)
 
     shape, strength = targets.z.shape, np.nan_to_num(np.abs(found["score"]), nan=-1)
     strength[~fitted] = -2

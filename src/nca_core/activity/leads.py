@@ -16,7 +16,7 @@ from nca_core.activity.nulls import LEVEL, Evidence
 from nca_core.activity.regulons import Regulons
 from nca_core.arrays import Bools, Floats, Ints
 from nca_core.network.prior import Prior
-from nca_core.solvers.anchored.solve import curated_standing, prior_model
+from nca_core.solvers.anchored.solve import curated_standing
 
 RISE = 1.2
 """The z, times the standing, that a lead must add for each lead before it."""
@@ -33,6 +33,7 @@ UNCURATED = 0.1
 UNMEASURED = 0.8
 """So much has one whose transcript was not measured, such as a complex, which may be silent."""
 COMPARISON = ("cell_type", "contrast", "group", "versus", "time")
+_OF_ROLES = ("regulator", "lead_rank", "explained_by", "indistinguishable")
 
 
 class Roles(NamedTuple):
@@ -76,9 +77,9 @@ def expression_of(own_rows: Ints, silent: Bools | bool = False) -> Floats:
     return np.where(silent, 0, np.where(own_rows < 0, np.nan, 1))
 
 
-def lead_standing(prior: Prior) -> Floats:
+def lead_standing(prior: Prior, standing: Floats) -> Floats:
     """Co-expression tells which genes move together, but not which regulator moves them."""
-    return np.maximum(curated_standing(prior), UNCURATED * prior_model(prior.pattern).standing)
+    return np.maximum(curated_standing(prior), UNCURATED * standing)
 
 
 def _likeness(
@@ -172,22 +173,30 @@ def role_columns(roles: Roles, regulators: pd.Index, rows: Ints, columns: Ints) 
 def lead_table(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each lead in a table of contrasts, markers or samples, with its followers."""
     keys = [name for name in ("sample", *COMPARISON) if name in table]
-    follows = table["explained_by"].fillna("").to_numpy(object) != ""
-    place = table.groupby(keys, sort=False, dropna=False, observed=True).ngroup().to_numpy()
-    rows = np.flatnonzero(table["lead"].to_numpy(bool))
-    rows = rows[np.lexsort((table["lead_rank"].to_numpy(float)[rows], place[rows]))]
-    leads = table.iloc[rows][[*keys, "regulator", "lead_rank", "score", "fdr"]]
-
-    names: dict[tuple[int, str, bool], list[str]] = {}
-    others = table.loc[follows, ["explained_by", "indistinguishable", "regulator"]]
-    for at, (lead, tied, name) in zip(place[follows], others.to_numpy().tolist(), strict=True):
-        names.setdefault((at, lead, tied), []).append(name)
-    own = list(zip(place[rows], leads["regulator"], strict=True))
-    joined = {
-        column: [";".join(names.get((*key, tied), ())) for key in own]
-        for column, tied in (("indistinguishable", True), ("followers", False))
+    chosen = table["lead"].to_numpy(bool)
+    rows = np.flatnonzero(chosen | (table["explained_by"].to_numpy(object, na_value="") != ""))
+    column = {name: table[name].to_numpy()[rows] for name in [*keys, *_OF_ROLES]}
+    # A missing label, such as a time, is not equal to itself, but its code is.
+    place = list(zip(*(pd.factorize(column[name])[0].tolist() for name in keys), strict=True))
+    order, leads = {key: at for at, key in enumerate(dict.fromkeys(place))}, []
+    names: dict[tuple[Any, ...], list[str]] = {}
+    for row, key, name, rank, lead, tied in zip(
+        rows, place, *map(column.get, _OF_ROLES), strict=True
+    ):
+        if chosen[row]:
+            leads.append((order[key], int(rank), row, key, name))
+        else:
+            names.setdefault((key, lead, tied), []).append(name)
+    leads.sort()
+    at = np.array([row for _, _, row, _, _ in leads], int)
+    found = {
+        name: table[name].array[at] for name in [*keys, "regulator", "lead_rank", "score", "fdr"]
     }
-    return leads.astype({"lead_rank": int}).assign(**joined).reset_index(drop=True)
+    found["lead_rank"] = np.array(found["lead_rank"], int)
+    for title, tied in (("indistinguishable", True), ("followers", False)):
+        joined = [";".join(names.get((key, name, tied), ())) for *_, key, name in leads]
+        found[title] = np.array(joined, object)
+    return pd.DataFrame(found)
 
 
 def comparison_names(table: pd.DataFrame) -> pd.Series:

@@ -16,6 +16,8 @@ from nca_core.activity.single import SampleTest, held
 from nca_core.arrays import Floats, Ints
 from nca_core.genes.translation import Annotation
 from nca_core.network.prior import Prior
+from nca_core.solvers.anchored.model import AnchoredModel
+from nca_core.solvers.anchored.solve import prior_model
 from nca_core.solvers.solution import Projection
 
 logger = logging.getLogger(__name__)
@@ -35,7 +37,16 @@ class Model:
     @cached_property
     def standing(self) -> Floats:
         """For each regulator, how much its evidence counts in the choice of leads."""
-        return lead_standing(self.network) if self.saved_standing is None else self.saved_standing
+        if self.saved_standing is not None:
+            return self.saved_standing
+        return lead_standing(self.network, self.unlearned.standing)
+
+    @cached_property
+    def unlearned(self) -> AnchoredModel:
+        """What the prior alone says, on which the test against other genes rests."""
+        if isinstance(self.parameters, AnchoredModel) and not self.parameters.trust:
+            return self.parameters
+        return prior_model(self.network.pattern)
 
     def apply(
         self,

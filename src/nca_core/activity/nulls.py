@@ -178,11 +178,11 @@ def _gene_statistics(differences: Floats, errors: Floats | None) -> Floats:
         if errors is not None and (usable := errors[at] > 0).any():
             roots = np.sqrt(errors[at])
             row = row / np.where(usable, roots / roots[usable].mean(), 1)
-        centred = row - row.mean()
+        centred = np.subtract(row, row.sum() / len(row), out=statistics[at])
         squares = centred**2
-        squares *= 1 / (LARGEST_GENE**2 * squares.mean() + 1e-300)
+        squares *= len(row) / (LARGEST_GENE**2 * (centred @ centred) + 1e-200)
         squares += 1
-        np.divide(centred, np.sqrt(squares, out=squares), out=statistics[at])
+        centred /= np.sqrt(squares, out=squares)
     return statistics
 
 

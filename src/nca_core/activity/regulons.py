@@ -83,8 +83,10 @@ class Regulons:
         """The normal deviates with the tails that these t-values have if `values` are shuffled."""
         counts, length = self._weights.counts.among(self.seen)
         z, varied = t * 0, (values != values[:, :1]).any(axis=1)
-        rows = slice(None) if varied.all() else varied
-        z[rows] += normal_deviates(np.nan_to_num(t[rows]) * length, counts, values[rows])
+        if varied.any():
+            rows = slice(None) if varied.all() else varied
+            sums = np.where(np.isnan(t), 0, t * length)
+            z[rows] += normal_deviates(sums[rows], counts, values[rows])
         return z
 
     def likeness(self, regulator: int) -> Floats:

@@ -16,8 +16,10 @@ _RATIO, _WEIGHTS, _TILTS, _BINS = 1.25, 28, 28, 128
 _SIZES = _RATIO ** -np.arange(_WEIGHTS)
 _TILT = 0.5 * _RATIO ** np.arange(_TILTS)
 _PRODUCTS = 0.5 * _RATIO ** np.arange(1 - _WEIGHTS, _TILTS)
-_PLACE = np.arange(_TILTS) - np.arange(_WEIGHTS)[:, None] + _WEIGHTS - 1
-_POWERS = _SIZES[:, None] ** np.arange(3)[:, None, None, None]
+_ORDER, _AT_TILT, _SIGN, _AT_SIZE = np.indices((3, _TILTS, 2, _WEIGHTS)).reshape(4, 3, _TILTS, -1)
+_PLACE = (2 * _ORDER + _SIGN) * len(_PRODUCTS) + _AT_TILT - _AT_SIZE + _WEIGHTS - 1
+_POWERS = _SIZES[_AT_SIZE] ** _ORDER
+"""With these, the cumulants of one gene give derivative x tilt x (sign, size) of one weight."""
 _NEAR = 9
 """Nearly every sum is reached by one of this many first tilts."""
 
@@ -29,8 +31,10 @@ class WeightCounts:
         regulator, self._weights = weights.indices, weights
         squares = weights.data**2
         squares /= np.bincount(regulator, squares, weights.shape[1])[regulator]
-        size = np.rint(np.log(squares + 1e-300) / (-2 * np.log(_RATIO))).clip(0, _WEIGHTS - 1)
-        self._place = (2 * regulator + (weights.data < 0)) * _WEIGHTS + size.astype(np.int64)
+        size = np.log(np.maximum(squares, _SIZES[-1] ** 2))
+        size *= -0.5 / np.log(_RATIO)
+        self._place = np.rint(size, out=size).astype(np.intp)
+        self._place += (2 * regulator + (weights.data < 0)) * _WEIGHTS
         self._squares = squares
         self._all = self._count(squares)
 
@@ -54,25 +58,29 @@ def normal_deviates(sums: Floats, counts: Floats, genes: Floats) -> Floats:
     # The lower tail of a sum is the upper tail of the sum with its weights negated.
     either = np.concatenate([counts, counts[:, ::-1]]).reshape(2 * len(counts), -1)
     rows, sizes = np.arange(len(counts)) + len(counts) * (sums < 0), np.abs(sums)
-    deviates = np.empty(sums.shape)
-    for at, sample in enumerate(genes):
-        tables = (_cumulants(sample)[:, :, _PLACE] * _POWERS).reshape(3, -1, _TILTS).swapaxes(1, 2)
+    found = np.empty((len(genes), 4, 2, len(counts)))
+    for at, cumulants in enumerate(_cumulants(genes)):
+        tables = cumulants.take(_PLACE) * _POWERS
         own, size = either.take(rows[at], axis=0), sizes[at]
-        found = (tables[:, :_NEAR].reshape(3 * _NEAR, -1) @ own.T).reshape(3, _NEAR, -1)
-        deviates[at] = _interpolated(size, found)
-        if (far := found[1, -1] < size).any():
-            deviates[at, far] = _interpolated(size[far], tables @ own[far].T)
-    return np.sign(sums) * deviates
+        found[at] = _around(size, tables[:, :_NEAR], own)
+        if (far := found[at, 2, 1] < size).any():
+            found[at][:, :, far] = _around(size[far], tables, own[far])
+    return np.sign(sums) * _interpolated(sizes, *found.transpose(1, 2, 0, 3))
 
 
-def _interpolated(size: Floats, found: Floats) -> Floats:
-    """r* between the two tilts around each sum. `found` is K, K' and K'' x tilts x regulators."""
-    above = (found[1, 1:-1] < size).sum(axis=0) + 1
-    around = np.array([above - 1, above])
-    value, slope, curvature = found.reshape(3, -1).take(
-        around * len(size) + np.arange(len(size)), axis=1
-    )
-    tilt = _TILT.take(around)
+def _around(size: Floats, tables: Floats, counts: Floats) -> Floats:
+    """u, K, K' and K'' x the two tilts around each sum x regulators."""
+    every = (tables.reshape(-1, counts.shape[1]) @ counts.T).reshape(3, -1)
+    slopes = every[1].reshape(-1, len(size))
+    around = (slopes[1:-1] < size).sum(axis=0, dtype=np.uint8) + np.array([[0], [1]])
+    found = every.take(around * len(size) + np.arange(len(size)), axis=1)
+    return np.concatenate([_TILT.take(around)[None], found])
+
+
+def _interpolated(
+    size: Floats, tilt: Floats, value: Floats, slope: Floats, curvature: Floats
+) -> Floats:
+    """r* between its values at two tilts."""
     root = np.sqrt(np.maximum(2 * (tilt * slope - value), 1e-12))
     # At the largest sum possible K'' vanishes, and the tail is Chernoff's bound.
     width = np.maximum(tilt * np.sqrt(curvature), np.minimum(root, 0.4))
@@ -83,20 +91,25 @@ def _interpolated(size: Floats, found: Floats) -> Floats:
 
 
 def _cumulants(genes: Floats) -> Floats:
-    """k, k' and k'' x sign x product, of the standardised genes and of their negatives."""
-    lowest = genes.min()
-    place = ((genes - lowest) * ((_BINS - 1) / (genes.max() - lowest))).astype(np.int64)
-    number = np.bincount(place)
-    share = number[number > 0] / len(genes)
-    level = np.bincount(place, genes)[number > 0] / number[number > 0]
-    level -= share @ level
-    level = np.array([level, -level]) / np.sqrt(share @ level**2)
-    top = level.max(axis=1, keepdims=True)
+    """Samples x (k, k' and k'') x sign x product, of the standardised genes and their negatives."""
+    share, level = np.empty((2, len(genes), _BINS))
+    lowest = genes.min(axis=1)
+    for at, scale in enumerate((_BINS - 1) / (genes.max(axis=1) - lowest)):
+        place = ((genes[at] - lowest[at]) * scale).astype(np.intp)
+        share[at], level[at] = (np.bincount(place, w, _BINS) for w in (None, genes[at]))
+    # An empty bin has no share, and any level within the range will do.
+    level = np.where(share > 0, level / np.maximum(share, 1), lowest[:, None])
+    share /= genes.shape[1]
+    level -= np.vecdot(share, level)[:, None]
+    level /= np.sqrt(np.vecdot(share, level**2))[:, None]
+    level = np.stack([level, -level], axis=1)
+    top = level.max(axis=2, keepdims=True)
     below = level - top
+    tilted = _PRODUCTS[:, None] * below[:, :, None]
     # Tiny exponentials are slow to compute, and add nothing.
-    tilted = np.exp(np.maximum(_PRODUCTS[:, None] * below[:, None], -300))
-    moments = share * np.array([np.ones_like(below), below, below**2])
-    total, first, second = (tilted @ moments.transpose(1, 2, 0)).transpose(2, 0, 1)
+    np.exp(np.maximum(tilted, -300, out=tilted), out=tilted)
+    moments = share[:, None, :, None] * np.stack([np.ones_like(below), below, below**2], axis=3)
+    total, first, second = np.moveaxis(tilted @ moments, 3, 0)
     mean = first / total
     spread = np.maximum(second / total - mean**2, 0)
-    return np.array([np.log(total) + _PRODUCTS * top, mean + top, spread])
+    return np.stack([np.log(total) + _PRODUCTS * top, mean + top, spread], axis=1)

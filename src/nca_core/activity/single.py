@@ -18,7 +18,6 @@ from nca_core.activity.nulls import (
 )
 from nca_core.activity.regulons import Regulons
 from nca_core.arrays import Floats
-from nca_core.solvers.anchored.solve import prior_model
 from nca_core.solvers.methods import METHODS
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ class SampleTest:
 
     @cached_property
     def fdr(self) -> Floats:
-        return weighted_fdr(self.p_values, self._unlearned.standing**2)
+        return weighted_fdr(self.p_values, self.model.unlearned.standing**2)
 
     def leads(self, fdr: pd.DataFrame | None) -> pd.DataFrame:
         """`fdr` is the one to show, if the method has one."""
@@ -69,15 +68,12 @@ class SampleTest:
         return float(getattr(self.model.parameters, "trust", 0))
 
     @cached_property
-    def _unlearned(self) -> Any:
-        return prior_model(self.model.network.pattern)
-
-    @cached_property
     def _evidence(self) -> Evidence:
-        pattern, unlearned = self.model.network.pattern, self._unlearned
+        pattern, unlearned = self.model.network.pattern, self.model.unlearned
         # An anchored activity takes an unknown sign for activation, and so must its test.
-        unsigned = pattern.regulator_sums(np.abs(pattern.sign)) == 0
-        unsigned &= METHODS[self.model.method].free_strengths
+        unsigned = np.zeros(pattern.n_regulators, bool)
+        if METHODS[self.model.method].free_strengths:
+            unsigned = pattern.regulator_sums(np.abs(pattern.sign)) == 0
         regulons = Regulons.of(pattern.matrix(unlearned.strengths), unsigned)
         direction = self._scores / unlearned.standing[:, None] if self._trust else self._scores
         return against_other_genes(self.values, None, regulons, direction, self._trust)

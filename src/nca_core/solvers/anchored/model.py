@@ -152,7 +152,10 @@ class _Regression:
         size /= size.mean()
 
         def scatter(values: Floats) -> Floats:
-            variance = np.quantile(values**2, 1 - TAIL, axis=0) / special.chdtri(1, TAIL)
+            # Sorting rows is several times faster than np.quantile's selection.
+            squares, place = np.sort(np.square(values.T, order="C")), (1 - TAIL) * (len(z) - 1)
+            low, high = squares[:, int(place)], squares[:, int(np.ceil(place))]
+            variance = (low + place % 1 * (high - low)) / special.chdtri(1, TAIL)
             return np.maximum(variance, 1.0) ** (len(z) / (len(z) + FEW_REGULATORS)) - 1
 
         inflation = 1 + size * scatter(z)
