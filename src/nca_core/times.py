@@ -100,7 +100,7 @@ def column_hours(cells: list[str], unit: str | None) -> list[float]:
 def refuse_thousands(cells: list[str], marks: str, where: str) -> None:
     """1,440 and 1.440 are decimals only if another cell shows that their mark is a decimal one."""
     for mark in marks:
-        marked = [cell for cell in cells if re.search(rf"\d[{mark}]\d", cell)]
+        marked = [cell for cell in cells if mark in cell and re.search(rf"\d[{mark}]\d", cell)]
         grouped = rf"(?<!\d)[1-9]\d{{0,2}}[{mark}]\d{{3}}(?!\d)"
         if marked and all(re.search(grouped, cell) for cell in marked):
             raise InputError(

@@ -21,7 +21,7 @@ FEW_LEVELS = 12
 
 _MARK = re.compile(r"(adjust(?: as (block|donor|number))?|ignored|trait|note): ")
 _DONORS = "patient|donor|subject|individual|participant|volunteer|animal|mouse|pair|pairing"
-_AMOUNT = r"^([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?) ?(\D*)$"
+_AMOUNT = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?) ?(\D*)")
 
 
 def plain(header: str) -> str:
@@ -68,20 +68,25 @@ def find_column(name: str, table: pd.DataFrame, purpose: str) -> str:
 
 def as_text(column: pd.Series) -> pd.Series:
     """Cells as they would be read from a file, whatever their type."""
-    cells = column.astype("string").fillna("").tolist()
+    values = column.to_numpy(object, na_value="").tolist()
     if column.dtype.kind == "f":
-        cells = [cell.removesuffix(".0") for cell in cells]
-    cells = [" ".join(cell.split()) for cell in cells]
+        cells = [str(value).removesuffix(".0") for value in values]
+    else:
+        cells = [" ".join(str(value).split()) for value in values]
     return pd.Series(cells, column.index, object, column.name)
 
 
 def amounts(cells: pd.Series) -> tuple[pd.Series, set[str]]:
     """The number in each cell such as 7, 4,5 or 45.2%, else NaN; and the units that follow them."""
-    pattern = re.compile(_AMOUNT)
-    found = {cell: pattern.match(cell.replace("\u2212", "-")) for cell in cells.unique()}
-    parts = {cell: (float(m[1].replace(",", ".")), m[2]) for cell, m in found.items() if m}
-    numbers = {cell: number for cell, (number, _) in parts.items() if np.isfinite(number)}
-    return cells.map(numbers).astype(float), {unit for number, unit in parts.values() if number}
+    texts = cells.tolist()
+    try:
+        numbers = np.array([float(text.replace("_", " ") or "nan") for text in texts])
+        return pd.Series(numbers, cells.index).where(np.isfinite(numbers)), {""}
+    except ValueError:
+        found = {text: _AMOUNT.fullmatch(text.replace("\u2212", "-")) for text in set(texts)}
+    parts = {text: (float(m[1].replace(",", ".")), m[2]) for text, m in found.items() if m}
+    known = {text: number for text, (number, _) in parts.items() if np.isfinite(number)}
+    return cells.map(known).astype(float), {unit for number, unit in parts.values() if number}
 
 
 def as_numbers(cells: pd.Series, name: str) -> pd.Series:

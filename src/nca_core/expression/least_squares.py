@@ -12,6 +12,8 @@ from nca_core.arrays import Floats, Ints
 
 _ZERO = 1e-8
 _VALUES_AT_ONCE = 500_000
+_FEW_LEVELS = 32
+"""Up to so many levels, a dense product is faster than a sparse one."""
 
 
 class RowFits(NamedTuple):
@@ -53,6 +55,7 @@ class LinearModel:
     level: Ints
     terms: Floats
     precision: Floats
+    of_trait: bool = False
 
     @cached_property
     def _sums(self) -> sparse.csr_array:
@@ -97,16 +100,17 @@ class LinearModel:
 
     def residuals(self, values: Floats) -> Floats:
         """Of rows x units, without missing values."""
-        means = _over(values @ self._sums.T, self._sizes)
-        fitted = values @ (self._basis * self.precision[:, None]) @ self._basis.T
-        fitted += means.take(self.level, axis=1)
+        basis, root = self._basis, np.sqrt(self._sizes)
+        if few := len(root) <= _FEW_LEVELS:
+            basis = np.hstack([_over(np.eye(len(root)), root)[self.level], basis])
+        fitted = values @ (basis * self.precision[:, None]) @ basis.T
+        if not few:
+            fitted += _over(values @ self._sums.T, self._sizes).take(self.level, axis=1)
         return np.subtract(values, fitted, out=fitted)
 
     def squared_residuals(self, values: Floats) -> Floats:
-        squares = self.residuals(values)
-        squares *= squares
-        squares *= self.precision
-        return squares
+        residuals = self.residuals(values)
+        return np.square(residuals, out=residuals)
 
     def own_variance(
         self, values: Floats, weights: Floats, squares: Floats
@@ -117,9 +121,13 @@ class LinearModel:
         Bell and McCaffrey. For two groups that is Welch's variance, and for pairs the paired
         t-test's. The whole model's residual `squares` serve a contrast that draws on all units,
         and one without replicates of its own, which takes the other groups' variance.
+
+        A few units can carry a trait's slope, and have small residuals by chance. So its variance
+        is at least the pooled one, which is the slope's when the trait is permuted.
         """
         used, shares, model = weights != 0, _over(weights**2, self.precision), self
         total = shares.sum()
+        least = squares @ self.precision * total / self.df if self.of_trait else 0.0
         if used.sum() < np.count_nonzero(self.precision):
             level = np.unique(self.level[used], return_inverse=True)[1]
             own = LinearModel(self.units, level, self.terms[used], self.precision[used])
@@ -137,7 +145,7 @@ class LinearModel:
             + 2 * ((_sums_by(model.level, shares * np.sqrt(part)) @ basis) ** 2).sum()
             + (((basis.T * shares) @ basis) ** 2).sum()
         )
-        return squares @ shares, total**2 / spread
+        return np.maximum(squares @ (shares * model.precision), least), total**2 / spread
 
 
 def fit_rows(
@@ -154,10 +162,15 @@ def fit_rows(
     for units in dict.fromkeys(model.units for model in weights):
         fitters = [_Fitter(m, weights[m], fits[m]) for m in weights if m.units is units]
         models = [fitter.model for fitter in fitters]
-        levels = sparse.vstack([model._sums for model in models], format="csr")
+        # Each model's sums are those of all units, less the few that it leaves out.
+        factors = {model.level.tobytes(): model.level for model in models}
+        factor = [list(factors).index(model.level.tobytes()) for model in models]
+        blocks = [_sums_by(model.level, model.precision - units.precision) for model in models]
+        blocks += [_sums_by(level, units.precision) for level in factors.values()]
+        (levels := sparse.vstack(blocks, format="csr")).eliminate_zeros()
         bases = np.hstack([model._basis * model.precision[:, None] for model in models])
         precisions = np.column_stack([model.precision for model in models])
-        level_ends = np.cumsum([len(model._sizes) for model in models])
+        level_ends = np.cumsum([block.shape[0] for block in blocks])
         basis_ends = np.cumsum([model._basis.shape[1] for model in models])
         step = max(_VALUES_AT_ONCE // len(units.of_sample), 1)
         for at in range(0, len(values), step):
@@ -169,6 +182,7 @@ def fit_rows(
             if len(gapped := np.flatnonzero(missing.any(axis=1))):
                 chunk[missing] = 0.0
             sums = np.hsplit((levels @ chunk.T).T, level_ends)
+            sums = [own + sums[len(models) + at] for own, at in zip(sums, factor, strict=False)]
             products = np.hsplit(chunk @ bases, basis_ends)
             totals = (np.square(chunk, out=chunk) @ precisions).T
             for fitter, *parts in zip(fitters, sums, products, totals, strict=False):

@@ -1,5 +1,6 @@
 """Contrasts along a trait or with survival: a slope in the design's linear model."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -156,7 +157,7 @@ class Slopes:
             terms = [
                 term for header, term in design.terms(between).items() if header not in headers
             ]
-            model = linear_model(units, [*own, *fixed, *terms], used)[0]
+            model = replace(linear_model(units, [*own, *fixed, *terms], used)[0], of_trait=True)
             found = contrast_of(model, np.array([1.0, -1.0][: len(own)]))
             if found is None or (between and not model.df):
                 return None
