@@ -102,5 +102,5 @@ def test_kao_ratios_with_their_sheet_of_times(real_data):
     settings = Dataset(table=str(folder / "expression.tsv"), samples=str(folder / "samples.tsv"))
     result = prepare_dataset(settings, {"expression": settings.table}, ".").tables()
     assert result["columns"]["column"].tolist()[:4] == ["5min", "0.25h", "0.5h", "1h"]
-    raw = pd.read_csv(settings.table, sep="\t", index_col=0).sort_index()
+    raw = pd.read_csv(settings.table, sep="\t", index_col=0)
     assert np.allclose(result["log_ratios"]["5min"], raw[["t.5", "t.5.1"]].mean(axis=1))

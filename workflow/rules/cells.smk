@@ -81,10 +81,9 @@ rule score_cells:
 
 rule draw_cells:
     input:
-        activities=rules.score_cells.output[0],
-        markers=f"{FIT}/markers.tsv",
-        contrasts=lambda w: fit_results(w.dataset, w.prior, w.method).get("contrasts", []),
-        checks=f"{DATASET}/checks.tsv",
+        unpack(tables_of_fit),
+        cell_activities=rules.score_cells.output[0],
+        dataset_checks=f"{DATASET}/checks.tsv",
     output:
         markers=figure(f"{FIT}/figures/markers"),
         cells=figure(f"{FIT}/figures/cells"),
@@ -98,6 +97,7 @@ rule draw_cells:
         runtime=10,
     params:
         settings=dataset_settings,
+        tables=tables_of_fit,
         title=lambda w: fit_title(w.dataset, w.prior, w.method),
         highlight=CONFIG.highlight,
         code=code("draw_cells.py"),
@@ -105,32 +105,8 @@ rule draw_cells:
         "../scripts/draw_cells.py"
 
 
-for name in CELL_DATASETS:
-    publish(
-        f"{RESULTS}/{name}/cells/sums.tsv",
-        "discarded",
-        dataset_title(name),
-        "Cells of each sample and type",
-        "The counts of each row's cells were summed. A sum of too few cells is not used.",
-    )
-
 for dataset, prior, method in CELL_FITS:
     folder, title = f"{RESULTS}/{dataset}/{prior}/{method}", fit_title(dataset, prior, method)
-    if CONFIG.datasets[dataset].cells.type:
-        publish(
-            f"{folder}/figures/markers.png",
-            "results",
-            title,
-            "Which regulators mark each cell type?",
-            "Each type's most active regulators, against the other types of the same samples.",
-        )
-        publish(
-            f"{folder}/markers.tsv",
-            "results",
-            title,
-            "Every regulator in every cell type",
-            "Each type against the mean of the others, the most active regulator first.",
-        )
     publish(
         f"{folder}/figures/cells.png",
         "results",

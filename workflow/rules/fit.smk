@@ -4,23 +4,6 @@
 include: "lookups/fit.smk"
 
 
-for dataset, prior, method in CONFIG.fits():
-    folder, title = f"{RESULTS}/{dataset}/{prior}", fit_title(dataset, prior, method)
-    publish(
-        f"{folder}/{method}/summary.tsv",
-        "quality",
-        title,
-        "Summary of the fit",
-        "Its size, error and convergence, the weights that it chose, and what a reader should know.",
-    )
-    publish(
-        f"{folder}/{method}/regulators.tsv",
-        "discarded",
-        title,
-        "Every regulator of the prior",
-        "Whether each was fitted, is identifiable and has a known sign, and if not, why.",
-    )
-
 for dataset, prior in dict.fromkeys(fit[:2] for fit in CONFIG.fits() if fit[2] in CLASSICAL):
     publish(
         f"{RESULTS}/{dataset}/{prior}/division.tsv",

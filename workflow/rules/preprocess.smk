@@ -105,21 +105,3 @@ for name in filter(fits_of, SIMULATED):
         "For each fit, the correlations between the simulated regulators' planted and fitted "
         "activities. A flipped sign gives a negative correlation.",
     )
-
-for name in CONFIG.datasets:
-    publish(
-        f"{RESULTS}/{name}/steps.tsv",
-        "discarded",
-        dataset_title(name),
-        "Preprocessing steps",
-        "What each step decided, how many rows it removed and how many were left.",
-    )
-
-for name in WITH_DESIGN:
-    publish(
-        f"{RESULTS}/{name}/samples.tsv",
-        "quality",
-        dataset_title(name),
-        "Samples",
-        "Each sample's condition, time in hours, group of replicates and control group.",
-    )

@@ -84,6 +84,7 @@ def run(args: argparse.Namespace) -> None:
     from nca_core.network.sources import find_prior
     from nca_core.process import progress
     from nca_core.provenance import provenance
+    from nca_core.report.single import report_of, summary_of
     from nca_core.solvers.methods import resolve_options
 
     keys = _stated(args)
@@ -101,10 +102,14 @@ def run(args: argparse.Namespace) -> None:
             result.checks.append(validation.check())
     settings = {"method": args.method, "prune": args.prune, **keys, **vars(resolved)}
     record, study = provenance(settings, inputs), result.study
-    more = {"activities.h5ad": CellFit(result).write_h5ad} if study.cells else {}
+    names = {"name": Path(args.expression).name.partition(".")[0], "prior": args.network}
+    page = report_of(result, record, extra=extra, **names)
+    more: dict[str, Any] = {"report.html": lambda path: path.write_text(page, encoding="utf-8")}
+    more |= {"activities.h5ad": CellFit(result).write_h5ad} if study.cells else {}
     by_sample = study.data if study.options.average is None and not study.cells else None
     write_fit(result, args.output, record, by_sample, extra, inputs, more)
-    print(result, *result.notes, f"Results are in {args.output}.", sep="\n")
+    print(result, *result.notes, "", summary_of(result, **names).rstrip(), "", sep="\n")
+    print(f"Results are in {args.output}, with their report.html.")
 
 
 def _stated(args: argparse.Namespace) -> dict[str, Any]:

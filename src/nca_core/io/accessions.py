@@ -1,4 +1,4 @@
-"""GEO accessions as files in the user's cache, for a study that is prepared outside the workflow."""
+"""GEO accessions as files in the user's cache, for a study prepared outside the workflow."""
 
 import os
 import re

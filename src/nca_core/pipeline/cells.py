@@ -9,7 +9,6 @@ import numpy as np
 from nca_core.activity.cell_activities import cell_activities, write_activities
 from nca_core.activity.saved import load_model
 from nca_core.config.datasets import Dataset
-from nca_core.expression.pseudobulk import design_columns as design_columns
 from nca_core.io.cells import open_cells
 from nca_core.io.h5ad import CHUNK_CELLS, Cells
 from nca_core.io.output import whole_file
