@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from nca_core.errors import InputError, examples, unknown
+from nca_core.expression.comparisons import contrasts_within, require_matches
 from nca_core.expression.counts import (
     Counts,
     common_depth,
@@ -258,8 +259,15 @@ def by_type(
             levels, sheet, steps, options, silent=silent, cells=cells, trends=own, stages=stages
         )
 
-    if design is None or (trends and not ("reference" in design or options.contrasts)):
+    # Contrasts that the samples cannot make may be another dataset's.
+    asked = trends or options.contrasts
+    if design is None or (
+        asked
+        and "reference" not in design
+        and not contrasts_within(design, options.contrasts or {})
+    ):
         if in_types.shape[1] < 2 and not trends:
+            require_matches([] if design is None else [design], options.contrasts or {})
             raise InputError("With one cell type and no `control`, there is nothing to compare.")
         steps.add("low expression", f"kept with {LEAST_TOTAL} molecules in all", len(whole))
         return study(whole, None)

@@ -101,11 +101,7 @@ class Study:
         measured = () if self.trends is None else self.trends.design["contrast"].unique()
         contrasts = {**self.contrasts, **{k: v for k, v in contrasts.items() if k not in measured}}
         if self.samples is None:
-            if contrasts:
-                raise InputError(
-                    "Contrasts need a sample sheet, `samples`. A trait of cells goes to `prepare`."
-                )
-            return self
+            return replace(self, contrasts=contrasts)
         if self.cells and not (self.has_controls or contrasts):
             raise InputError("Give `prepare` a `control`, or give `contrasts`.")
         is_settled = self.has_controls or self.cells or contrasts == self.contrasts != {}
@@ -134,6 +130,14 @@ class Study:
 
     def blind(self) -> Blind | None:
         """What the comparisons are tested on, if there are any."""
+        if self.contrasts and self.samples is None:
+            need = (
+                "the cells' labels lack its conditions, or a trait that differs between samples. "
+                "A trait of the cells themselves is given to `prepare`"
+                if self.cells
+                else "contrasts need a sample sheet. Pass `samples`"
+            )
+            raise InputError(f"contrasts.{next(iter(self.contrasts))}: {need}.")
         sheets = list(self._sheets()) if self.has_controls or self.contrasts else []
         if self.cells and sheets:
             require_matches([sheet for _, _, sheet in sheets], self.contrasts)
@@ -190,7 +194,8 @@ class Study:
     @property
     def columns(self) -> pd.DataFrame:
         """The condition and time of each column of `log_ratios`."""
-        names = self.log_ratios.columns
+        names = getattr(self.log_ratios, "obs_names", None)
+        names = self.log_ratios.columns if names is None else names
         if self.samples is None:
             return describe_columns(map(str, names))
         sheet = self.samples
@@ -226,6 +231,7 @@ class Study:
         if self.cells and self.samples is None:
             tables |= {"samples": self.cells.design, "replicates": _centred(self.levels).round(6)}
         if self.stages:
+            tables.setdefault("changes", pd.DataFrame(columns=_CHANGES))
             tables["distributions"] = quality.distributions(*self.stages)
             tables["ma"] = quality.ma_points(*self.stages)
             tables["components"] = quality.sample_components(self.stages[1], tables["samples"])
@@ -272,6 +278,7 @@ class Study:
         return _centred(means) * means.shape[1] / (means.shape[1] - 1)
 
 
+_CHANGES = ["group", "condition", "time", "up", "down"]
 NAMED_IN_TYPE = ["sample", "group", "reference"]
 
 
