@@ -12,7 +12,6 @@ import pandas as pd
 from scipy import sparse
 
 from nca_core.errors import InputError
-from nca_core.io.cell_files import holds_cells
 from nca_core.io.text import header_key
 
 CHUNK_VALUES, CHUNK_CELLS = 4_000_000, 8192
@@ -130,18 +129,6 @@ class Cells:
             lambda: {key: np.asarray(values)[kept] for key, values in self.embeddings().items()},
             [*self.notes, note],
         )
-
-
-def is_h5ad(path: str | Path) -> bool:
-    return Path(path).suffix.lower() == ".h5ad"
-
-
-def read_expression_or_h5ad(path: Path, **options: Any) -> Any:
-    """A table of genes x samples or, from a file of cells, an AnnData."""
-    from nca_core.io.cells import read_anndata
-    from nca_core.io.tables import read_expression
-
-    return read_anndata(path) if holds_cells(path) else read_expression(path, **options)
 
 
 def open_cells(source: Any, labels: Any = None) -> Any:
