@@ -32,7 +32,10 @@ CONTRASTS = {
 }
 COXPH = """library(survival)
 d <- read.delim(commandArgs(TRUE)[1])
-for (x in d[-(1:2)]) { f <- coxph(Surv(d[[1]], d[[2]]) ~ x); cat(sign(coef(f)) * sqrt(f$score), "\n") }
+for (x in d[-(1:2)]) {
+  fit <- coxph(Surv(d[[1]], d[[2]]) ~ x)
+  writeLines(format(sign(coef(fit)) * sqrt(fit$score)))
+}
 """
 
 
@@ -124,7 +127,7 @@ def coxph(study, sheet, network, _repeats):
     with tempfile.NamedTemporaryFile("w") as file:
         table = pd.concat([sheet[[DAYS, DIED]], activities.T], axis=1)
         table.to_csv(file.name, sep="\t", index=False)
-        command = ["Rscript", "-e", COXPH.replace('"\n"', '"\\n"'), file.name]
+        command = ["Rscript", "-e", COXPH, file.name]
         theirs = np.loadtxt(io.BytesIO(subprocess.check_output(command)))
     gaps = np.quantile(np.abs(ours - theirs), [0.5, 0.95, 1]).round(2)
     print(f"{len(ours)} regulators: r = {np.corrcoef(ours, theirs)[0, 1]:.3f}; gaps in z: {gaps}")

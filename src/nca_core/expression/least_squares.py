@@ -103,7 +103,8 @@ class LinearModel:
         basis, root = self._basis, np.sqrt(self._sizes)
         if few := len(root) <= _FEW_LEVELS:
             basis = np.hstack([_over(np.eye(len(root)), root)[self.level], basis])
-        fitted = values @ (basis * self.precision[:, None]) @ basis.T
+        along = values @ (basis * self.precision[:, None])
+        fitted = np.matmul(along, basis.T, out=np.empty_like(values, float))
         if not few:
             fitted += _over(values @ self._sums.T, self._sizes).take(self.level, axis=1)
         return np.subtract(values, fitted, out=fitted)
