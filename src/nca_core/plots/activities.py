@@ -26,6 +26,7 @@ PROFILES = 9
 TRAIT_PANELS = 6
 TARGETS = 20
 _MOST_INCHES = 56
+_FOLLOWS = "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}"
 
 Drawn = tuple[Figure, pd.DataFrame]
 
@@ -56,9 +57,11 @@ def contrasts(subject: Subject) -> Drawn:
     found, table = subject.found, comparison_table(subject.found, only=subject.comparison)
     if subject.comparison is None and len(found.comparisons) > FEW_COMPARISONS:
         return scores(subject)
-    comparisons, bars = table.groupby("comparison", sort=False), table[table["bar"].notna()]
+    comparisons, bars = table.groupby("comparison", sort=False), table.dropna(subset="bar")
+    marks = np.where(bars["explained_by"] != "", f"{_FOLLOWS} ", "")
+    bars = bars.assign(label=marks + bars["label"]).sort_values("bar")
     has_tests = table["p_value"].notna().any()
-    notes = "bold: a lead, with its followers beneath", "lines: 95% intervals"
+    notes = "bold: a lead", f"{_FOLLOWS}: its follower", "lines: 95% intervals"
     figure, panels = new_panels(
         subject.title,
         (len(comparisons), 1 + has_tests),
@@ -69,7 +72,7 @@ def contrasts(subject: Subject) -> Drawn:
     )
     colours = palette(CHARTS["ranks"], table)
     for row, (name, rows) in zip(panels, comparisons, strict=True):
-        draw_chart(row[0], CHARTS["ranks"], rows.dropna(subset="bar").sort_values("bar"), colours)
+        draw_chart(row[0], CHARTS["ranks"], bars[bars["comparison"] == name], colours)
         row[0].set_title(shortened(name, 40 if has_tests else 44), loc="left", y=1)
         if has_tests:
             # The large, uncertain differences of those with few targets would squeeze the rest.

@@ -1,5 +1,6 @@
 """The comparisons of a ranked table: what kind each is, and what a reader calls it."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -50,6 +51,6 @@ def _described(about: Any, question: str, units: dict[str, str]) -> dict[str, An
         sides = (f"[{side}]" if " - " in side else side for side in (about.group, versus))
         label = " vs ".join(sides) if versus else about.group
         label = f"{about.contrast} ({label})" if is_named and label != about.contrast else label
-    series = prefix + about.contrast.removesuffix("_vs_control")
+    series = (prefix + re.sub("_?vs_control$", "", about.contrast)).removesuffix(": ")
     names = {"label": prefix + label, "series": series, "named": is_named}
     return {"kind": kind, "per": per, "versus": versus, **names}

@@ -117,14 +117,16 @@ function tilesOf(rows, xOf, yOf, column, hover) {
   };
 }
 
-// Names above their points, leaving out any that would cover an earlier one.
+// Names above or below their points, leaving out any that would cover an earlier one.
 function namesOf(named, rows, xOf, yOf, column, width) {
   const span = values => Math.max(...values) - Math.min(...values) || 1;
   const [wide, high] = [span(rows.map(xOf)), span(rows.map(yOf))], kept = [];
   for (const row of named) {
     const text = brief(row[column], 22), x = xOf(row), y = yOf(row);
-    const covers = other => Math.abs(other.y - y) < 0.05 * high && Math.abs(other.x - x) < (3.6 * (text.length + other.text.length) * wide) / (width - 120);
-    if (!kept.some(covers)) kept.push({ x, y, text, showarrow: false, yshift: 11, font: { size: 10 } });
+    const covers = yshift => other => Math.abs((270 * (other.y - y)) / high + other.yshift - yshift) < 12
+      && Math.abs(((width - 120) * (other.x - x)) / wide) < 3.6 * (text.length + other.text.length);
+    const yshift = [11, -11].find(shift => !kept.some(covers(shift)));
+    if (yshift) kept.push({ x, y, text, yshift, showarrow: false, font: { size: 10 } });
   }
   return kept;
 }
@@ -146,6 +148,9 @@ async function draw(place, spec, rows, about) {
   const [yaxis, yOf] = axisOf(spec.y, about.y, rows, Math.floor(width / 17), Math.floor(plotHeight(spec, rows) / LEAST_LINE));
   if (lies) yaxis.range.reverse();
   if (spec.x.scale === "names") xaxis.tickangle = xaxis.tickvals.length > 3 ? -90 : "auto";
+  // The foot of a tall heatmap is out of sight.
+  const isTall = spec.x.scale === "names" && yaxis.tickvals.length > 30;
+  if (isTall) xaxis.side = "top";
   const [placeOf, valueOf] = lies ? [yOf, xOf] : [xOf, yOf];
   const xy = (places, values) => (lies ? { x: values, y: places } : { x: places, y: values });
   const told = row => about.hover?.(row) ?? distinct([spec.marks.at(-1).kind === "name" ? spec.marks.at(-1).of : "", spec.by, spec.y.column, spec.x.column]).map(key => row[key]);
@@ -166,14 +171,14 @@ async function draw(place, spec, rows, about) {
     }
   }
   const title = wrapped(about.title, Math.floor((width - 50) / 7.6));
-  const source = wrapped([about.remark, about.source].filter(Boolean).join(" "), Math.floor((width - 20) / 5.9));
-  const top = 22 + 18 * title.length + 15 * source.length, showlegend = spec.legend && series.length > 1 && series.length <= MOST_KEYS;
+  const source = [about.source, about.remark].filter(Boolean).flatMap(text => wrapped(text, Math.floor((width - 20) / 5.9)));
+  const top = 22 + 18 * title.length + 15 * source.length, showlegend = spec.legend && (series.length > 1 || Object.keys(spec.colours).length > 0) && series.length <= MOST_KEYS;
   const legendRows = showlegend ? Math.ceil((series.length * (60 + 7 * Math.max(...series.map(one => brief(one.name).length)))) / width) : 0;
   place.style.height = `${top + 55 + plotHeight(spec, rows) + 20 * legendRows}px`;
   await Plotly.newPlot(place, traces.map(trace => ({ hoverinfo: "text", ...trace })), {
     font: { family: "system-ui, sans-serif", size: 12, color: INK },
     title: { text: [...title, ...source.map(line => `<span style="font-size:11px;fill:#566070">${line}</span>`)].join("<br>"), x: 0, y: 1, yanchor: "top", pad: { t: 22, l: 4 }, font: { size: 13 } },
-    margin: { l: 10, r: 10, t: top, b: 10 },
+    margin: { l: 10, r: 10, t: top + 70 * isTall, b: 10 },
     hovermode: "closest",
     barmode: "overlay",
     showlegend,

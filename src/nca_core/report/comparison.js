@@ -104,12 +104,12 @@ function rankCharts({ fit, label, ranking, left_out }) {
   const about = { source: fit.title, hover: hoverOfRow, onClick: open };
   const bars = ranking.filter(row => known(row.bar)).sort((a, b) => a.bar - b.bar);
   const lines = bars.some(row => known(row.lower)) ? " Lines: 95% intervals." : "";
-  const remark = `${bars.length} of ${(ranking.length + left_out).toLocaleString("en")}. Bold: a lead, with followers beneath.${lines}`;
+  const remark = `${bars.length} of ${(ranking.length + left_out).toLocaleString("en")}. Bold: a lead. ›: its follower.${lines}`;
   // The large, uncertain changes of regulators with few targets would squeeze the rest.
   const tested = ranking.filter(row => known(row.p_value) && known(row.rank) && (row.called || known(row.bar) || row.n_targets >= shared.fewTargets));
   const shown = `Coloured: FDR < ${shared.significant}. Most with under ${shared.fewTargets} targets are left out.`;
   return [
-    chart("ranks", bars.map(flat), { ...about, title: `The first ${fit.noun}s in ${label}`, remark }),
+    chart("ranks", bars.map(flat).map(row => ({ ...row, label: (row.explained_by ? "› " : "") + row.label })), { ...about, title: `The first ${fit.noun}s in ${label}`, remark }),
     tested.length > 0 && chart("volcano", tested.map(flat), { ...about, title: `Change and evidence in ${label}`, remark: shown }),
   ];
 }

@@ -33,5 +33,5 @@ def _line(reading: Reading) -> str:
     facts = [calls if reading.replicated else "no replicates"]
     if followers := sum(lead.followers for lead in reading.leads):
         facts.insert(0, plural(followers, "follower"))
-    nearest = f"; nearest {', '.join(reading.nearest)}" * bool(reading.nearest)
+    nearest = f"; ranked first: {', '.join(reading.nearest)}" * bool(reading.nearest)
     return f"  {reading.label}: {leads or f'no lead{nearest}'} ({'; '.join(facts)})"

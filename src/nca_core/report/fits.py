@@ -57,7 +57,7 @@ def answer_data(
         others = names.get_indexer(as_text(overlaps["other"]))
         data["overlaps"] = _numbered(overlaps.assign(other=others), names)
     if found.question == "contrasts":
-        room = max(MOST_ACTIVITIES // n_answers // len(found.samples), 1)
+        room = max(MOST_ACTIVITIES // n_answers // max(len(found.samples), 1), 1)
         activities = found.activities.reindex(found.leading(room, highlight))
         places = names.get_indexer(activities.index).tolist()
         data["activities"] = dict(zip(places, rounded(activities).tolist(), strict=True))

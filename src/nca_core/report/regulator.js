@@ -118,7 +118,7 @@ function comparisonsChart({ fit, name, ranking }) {
 
 function ownCourseChart({ regulator: { fit, name, ranking }, within }) {
   const rows = ranking.filter(row => known(row.own_change) && row.within.series === within.series).map(flat);
-  return fit.shape === "time" && rows.length > 0 && chart("own_course", rows, { title: `The transcript of ${name} over time: ${within.series}`, source: fit.title });
+  return fit.shape === "time" && rows.length > 0 && chart("own_course", rows, { title: `The transcript of ${name} over time${within.series && `: ${within.series}`}`, source: fit.title });
 }
 
 // Those that were measured in the comparison, the strongest support for its change first.
@@ -165,14 +165,14 @@ function showElsewhere({ regulator: { name }, within }) {
   if (rows.length < 2 && !lacking.length) return;
   const isSame = row => row.within.label === within.label && row.within.fit.question === within.fit.question;
   const same = rows.filter(isSame), outcomeOf = row => (!known(row.rank) ? "no result" : row.state === "quiet" ? "no clear change" : wayOf(row).replace("unknown", "changed"));
-  const outcomes = [...grouped(same, outcomeOf)].map(([outcome, own]) => `${outcome} with ${own.map(row => row.within.fit.name).join(" and with ")}`);
+  const outcomes = [...grouped(same, outcomeOf)].map(([outcome, own]) => `${outcome} with ${own.map(row => row.within.fit.name).join(", ")}`);
   const [severalFits, severalDatasets] = [fit => fit.name, fit => fit.question.dataset].map(nameOf => distinct(fits.map(nameOf)).length > 1);
   const body = part(
     dialog,
     "elsewhere",
     severalFits || severalDatasets ? `Do other priors, methods and datasets agree on ${name}?` : `${name} in every comparison`,
     same.length > 1 && `In ${within.label}: ${outcomes.join("; ")}. `,
-    lacking.length > 0 && `It is not in the prior of: ${lacking.join("; ")}.`,
+    lacking.length > 0 && `It is not in the prior of: ${lacking.join(", ")}.`,
   );
   const lineOf = ({ within: { fit, label } }) => (severalDatasets ? `${fit.question.dataset}: ${label}` : label);
   if ((severalFits || severalDatasets) && distinct(rows.map(lineOf)).length <= MOST_TILES) {

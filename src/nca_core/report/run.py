@@ -24,7 +24,7 @@ class ShownFit:
     @property
     def name(self) -> str:
         """Within its dataset."""
-        return f"{self.prior}, {self.method}"
+        return f"{self.prior}/{self.method}"
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Run:
         return marked(name, name in self.simulated)
 
     def fit_title(self, fit: ShownFit) -> str:
-        return f"{self.dataset_title(fit.dataset)}, prior {fit.name}"
+        return f"{self.dataset_title(fit.dataset)}, prior {fit.prior}, {fit.method}"
 
     def file_of(self, tables: Tables, name: str) -> str:
         """The path of a table within the folder. It is empty if the table was not saved."""

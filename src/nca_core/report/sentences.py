@@ -90,7 +90,7 @@ def readings(found: Findings, most: int) -> list[Reading]:
                 _headline(about.label, found.noun, leads[at], nearest, n_called),
                 sides.meaning(about),
                 _sureness(about, found.noun, total.ranked, n_called) if total else "",
-                " ".join(_doubts(lead_rows[at])),
+                " ".join(_doubts(lead_rows[at], first[at])),
                 sides.behind(about),
                 [row.regulator for row in own[at]],
                 n_own.get(at, 0),
@@ -138,13 +138,13 @@ def _headline(
 ) -> str:
     if leads:
         ways = "; ".join(f"{listed(names)} ({way})" for way, names in by_way(leads).items())
-        return f"The {'lead' if len(leads) == 1 else 'leads'} in {label}: {ways}."
+        return f"In {label}, the {'lead is' if len(leads) == 1 else 'leads are'} {ways}."
     if not nearest:
-        return f"The data determines no {noun}'s activity in {label}, so none is ranked."
-    names = listed(nearest)
+        return f"In {label}, the data determines no {noun}'s activity, so none is ranked."
+    ranks = f"{nearest[0]} ranks first" + f", before {listed(nearest[1:])}" * (len(nearest) > 1)
     if n_called:
-        return f"No {noun} is clear enough to lead in {label}. The highest scores: {names}."
-    return f"No {noun} stands out in {label}. The nearest ({names}) may well be chance."
+        return f"In {label}, no {noun} is clear enough to lead. {ranks}."
+    return f"In {label}, no {noun} leads. {ranks}, but chance could give as much."
 
 
 def _sureness(about: Any, noun: str, n_ranked: int, n_called: int | None) -> str:
@@ -165,7 +165,9 @@ def _sureness(about: Any, noun: str, n_ranked: int, n_called: int | None) -> str
     )
 
 
-def _doubts(leads: list[Any]) -> Iterator[str]:
+def _doubts(leads: list[Any], first: list[Any]) -> Iterator[str]:
+    if silent := [row.regulator for row in first if row.silent]:
+        yield f"High in the ranking, but not expressed in these samples: {listed(silent)}."
     if thin := [row.regulator for row in leads if row.n_targets < FEW_TARGETS]:
         yield f"Resting on fewer than {FEW_TARGETS} targets: {listed(thin)}."
     if unsigned := [row.regulator for row in leads if row.way == "unknown"]:
