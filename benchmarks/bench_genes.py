@@ -2,7 +2,7 @@
 
 Times are processor seconds, on Linux. It needs the mirror in NCA_TEST_DATA.
 
-python benchmarks/bench_genes.py [translation] [priors] [recovery]
+python benchmarks/bench_genes.py [translation] [priors] [recovery] [species]
 """
 
 import ctypes
@@ -21,28 +21,25 @@ from timing import real_data, report, run_process
 
 PR_SET_CHILD_SUBREAPER = 36
 NCA = [sys.executable, "-m", "nca_core"]
-# All that the airway run does about ids, in a new process that has yet to import or read anything
-# for it: the dataset's job names the rows, and the fit's job matches twice.
+# All that a fit of the airway study does about ids, in a new process that has yet to read a table.
 TRANSLATE = """
-import time, pandas as pd, pyarrow.compute
+import time, nca_core, pyarrow.compute
+from nca_core.activity.alignment import named
 from nca_core.activity.measured import as_measured
-from nca_core.config.datasets import Dataset
+from nca_core.expression.gene_names import name_genes
+from nca_core.expression.options import StudyOptions
+from nca_core.expression.source import read_source
 from nca_core.expression.steps import Steps
-from nca_core.io.results import read_numbers, read_records
+from nca_core.genes import tables
+from nca_core.io.results import read_numbers
 from nca_core.network.prior import as_prior
-from nca_core.pipeline.source import read_source
-files = {"expression": "data/airway_rawcounts.csv", "catalogue": ["sources.tsv"]}
-settings = Dataset(table=files["expression"])
-source = read_source(settings, files)
-prior = as_prior(read_records("results/airway/priors/collectri.tsv"))
+options = StudyOptions()
+source = read_source("data/airway_rawcounts.csv", options, None, None, None)
+prior = as_prior(nca_core.load_prior("collectri"))
 measured = as_measured(read_numbers("results/airway/airway/log_ratios.tsv"))
 start = time.process_time()
-from nca_core.activity.alignment import named
-from nca_core.genes import tables
-from nca_core.pipeline.gene_names import name_genes
-source.values.groupby(name_genes(settings, source, files, Steps(0))).sum()
+source.values.groupby(name_genes(source, options, [], Steps(0))[0]).sum()
 tables._table_of.cache_clear()
-named(measured, prior, "human")
 named(measured, prior, "human").translation.table()
 print(time.process_time() - start)
 """
@@ -81,6 +78,8 @@ def priors(_):
     builds = {
         "The human and mouse tables": "import pandas; from nca_core.genes.tables import look_up; "
         "look_up(pandas.Index(['Trp53']), 'mouse')",
+        "The rat table": "import pandas; from nca_core.genes.tables import look_up; "
+        "look_up(pandas.Index(['Tp53']), 'rat')",
         "integrated": "import nca_core; nca_core.load_prior('integrated')",
     }
     shutil.rmtree(os.environ["NCA_CACHE"], ignore_errors=True)
@@ -115,9 +114,24 @@ def recovery(_):
         print(f"| {name} | {shares[0]:.1%} | {shares[1]:.1%} | {gained:,} |")
 
 
+def species(_):
+    """The share of each prior's edges whose target has an orthologue in each vertebrate."""
+    import pandas as pd
+
+    import nca_core
+    from nca_core.genes.tables import has_orthologue, look_up
+    from nca_core.io.species import VERTEBRATES
+
+    priors = map(nca_core.load_prior, ("collectri", "progeny", "hallmark"))
+    targets = [look_up(pd.Index(network["target"]), "human").gene for network in priors]
+    for name in list(VERTEBRATES)[1:]:
+        shares = (f"{has_orthologue(genes, name).mean():.0%}" for genes in targets)
+        print(f"| {name} | {' | '.join(shares)} |")
+
+
 if __name__ == "__main__" and (data := real_data()):
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"NCA_MIRROR": str(data / "mirror"), "NCA_CACHE": f"{scratch}/cache"}
-        parts = {part.__name__: part for part in (translation, priors, recovery)}
+        parts = {part.__name__: part for part in (translation, priors, recovery, species)}
         for name in sys.argv[1:] or parts:
             parts[name](Path(scratch))

@@ -123,8 +123,8 @@ def nulls():
             for label, method in methods(prior).items():
                 called = (method(table, edges)[1] < 0.05).any()
                 shuffled.setdefault(label, []).extend(called)
-        for levels, sheet, adjust in like_samples(rng):
-            fit = nca_core.fit(levels, edges, samples=sheet, control="a", adjust=adjust)
+        for levels, sheet in like_samples(rng):
+            fit = nca_core.fit(levels, edges, samples=sheet, control="a")
             split.setdefault("nca", []).append((fit.contrasts["fdr"] < 0.05).any())
             means = levels.T.groupby(sheet["condition"].to_numpy()).mean()
             change = (means.loc["b"] - means.loc["a"]).to_frame("change")
@@ -141,7 +141,7 @@ def like_samples(rng):
     cohort = nca_core.read_expression(real_data() / "studies/breast_cohort/exprBC.rda")
     for _ in range(100):
         levels = cohort.iloc[:, rng.choice(cohort.shape[1], 8, replace=False)]
-        yield levels, pd.DataFrame({"sample": levels.columns, "condition": list("aaaabbbb")}), None
+        yield levels, pd.DataFrame({"sample": levels.columns, "condition": list("aaaabbbb")})
 
 
 def speed():

@@ -85,7 +85,9 @@ def test_each_programs_strengths_count(content, sample, tmp_path):
 @pytest.mark.parametrize(("name", "kind"), [("KEGG_APOPTOSIS", "gene set"), ("TP53", "regulator")])
 def test_sets_that_are_named_in_words_are_gene_sets(name, kind, tmp_path):
     (tmp_path / "sets.gmt").write_text(f"{name}\tabout\tBAX\tFAS\n")
-    assert as_prior(nca_core.read_network(tmp_path / "sets.gmt")).kind == kind
+    prior = as_prior(nca_core.read_network(tmp_path / "sets.gmt"))
+    assert prior.kind == kind
+    assert prior.pattern.sign.all() == (kind == "gene set")
 
 
 def test_a_small_regulon_is_held_back_and_a_small_gene_set_is_not(sample):

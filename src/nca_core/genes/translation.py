@@ -21,8 +21,6 @@ from nca_core.names import find_names, match_key, name_order
 
 logger = logging.getLogger(__name__)
 
-_annotated = annotated  # Until expression.source takes it from own_tables.
-
 _PLAIN, _NUMBERS = Kind("symbol", None), Kind("entrez", None)
 
 LEAST_FOUND = 0.25
@@ -171,7 +169,7 @@ def translate(
                     foreign = species != {"human", "mouse"}
                 tables = checksums(str(kinds[0].species)) | checksums(str(kinds[1].species))
                 ours = "other names" if kinds[0] == kinds[1] else "{} to {}".format(*kinds)
-                route = f"by translation from {ours}"
+                route = route if paired else f"by translation from {ours}"
         except Unavailable as error:
             if stated.species or kinds[0].id_type != kinds[1].id_type:
                 raise InputError(

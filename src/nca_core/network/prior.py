@@ -112,6 +112,8 @@ def _listed(network: pd.DataFrame) -> tuple[Prior, Floats | None]:
         annotations = {name: network.iloc[:, headers[name]].to_numpy(object) for name in named}
         if "kind" in headers:
             kind = set_kind(network.iloc[:, headers["kind"]])
+        if kind != "regulator" and np.isnan(weight).all():
+            weight = np.ones(len(weight))  # A set is up when its genes are.
     else:
         values = _numbers(
             network,
