@@ -1,14 +1,27 @@
 site_name: nca-core
 site_description: Which transcription factors were active, and how far to trust that
-theme: {name: readthedocs, highlightjs: false}
-markdown_extensions: [tables, pymdownx.superfences]
+# The site asks no other host for anything, and works when it is opened from a file.
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.footer, navigation.sections, toc.integrate]
+extra: {generator: false, polyfills: [theme/iframe-worker.js]}
+extra_css: [theme/manual.css]
+markdown_extensions: [tables, pymdownx.highlight, pymdownx.superfences, toc: {permalink: true}]
 plugins:
-  - search
+  - offline
+  - search: {separator: '[\s\-,:;!=\[\]{}()"/]+|\.(?!\d)'}
   - mkdocstrings:
       handlers:
         python:
           paths: [src]
-          options: {show_root_heading: true, show_source: false, heading_level: 3}
+          options:
+            heading_level: 3
+            separate_signature: true
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+            show_bases: false
 validation: {anchors: warn, omitted_files: warn}
 nav:
   - index.md
@@ -21,6 +34,8 @@ nav:
       - how-to/time-courses.md
       - how-to/mouse.md
       - how-to/single-cells.md
+      - how-to/cell-ranger.md
+      - how-to/r.md
       - how-to/from-decoupler.md
       - links.md
       - clusters.md
@@ -49,4 +64,5 @@ nav:
       - benchmarks/solvers.md
       - benchmarks/links.md
       - benchmarks/reading.md
+      - benchmarks/objects.md
       - benchmarks/genes.md
