@@ -62,6 +62,12 @@ def test_a_subspace_method_allows_for_the_rank_that_centring_takes():
     assert len(table_of(*study(shared=0.3), "fastnca", prune=True)) == 7
 
 
+def test_so_does_its_fit_of_each_sample_against_the_controls():
+    values, network, sheet = study(shared=0.3)
+    options = {"samples": sheet, "control": "A", "prune": True}
+    assert len(nca_core.fit(values + 8, network, "fastnca", **options).activities) == 7
+
+
 def test_a_change_in_all_genes_alike_calls_no_regulator():
     calls = 0
     for seed in range(10):

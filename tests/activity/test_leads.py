@@ -1,3 +1,4 @@
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -157,3 +158,16 @@ def test_likeness_is_the_correlation_over_the_measured_genes():
     )
     regulons = Regulons.of(sparse.csr_array(weights), np.zeros(8, bool)).among(seen)
     np.testing.assert_allclose(regulons.likeness(3), np.corrcoef(weights[seen].T)[3])
+
+
+def test_each_cell_type_is_led_only_by_regulators_that_are_higher_in_it():
+    network = network_of(UP=(0, 60), DOWN=(200, 260))
+    rates = 2 ** response(network, UP=1.5, DOWN=-1.5).T.to_numpy().repeat(20, axis=0)
+    obs = pd.DataFrame(
+        {"type": np.repeat(["a", "b"], 80), "donor": np.tile(np.arange(4).repeat(20), 2)}
+    )
+    counts = np.random.default_rng(0).poisson(rates).astype(np.float32)
+    cells = anndata.AnnData(counts, obs.rename(index=str), pd.DataFrame(index=GENES))
+    fit = nca_core.fit_cells(cells, network, sample="donor", type="type").fit
+    assert fit.leads[["cell_type", "regulator"]].to_numpy().tolist() == [["a", "DOWN"], ["b", "UP"]]
+    assert fit.marker_changes.mul(SIGNS, axis=0).loc[GENES[:60], "b"].mean() > 1

@@ -131,7 +131,9 @@ class Fitter:
         traits, given = METHODS[self.method], self._named(values)
         aligned = align(given, self.prior, traits.uses_all_genes)
         if self.prune:
-            aligned = pruned(aligned, subspace=traits.family == "subspace")
+            sheet = self.study.samples
+            each_sample = sheet is not None and len(aligned.samples) == len(sheet)
+            aligned = self._pruned(aligned, centred=each_sample and not self.study.relative)
         options = resolve_options(self.method, self.options)
         return Solved(given, aligned, solve_aligned(aligned, self.method, options, self.progress))
 
@@ -140,12 +142,15 @@ class Fitter:
         traits, given = METHODS[self.method], self._named(blind.values)
         aligned = align(given, self.prior, traits.uses_all_genes)
         if traits.family != "general":
-            # Centring takes one from the rank, which a subspace method needs for each regulator.
-            subspace = traits.family == "subspace"
-            counted = replace(aligned, samples=aligned.samples[subspace:])
-            aligned = replace(pruned(counted, subspace), samples=aligned.samples)
+            aligned = self._pruned(aligned, centred=True)
         options = resolve_options(self.method, without_activity_constraints(self.options))
         return Solved(given, aligned, solve_aligned(aligned, self.method, options, self.progress))
+
+    def _pruned(self, aligned: Aligned, centred: bool) -> Aligned:
+        """Centring takes one from the rank, which a subspace method needs for each regulator."""
+        subspace = METHODS[self.method].family == "subspace"
+        counted = replace(aligned, samples=aligned.samples[subspace and centred :])
+        return replace(pruned(counted, subspace), samples=aligned.samples)
 
     def _on_model(self, solved: Solved, table: pd.DataFrame) -> Aligned:
         """Other columns of the genes that were fitted, in the rows of the model."""

@@ -22,11 +22,13 @@ RISE = 1.2
 """The z, times the standing, that a lead must add for each lead before it."""
 LEAST_KEPT = 1 / 3
 """A lead keeps this share of its t-value. An inexact prior never removes a whole echo."""
+LEAST_LENT = 0.1
+"""A follower has at least this share of its t-value from the targets that its lead shares."""
 CHANCE = 2
 """A t-value below this is no evidence."""
 ALIKE = 0.6
 """Regulons that correlate this well are one finding, if they also fit about equally well."""
-AS_GOOD = 0.8
+AS_GOOD = 0.7
 """That is, if one explains this share of the variance that the other does, give or take chance."""
 UNCURATED = 0.1
 """A regulator without a curated edge has this share of its standing."""
@@ -143,17 +145,16 @@ def _followers(
 ) -> tuple[Ints, Bools]:
     """For each call, the lead that accounts for it or -1, and whether the two are one finding.
 
-    The leads account for a call if they leave it under half of its t-value, or no evidence. It
-    goes to the one that lends it most. A silent regulator also goes to a lead that it accounts for.
+    The leads account for a call if they leave it under half of its t-value, or no evidence; or if
+    it is silent, as its evidence is then another's. It goes to the one that lends it most.
     """
     shares = np.array([likeness(lead) for lead in leads])
     slopes = np.linalg.solve(shares[:, leads], shares)
     variance = np.maximum(1 - (slopes * shares).sum(axis=0), 0.1)
     left = (t - t[leads] @ slopes) / np.sqrt(variance)
     lent, tied = shares * t[leads, None], _tied(t, t[leads, None], shares)
-    heir = silent & (shares * t > t[leads, None] / 2)
-    accounted = (left < np.maximum(t / 2, CHANCE / tail)) & (lent > t / 10)
-    lent = np.where(tied | heir | accounted, lent + tied * t.max(), 0)
+    accounted = (silent | (left < np.maximum(t / 2, CHANCE / tail))) & (lent > LEAST_LENT * t)
+    lent = np.where(tied | accounted, lent + tied * t.max(), 0)
     lent[:, leads] = 0
     found, best = lent.any(axis=0), lent.argmax(axis=0)
     return np.where(found, np.array(leads)[best], -1), found & tied.any(axis=0) & ~silent
