@@ -243,6 +243,13 @@ def test_doses_and_times_are_not_pooled_whatever_they_are_called(cells):
     assert design(columns, condition="treatment", ignore=["x"])[0]["group"].nunique() == 2
 
 
+def test_a_sheet_that_only_names_replicates_keeps_its_groups():
+    columns = {"treatment": list("aab"), "time_h": [1, 1, 4]}
+    parsed, _ = design(columns, contrasts=None, grouped=True)
+    assert (parsed["group"].tolist(), "reference" in parsed) == (["a_1h", "a_1h", "b_4h"], False)
+    assert design(columns, contrasts=None)[0]["group"].nunique() == 1
+
+
 def test_a_number_with_many_values_is_no_condition():
     with pytest.raises(InputError, match=r"60 values.*{trait: age}"):
         design({"age": range(20, 80)}, condition="age", control="20")

@@ -57,11 +57,13 @@ def read_design(
     ignore: str | Sequence[str] = (),
     control: str | Mapping[str, str] | None = None,
     contrasts: Contrasts | None = MappingProxyType({}),
+    grouped: bool = False,
     checks: list[Check],
 ) -> pd.DataFrame:
     """A user's sheet, for a table with these `samples`, as a sheet that says its whole design.
 
-    `contrasts` is None if they come later. Guesses and warnings are added to `checks`.
+    `contrasts` is None if they come later. The sheet may then be a cohort's, without conditions or
+    times, unless it must be `grouped`. Guesses and warnings are added to `checks`.
     """
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"`samples` must be a DataFrame, not a {type(table).__name__}.")
@@ -70,6 +72,7 @@ def read_design(
     labels += [*control, *control.values()] if isinstance(control, Mapping) else [control]
     labels = [str(label) for label in labels if label is not None]
     is_parsed = {"sample", "group", "reference"} <= set(table.columns)
+    grouped |= control is not None or is_parsed or (contrasts is not None and not traits)
     sheet = parse_sheet(
         table,
         time_unit,
@@ -79,7 +82,7 @@ def read_design(
         ignore=ignore,
         labels=labels,
         traits=[column for trait in traits for column in trait.columns],
-        needs_groups=control is not None or is_parsed or (contrasts is not None and not traits),
+        needs_groups=grouped,
         samples=samples,
         checks=checks,
     )
