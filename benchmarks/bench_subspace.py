@@ -1,12 +1,13 @@
-"""The subspace solvers against the same mathematics done as the papers print it, on one thread."""
+"""The subspace solvers against the same mathematics done as the papers print it, in CPU time."""
 
 import sys
 from functools import partial
 
 import numpy as np
+from bench_alternating import cpu_seconds
 from scipy import linalg, optimize
 from threadpoolctl import threadpool_limits
-from timing import best_time, report, run_process
+from timing import report, run_process
 
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.ninca import joint_subspace
@@ -77,11 +78,12 @@ BASELINES = {
 def compare(method, instance):
     """Time a method and its baseline, after checking that they give the same answer."""
     name, baseline = BASELINES[method]
-    seconds = best_time(lambda: solve(method, instance), 15 if baseline else 1)
+    (seconds,) = cpu_seconds(partial(solve, method, instance), rounds=15 if baseline else 1)
     if baseline is None:
         return seconds, None, None
     answers = []
-    slow = best_time(lambda: answers.append(baseline(instance.expression, instance.pattern)), 1)
+    given = (instance.expression, instance.pattern)
+    (slow,) = cpu_seconds(lambda: answers.append(baseline(*given)), rounds=1)
     ours = solve(method, instance).strengths
     np.testing.assert_allclose(np.abs(ours), np.abs(answers[0].strengths), atol=1e-6)
     return seconds, name, slow
@@ -92,10 +94,10 @@ def main():
     jobs.remove(("posnca", TENFOLD))
     times = {}
     for method, size in jobs:
-        _, peak = run_process([sys.executable, __file__, method, *size])
+        _, peak = run_process([sys.executable, __file__, method, *size])  # For its memory alone.
         instance = simulate(size)
         if size == TENFOLD:
-            seconds = best_time(partial(solve, method, instance))
+            (seconds,) = cpu_seconds(partial(solve, method, instance), rounds=5)
             versus = ["12 times its time on 5,000 genes", 12 * times[method, USUAL]]
         else:
             seconds, *versus = compare(method, instance)
