@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from nca_core.pipeline.freshness import users_among
 from nca_core.provenance import checksum
 
 pytestmark = pytest.mark.slow
@@ -135,6 +136,16 @@ def test_an_input_at_the_path_of_a_result_stops_the_run_before_anything_is_touch
     before = checksum("results")
     assert "your input link.tsv" in run(status=2)
     assert checksum("results") == before
+
+
+def test_files_that_are_read_beside_a_named_one_or_in_a_named_folder_are_followed_too():
+    Path("outs").mkdir()
+    for name in ("matrix.mtx", "barcodes.tsv", "reads.bam"):
+        Path("outs", name).touch()
+    read = ["outs/barcodes.tsv", "outs/matrix.mtx"]
+    assert users_among([*read, "resources/ratios.tsv"], {"outs/matrix.mtx"}) == read
+    assert users_among(["outs", *read], {"outs"}) == read
+    assert users_among(["outs"], {"outs"}) == ["outs"]
 
 
 def test_a_folder_has_the_checksum_of_its_names_and_contents():

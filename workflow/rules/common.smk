@@ -10,7 +10,7 @@ from nca_core.digest import library_digest
 from nca_core.io.catalogue import BUNDLE
 from nca_core.pipeline.config_file import DEFAULT_CONFIG, check_config_file, refusing_bad_config
 from nca_core.pipeline.console import announce
-from nca_core.pipeline.freshness import texts_in
+from nca_core.pipeline.freshness import texts_in, users_among
 from nca_core.pipeline.warm import prepare_shell
 from nca_core.provenance import checksum
 from nca_core.report.outputs import Output
@@ -59,7 +59,7 @@ def code(script):
 def content(files):
     """A param that changes with the content of the user's files or folders that an input function names."""
     return lambda wildcards: {
-        path: checksum_once(path) for path in texts_in(files(wildcards)) if path in USER_FILES
+        path: checksum_once(path) for path in users_among(texts_in(files(wildcards)), USER_FILES)
     }
 
 

@@ -30,6 +30,7 @@ from nca_core.io.ownership import (
 from nca_core.pipeline.console import notify
 from nca_core.provenance import files_in
 
+_MADE = ("results/", "resources/")
 _LOOKING = (
     *("--lint", "--list", "--summary", "--detailed-summary", "--dag", "--d3dag", "--rulegraph"),
     *("--filegraph", "--report", "--unlock", "--archive", "--print-compilation", "-l", "-S", "-D"),
@@ -55,6 +56,19 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(member)
 
 
+def users_among(paths: Iterable[str], named: Collection[str]) -> list[str]:
+    """The user's among some inputs: those `named` in the config, and any that no job could make."""
+    return _as_read(
+        {p for p in paths if p in named or (Path(p).exists() and not p.startswith(_MADE))}
+    )
+
+
+def _as_read(paths: Collection[str]) -> list[str]:
+    """A folder stands for all its files, unless the ones that are read are among `paths` too."""
+    opened = {folder for path in paths for folder in Path(path).parents}
+    return sorted(path for path in paths if Path(path) not in opened)
+
+
 def trace(targets: Iterable[str], rules: Collection[Any]) -> list[Step]:
     """Every job behind `targets`, whether or not this run was asked for them."""
     steps, seen, pending = [], set(), set(map(str, targets))
@@ -77,7 +91,7 @@ def origins(targets: Iterable[str], rules: Collection[Any], results: str) -> lis
     """The user's files and the downloads behind `targets`."""
     steps = trace(targets, rules)
     made = {path for step in steps for path in step.outputs if path.startswith(f"{results}/")}
-    return sorted({path for step in steps for path in step.inputs} - made)
+    return _as_read({path for step in steps for path in step.inputs} - made)
 
 
 def job_logs(targets: Iterable[str], rules: Collection[Any]) -> list[str]:
@@ -102,8 +116,10 @@ class Run:
         self.workflow, self.targets, self.results = workflow, [*targets], Path(results)
         self.steps = trace(self.targets, workflow.rules) if workflow.is_main_process else []
         read = {path for step in self.steps for path in step.inputs}
-        self.inputs = [path for path in user_files if path in read or Path(path).is_file()]
-        self.stamps = stamps(path for path in self.inputs if path in read)
+        self.stamps = stamps(users_among(read, user_files))
+        named = (path for path in user_files if path in read or Path(path).is_file())
+        self.inputs = sorted({*named, *self.stamps})
+        self.needed = places_of(self.inputs)
         self.locked = False
 
     def plan(self) -> None:
@@ -115,7 +131,7 @@ class Run:
             return
         if "--no-hooks" in sys.argv:
             raise InputError("--no-hooks would let Snakemake delete files of yours. Leave it out.")
-        for path in self.inputs:
+        for path in (path for path in self.stamps if Path(path).is_dir()):
             if self.results.resolve().is_relative_to(Path(path).resolve()):
                 raise InputError(f"The input {path} holds the results. Give it its own folder.")
         dry = self.workflow.output_settings.dryrun
@@ -161,11 +177,10 @@ class Run:
         if changed := [path for path in now if now[path] != self.stamps[path]]:
             self._clear(self.steps, {str(self.results / "report.html")}, history)
             raise InputError(f"{examples(changed)} changed during the run. Run it again.")
-        needed = places_of(self.inputs)
         for path in filter(self._holds, map(Path, history.versions)):
             place = _outdated(path)
             done = is_there(path) or path.is_relative_to(self.results / "logs")
-            if done and history.proves(path, place) and place_of(place) not in needed:
+            if done and history.proves(path, place) and place_of(place) not in self.needed:
                 place.unlink()
                 _prune(place, Path())
 
@@ -183,10 +198,9 @@ class Run:
         way = set(filter(is_there, way)) | _blocking(way)
         self._refuse_inputs_in(way)
 
-        needed = places_of(self.inputs)
         names = history.versions.keys() - current
         old = [path for path in map(Path, sorted(names)) if self._holds(path) and is_there(path)]
-        old = [path for path in old if place_of(path) not in needed]
+        old = [path for path in old if place_of(path) not in self.needed]
         retired = [path for path in old if history.proves(path) and self._retire(path, history)]
         # What a killed job left, or an old result whose place is taken, is not worth a warning.
         unsure = {p for p in old if p.is_file() and (history.is_begun(p) or history.proves(p))}
@@ -218,7 +232,7 @@ class Run:
         """Move a result of nca's to its place among the outdated, unless that is someone else's."""
         place = _outdated(path)
         taken = is_there(place) and (
-            not history.proves(path, place) or place_of(place) in places_of(self.inputs)
+            not history.proves(path, place) or place_of(place) in self.needed
         )
         if taken or _blocking([place]):
             return False
