@@ -6,7 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from fit_folders import TARGETS, saved, simulated_tables
-from reading import expect, plot_titled, regulator_address, rows_in, search, three_digits, traces
+from page_reading import (
+    expect,
+    plot_titled,
+    regulator_address,
+    rows_in,
+    search,
+    three_digits,
+    traces,
+)
 from scipy import stats
 
 from nca_core.checks import Check
@@ -139,19 +147,25 @@ def test_a_cell_type_has_its_own_targets_cells_and_markers(tmp_path, visit):
     assert [row["Target"] for row in rows] == list(support.index[:10])
     assert [float(row["Log2 change"]) for row in rows] == list(changes[support.index[:10]].round(2))
     expect(dialog.locator(".targets")).to_contain_text(f"All {TARGETS} measured targets")
-    assert support.index[-1] in [r["Target"] for r in search(dialog.locator(".targets"), support.index[-1])]
+    assert support.index[-1] in [
+        r["Target"] for r in search(dialog.locator(".targets"), support.index[-1])
+    ]
     expect(dialog.locator(".targets tbody tr").first).to_contain_text("and 2 more")
     drawn = [x for trace in traces(dialog, "in each sample")[:2] for x in trace["x"]]
     own = fit["replicate_activities"].loc["TF0"].filter(like="CD14+")
     assert drawn == [three_digits(value) for value in own]
-    config = plot_titled(dialog, "Targets of").evaluate("plot => plot._context.toImageButtonOptions")
+    config = plot_titled(dialog, "Targets of").evaluate(
+        "plot => plot._context.toImageButtonOptions"
+    )
     assert config["filename"].startswith("Targets_of_TF0_in_CD14+_Monocytes_treated_vs_control")
 
     page.evaluate("to => location.hash = to", regulator_address("TF5", label))
     expect(dialog.locator(".found")).to_contain_text("no measured target in CD14+ Monocytes")
     expect(dialog.locator(".plot")).to_have_count(0)
     expect(dialog).not_to_contain_text("full tables")
-    page.evaluate("to => location.hash = to", regulator_address("TF0", "B cells: treated vs control"))
+    page.evaluate(
+        "to => location.hash = to", regulator_address("TF0", "B cells: treated vs control")
+    )
     expect(dialog.locator(".found")).to_contain_text("B cells")
     dialog.get_by_role("button", name="Close").click()
 
@@ -159,8 +173,10 @@ def test_a_cell_type_has_its_own_targets_cells_and_markers(tmp_path, visit):
     cells = study["sums"].query("cell_type == 'B cells'")["cells"].to_numpy()
     behind = f"3 samples ({cells[3:].sum()} cells) against 3 samples ({cells[:3].sum()} cells)"
     expect(contrasts.locator(".overview tbody tr").first).to_contain_text(behind)
-    markers.get_by_role("link", name="B cells vs the other types").click()
-    expect(markers.locator(".reading")).to_contain_text(f"6 samples ({cells.sum()} cells) against 3")
+    markers.get_by_role("link", name="B cells vs the other types", exact=True).click()
+    expect(markers.locator(".reading")).to_contain_text(
+        f"6 samples ({cells.sum()} cells) against 3"
+    )
     markers.locator(".leads").get_by_role("link", name="TF0").click()
     [row, *_] = rows_in(dialog.locator(".targets"))
     assert float(row["Log2 change"]) == round(fit["marker_changes"].at[row["Target"], "B cells"], 2)
@@ -238,11 +254,16 @@ def test_traits_survival_and_trajectories_are_drawn_from_their_tables(tmp_path, 
     deaths["event"] = rng.integers(0, 2, 40)
     bins = pd.MultiIndex.from_product([["TF0", "TF1"], [0.1, 0.5, 0.9]]).to_frame(False)
     along = bins.set_axis(["regulator", "position"], axis=1).assign(contrast="pseudotime", cells=9)
-    fit |= {"traits": pd.concat([age, deaths]), "trajectories": along.assign(activity=[1.0, 2, 6, 3, 2, 1])}
+    fit |= {
+        "traits": pd.concat([age, deaths]),
+        "trajectories": along.assign(activity=[1.0, 2, 6, 3, 2, 1]),
+    }
     page = visit(saved(tmp_path, (fit, study)), address="#data.comparison=age")
     chosen, activity = page.locator(".chosen"), fit["replicate_activities"].loc["TF0"]
 
-    expect(chosen).to_contain_text("activity rises with age. A change is for one unit. It rests on 35")
+    expect(chosen).to_contain_text(
+        "activity rises with age. A change is for one unit. It rests on 35"
+    )
     points, line = traces(chosen, "TF0 against age")
     expected = zip(age["value"], map(three_digits, activity[age["sample"]]), strict=True)
     assert sorted(zip(points["x"], points["y"], strict=True)) == sorted(expected)
@@ -272,7 +293,7 @@ def test_a_search_finds_the_phrase_and_the_datas_own_symbols(tmp_path, visit):
         assert [row["Regulator"] for row in found] == ["TP53 (Trp53)"]
     found = search(page.locator(".overview"), "B cells")
     assert [row["Comparison"].split(" vs")[0] for row in found] == ["B cells"]
-    expect(page.locator(".all .ytick")).to_have_count(200)
+    expect(page.locator(".all .ytick text")).to_have_count(200)
     search(page.locator(".overview"), "drug195")
     page.get_by_role("link", name="drug195 vs control").click()
     expect(page.locator(".found")).to_contain_text("In drug195 vs control,")
@@ -286,9 +307,14 @@ def test_a_claim_has_one_row_with_its_verdict_on_each_dataset(tmp_path, visit, w
 
     save_figure(new_figure(2, 2), pd.DataFrame({"x": [1]}), tmp_path / "figure4.png")
     claims = [claim("Always", data, True) for data in "abc"]
-    claims += [claim("Mixed", "a", True), claim("Mixed", "b", False, figure="figure4.png", panel="b")]
+    claims += [
+        claim("Mixed", "a", True),
+        claim("Mixed", "b", False, figure="figure4.png", panel="b"),
+    ]
     claims += [claim("Never", "a", False), claim("Shuffled", "a", True, kind="control")]
-    outputs = [Output(f"{tmp_path}/figure4.png", "studies", g, "Figure 4", "") for g in ("One", "Two")]
+    outputs = [
+        Output(f"{tmp_path}/figure4.png", "studies", g, "Figure 4", "") for g in ("One", "Two")
+    ]
     rows = rows_of({"claims": claims_table(claims)}, "claims")
     page = visit(saved(tmp_path, claims=rows, outputs=outputs), width)
     section = page.locator("#claims")

@@ -92,19 +92,13 @@ def test_no_table_holds_a_formula_and_names_read_back_whole(project):
     assert set(read_records(fit / "strengths.tsv")["target"]) == set(GENES)
 
 
-def test_a_browser_shows_names_as_text_and_links_to_files_that_exist(project, visit):
+def test_a_browser_shows_names_as_text_and_names_files_that_exist(project, visit):
     page = visit(project / "results/run/report.html")
     assert page.title() == "run: nca-core report"
-    assert set(REGULATORS) == set(page.locator(".ranking tbody button").all_inner_texts())
-    assert page.locator(".pca .point").count() == len(SAMPLES)
-    images = page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")
-    assert images == [True] * 3
-    links = page.evaluate("[...document.links].map(link => link.getAttribute('href'))")
-    for link in links:
-        assert (
-            page.locator(link).count()
-            if link[0] == "#"
-            else (project / "results/run" / link).is_file()
-        )
-    made = [*project.glob("results/run/**/*.pdf"), *project.glob("results/run/mine/mine/*/*.tsv")]
-    assert {str(path.relative_to(project / "results/run")) for path in made} <= set(links)
+    names = page.locator(".ranking tbody a").all_inner_texts()
+    assert set(REGULATORS) == set(names)
+    assert page.locator("#quality .chart").first.locator(".point").count() == len(SAMPLES)
+    files = page.locator(".note code").all_text_contents()
+    assert "mine/mine/anchored/contrasts.tsv" in files
+    assert all((project / "results/run" / file).is_file() for file in files)
+    assert page.get_by_text("Preprocessing steps").count() == 1

@@ -29,9 +29,9 @@ _LONG_FRACTION = r"-?\d+\.\d{6,}(?:e[+-]?\d+)?"
 Entry = dict[str, Any]
 
 
-def published_entry(output: Output, folder: Path) -> Entry:
+def published_entry(output: Output, file: str) -> Entry:
+    """`file` is its path as the page gives it, or empty if it does not stay."""
     path = Path(output.path)
-    file = path.relative_to(folder).as_posix()
     about = {"title": output.title, "caption": output.caption, "file": file}
     if output.view:
         html, data = VIEWS[output.view](output)

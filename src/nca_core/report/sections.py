@@ -93,10 +93,10 @@ def sections(run: Run) -> dict[ReportSection, Groups]:
     held = [*run.studies.values(), *(fit.tables for fit in run.fits)]
     shown = {path for each in held if isinstance(each, SavedTables) for path in each.paths.values()}
     for output in run.outputs:
-        assert run.folder is not None
         if (path := Path(output.path)) not in shown and output.section != "claims":
-            title = marked(output.group, path.relative_to(run.folder).parts[0] in run.simulated)
-            groups[output.section][title].append(published_entry(output, run.folder))
+            file = path.relative_to(run.folder).as_posix() if run.folder else ""
+            title = marked(output.group, file.partition("/")[0] in run.simulated)
+            groups[output.section][title].append(published_entry(output, file))
     return dict(groups)
 
 
