@@ -17,7 +17,7 @@ use rule prepare_dataset as prepare_cells with:
     wildcard_constraints:
         dataset=one_of(name for name in CELL_DATASETS if name in WITH_DESIGN),
     resources:
-        mem_mb=memory(2000, 0.2),
+        mem_mb=cells_memory,
         runtime=120,
 
 
@@ -28,7 +28,7 @@ use rule prepare_dataset as prepare_cell_types with:
     wildcard_constraints:
         dataset=one_of(name for name in CELL_DATASETS if name not in WITH_DESIGN),
     resources:
-        mem_mb=memory(2000, 0.2),
+        mem_mb=cells_memory,
         runtime=120,
 
 
@@ -46,7 +46,7 @@ rule score_part_of_cells:
         parts=r"\d+",
     threads: 1
     resources:
-        mem_mb=memory(2000, 0.2),
+        mem_mb=cells_memory,
         runtime=120,
     params:
         settings=dataset_settings,
@@ -69,7 +69,7 @@ rule score_cells:
         **CELL_FIT_NAMES,
     threads: 1
     resources:
-        mem_mb=2500,
+        mem_mb=cells_memory,
         runtime=120,
     params:
         settings=dataset_settings,

@@ -25,22 +25,22 @@ def cell_activities(
     places = model.network.targets.get_indexer(average["gene"])
     columns, shape = np.flatnonzero(places >= 0), (len(places), len(model.network.targets))
     onto = sparse.csr_array((np.ones(len(columns), np.float32), (columns, places[columns])), shape)
+    middle = sparse.csr_array(average[["level"]].to_numpy(np.float32).T)
     project, depth = _projection(model, onto), average["depth"].iloc[0]
-    centre = project(sparse.csr_array(average[["level"]].to_numpy(np.float32).T))
+    centre = project(middle, np.zeros(len(model.network.regulators), np.float32))[0]
     for chunk in require_counts(cells, average["layer"].iloc[0]).chunks(start, stop):
-        activities = project(cell_levels(chunk, depth))
-        activities -= centre
+        activities = project(cell_levels(chunk, depth), centre)
         activities[is_shallow(depths_of(chunk), depth)] = np.nan
         yield activities
 
 
-def _projection(model: Model, onto: sparse.csr_array) -> Callable[[sparse.csr_array], np.ndarray]:
-    """From cells x the file's genes to cells x regulators: by a matrix, if the model offers one."""
+def _projection(model: Model, onto: sparse.csr_array) -> Callable[..., np.ndarray]:
+    """From cells x the file's genes to cells x regulators less a centre, by a matrix if it can."""
     pattern, parameters = model.network.pattern, model.parameters
 
-    def solved(levels: sparse.csr_array) -> np.ndarray:
+    def solved(levels: sparse.csr_array, centre: np.ndarray) -> np.ndarray:
         activities = parameters.project(pattern, (levels @ onto).T).activities
-        return np.array(activities.T, np.float32, order="C")
+        return np.array(activities.T - centre, np.float32, order="C")
 
     if not hasattr(parameters, "matrix_form"):
         return solved
@@ -49,20 +49,16 @@ def _projection(model: Model, onto: sparse.csr_array) -> Callable[[sparse.csr_ar
     weights, baseline = parameters.matrix_form(pattern)
     weights, modelled = (onto @ weights).astype(np.float32), onto.sum(axis=1)
 
-    def multiplied(levels: sparse.csr_array) -> np.ndarray:
-        activities = np.outer(levels @ modelled, -baseline.astype(np.float32))
+    def multiplied(levels: sparse.csr_array, centre: np.ndarray) -> np.ndarray:
+        totals = np.column_stack([levels @ modelled, np.ones(levels.shape[0])]).astype(np.float32)
+        activities = totals @ -np.array([baseline, centre], np.float32)
         if sparse.issparse(weights):
-            add_product(_parts(levels), _parts(weights.tocsr()), activities)
+            add_product(levels, weights.tocsr(), activities)
         else:
             activities += levels @ weights
         return activities
 
     return multiplied
-
-
-def _parts(matrix: sparse.csr_array) -> tuple[np.ndarray, ...]:
-    """Unsigned indices spare the compiled loop its checks for negative ones."""
-    return matrix.data, matrix.indices.astype(np.uint32), matrix.indptr.astype(np.uint32)
 
 
 def write_activities(

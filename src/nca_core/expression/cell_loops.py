@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from nca_core.arrays import Floats, Ints
 from nca_core.compiled import compiled
@@ -38,15 +39,24 @@ def seen_in_subsamples(
     return levels
 
 
+def add_product(left: sparse.csr_array, right: sparse.csr_array, out: NDArray) -> None:
+    """Add the product of two sparse matrices to a dense one."""
+    # Unsigned indices spare the loop its checks for negative ones.
+    parts = (
+        (m.data, m.indices.astype(np.int32, copy=False).view(np.uint32), m.indptr.astype(np.uint32))
+        for m in (left, right)
+    )
+    _add_product(*parts, out)
+
+
 @compiled
-def add_product(
+def _add_product(
     left: tuple[NDArray, NDArray, NDArray], right: tuple[NDArray, NDArray, NDArray], out: NDArray
 ) -> None:
-    """Add the product of two CSR matrices, each as (data, indices, indptr), to a dense one."""
-    (levels, genes, starts), (weights, regulators, firsts) = left, right
-    for cell in range(len(starts) - 1):
-        row = out[cell]
-        for at in range(starts[cell], starts[cell + 1]):
-            gene, level = genes[at], levels[at]
-            for edge in range(firsts[gene], firsts[gene + 1]):
-                row[regulators[edge]] += level * weights[edge]
+    (factors, inner, starts), (values, columns, firsts) = left, right
+    for row in range(len(starts) - 1):
+        sums = out[row]
+        for at in range(starts[row], starts[row + 1]):
+            other, factor = inner[at], factors[at]
+            for place in range(firsts[other], firsts[other + 1]):
+                sums[columns[place]] += factor * values[place]

@@ -1,7 +1,7 @@
 """The counts of single cells: where an AnnData keeps them, and levels that do not follow depth."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -208,16 +208,15 @@ def is_shallow(depths: Floats, common: float) -> Bools:
     return depths < common / 4
 
 
-def weighted_levels(counts: Counts, depth: float, weights: sparse.csr_array) -> Floats:
-    """Sums x genes: the cells' levels under each row of `weights`, in one pass over the file."""
-    by_cell, totals, at = weights.tocsc(), np.zeros((weights.shape[0], len(counts.matrix.var))), 0
-    for rows in counts.chunks():
-        own = by_cell[:, at : (at := at + rows.shape[0])]
-        present, levels = np.unique(own.indices), cell_levels(rows, depth)
-        if len(present) == 1:
-            totals[present] += own[present].toarray() @ levels
-        else:
-            totals[present] += (own[present].tocsr() @ levels).toarray()
+def weighted_sums(
+    chunks: Iterable[sparse.csr_array], weights: sparse.csr_array, n_genes: int
+) -> Floats:
+    """Sums x genes: the cells under each row of `weights`, in one pass over their chunks."""
+    from nca_core.expression.cell_loops import add_product
+
+    by_cell, totals, at = weights.tocsc(), np.zeros((weights.shape[0], n_genes)), 0
+    for rows in chunks:
+        add_product(by_cell[:, at : (at := at + rows.shape[0])].tocsr(), rows, totals)
     return totals
 
 

@@ -1,6 +1,6 @@
 """Single cells as a bulk study: counts summed for each sample and cell type."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,11 +11,12 @@ from nca_core.errors import InputError, examples, unknown
 from nca_core.expression.comparisons import contrasts_within, require_matches
 from nca_core.expression.counts import (
     Counts,
+    cell_levels,
     common_depth,
     depths_of,
     find_counts,
     is_shallow,
-    weighted_levels,
+    weighted_sums,
 )
 from nca_core.expression.covariates import is_block
 from nca_core.expression.design_options import SamplePatterns, Trait
@@ -137,7 +138,7 @@ def sum_cells(cells: Cells, options: StudyOptions, by_file: bool, steps: Steps) 
     if traits:
         more, rows = cell_weights(traits, obs, used, places, depths >= depth, min_cells, steps)
         weights = sparse.vstack([weights, more], "csr")
-    levels = weighted_levels(counts, depth, weights)
+    levels = weighted_sums((cell_levels(c, depth) for c in counts.chunks()), weights, len(values))
     average = {"gene": values.index.str.strip(), "level": levels[0], "depth": depth}
     average["layer"] = counts.matrix.name
     along = pd.DataFrame(levels[1:].T)
@@ -178,16 +179,16 @@ def _check_sizes(sums: pd.DataFrame, least: int, steps: Steps) -> None:
 
 def _add_up(counts: Counts, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sums x genes, where cell i goes to the sum places[i] or to none; and the cells' depths."""
-    totals = np.zeros((places.max() + 1, len(counts.matrix.var)))
-    depths, at = [], 0
-    for rows in counts.chunks():
-        here = places[at : (at := at + rows.shape[0])]
-        cells = np.flatnonzero(here >= 0)
-        present, among = np.unique(here[cells], return_inverse=True)
-        members = sparse.csr_array((np.ones(len(cells)), (among, cells)), (len(present), len(here)))
-        totals[present] += (members @ rows).toarray()
-        depths.append(depths_of(rows))
-    return totals, np.concatenate(depths)
+    cells, depths = np.flatnonzero(places >= 0), []
+    shape = (places.max() + 1, len(places))
+    members = sparse.csr_array((np.ones(len(cells)), (places[cells], cells)), shape)
+
+    def measured() -> Iterator[sparse.csr_array]:
+        for rows in counts.chunks():
+            depths.append(depths_of(rows))
+            yield rows
+
+    return weighted_sums(measured(), members, len(counts.matrix.var)), np.concatenate(depths)
 
 
 def _shared_labels(obs: pd.DataFrame, samples: pd.Series) -> pd.DataFrame:

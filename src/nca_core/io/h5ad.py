@@ -14,7 +14,7 @@ from scipy import sparse
 from nca_core.errors import InputError
 from nca_core.io.text import header_key
 
-CHUNK_VALUES, CHUNK_CELLS = 4_000_000, 8192
+CHUNK_VALUES, CHUNK_CELLS = 4_000_000, 2048
 """A chunk holds about so many stored values, and at most so many cells."""
 _NAME_COLUMNS = ("featurename", "genesymbols", "genesymbol", "symbol", "genename", "genenames")
 _NAME_COLUMNS += ("geneshortname", "hgncsymbol", "features", "name")  # type: ignore[assignment]

@@ -15,3 +15,9 @@ def parts_of_cells(wildcards):
     jobs = dataset_of(wildcards).cells.jobs
     folder = f"{RESULTS}/{wildcards.dataset}/{wildcards.prior}/{wildcards.method}/parts"
     return [f"{folder}/{part + 1}-of-{jobs}.f32" for part in range(jobs) if jobs > 1]
+
+
+def cells_memory(wildcards, input):
+    """One .h5ad file or .zarr folder is read in chunks. Other formats are unpacked whole."""
+    in_chunks = str(dataset_of(wildcards).table).rstrip("/").lower().endswith((".h5ad", ".zarr"))
+    return memory(2500, 0.2 if in_chunks else 10)(wildcards, input)
