@@ -1,14 +1,13 @@
 """Whole `nca` fits against textbook NCA, and ISNCA on a whole prior. CPU time on one thread."""
 
 import logging
-import time
 
 import numpy as np
 import pandas as pd
 import textbook
 from bench_isnca import tgf_beta
 from threadpoolctl import threadpool_limits
-from timing import real_data, report
+from timing import cpu_seconds, real_data, report
 
 import nca_core
 from nca_core.studies.planted import Planting, plant
@@ -16,16 +15,6 @@ from nca_core.studies.planted import Planting, plant
 ITERATIONS, TEXTBOOK_SWEEPS = 1000, 4
 SIMULATED = [(2000, 64, 17, 2), (2000, 64, 17, 3), (200, 10, 20, 2), (20_000, 50, 50, 2)]
 """Genes, regulators, samples, and regulators a gene."""
-
-
-def cpu_seconds(*actions, rounds):
-    """Each action's least time. They take turns, so that a busy machine slows them alike."""
-    times = np.empty((rounds + 1, len(actions)))
-    for turn, number in np.ndindex(times.shape):
-        start = time.process_time()
-        actions[number]()
-        times[turn, number] = time.process_time() - start
-    return times[1:].min(axis=0)
 
 
 def whole_fit(name, expression, matrix, rounds):

@@ -11,9 +11,8 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from bench_alternating import cpu_seconds
 from textbook import sweep
-from timing import real_data, report
+from timing import cpu_seconds, real_data, report
 
 from nca_core.io.tables import read_expression
 from nca_core.network.sources import read_network

@@ -4,10 +4,9 @@ import sys
 from functools import partial
 
 import numpy as np
-from bench_alternating import cpu_seconds
 from scipy import linalg, optimize
 from threadpoolctl import threadpool_limits
-from timing import report, run_process
+from timing import cpu_seconds, report, run_process
 
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.ninca import joint_subspace

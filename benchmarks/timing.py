@@ -19,6 +19,20 @@ def best_time(action, repeats=5):
     return min(times)
 
 
+def cpu_seconds(*actions, rounds):
+    """Each action's least CPU time, after a round to warm up.
+
+    They take turns, so that a busy machine slows them alike.
+    """
+    times = [[] for _ in actions]
+    for _ in range(rounds + 1):
+        for action, own in zip(actions, times, strict=True):
+            start = time.process_time()
+            action()
+            own.append(time.process_time() - start)
+    return [min(own[1:]) for own in times]
+
+
 # A process inherits the memory peak of the one that starts it, so a small one starts the command.
 LAUNCHER = """
 import os, resource, subprocess, sys, time
