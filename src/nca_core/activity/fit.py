@@ -81,11 +81,15 @@ def fit(
     notes += fit_notes(aligned, solution, traits, settings.tol > 0, table is not None)
     notes += [check.text for check in checks if not check.ok] or [TESTED] * (table is not None)
     model, values = Model(method, aligned.modelled, solution.projection()), fitted.shown.values
-    tables = labelled(aligned.modelled.regulators, fitted.shown.samples, *fitted.estimates)
+    labels = aligned.modelled.regulators, fitted.shown.samples
+    activities, scores, errors, p_values = labelled(*labels, *fitted.estimates)
     values = held(values) if study.log_ratios is study.levels else values
     return Fit(
-        *tables,
-        _test=SampleTest(model, values, tables[1], fitted.expressed),
+        activities,
+        scores,
+        errors,
+        p_values,
+        _test=SampleTest(model, values, scores, fitted.expressed),
         model=model,
         notes=notes,
         translation=aligned.translation,

@@ -5,6 +5,7 @@ A regulator's t-value given the leads is that of a regression on them all, which
 correlations of the regulons alone.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -35,7 +36,6 @@ UNCURATED = 0.1
 UNMEASURED = 0.8
 """So much has one whose transcript was not measured, such as a complex, which may be silent."""
 COMPARISON = ("cell_type", "contrast", "group", "versus", "time")
-_OF_ROLES = ("regulator", "lead_rank", "explained_by", "indistinguishable")
 
 
 class Roles(NamedTuple):
@@ -176,27 +176,26 @@ def lead_table(table: pd.DataFrame) -> pd.DataFrame:
     keys = [name for name in ("sample", *COMPARISON) if name in table]
     chosen = table["lead"].to_numpy(bool)
     rows = np.flatnonzero(chosen | (table["explained_by"].to_numpy(object, na_value="") != ""))
-    column = {name: table[name].to_numpy()[rows] for name in [*keys, *_OF_ROLES]}
-    # A missing label, such as a time, is not equal to itself, but its code is.
-    place = list(zip(*(pd.factorize(column[name])[0].tolist() for name in keys), strict=True))
-    order, leads = {key: at for at, key in enumerate(dict.fromkeys(place))}, []
-    names: dict[tuple[Any, ...], list[str]] = {}
-    for row, key, name, rank, lead, tied in zip(
-        rows, place, *map(column.get, _OF_ROLES), strict=True
-    ):
-        if chosen[row]:
-            leads.append((order[key], int(rank), row, key, name))
-        else:
-            names.setdefault((key, lead, tied), []).append(name)
-    leads.sort()
-    at = np.array([row for _, _, row, _, _ in leads], int)
-    found = {
-        name: table[name].array[at] for name in [*keys, "regulator", "lead_rank", "score", "fdr"]
+    shown = [*keys, "regulator", "lead_rank", "score", "fdr"]
+    column = {
+        name: table[name].array[rows] for name in [*shown, "explained_by", "indistinguishable"]
     }
+    # A missing label, such as a time, is not equal to itself, but its code is.
+    codes = zip(*(pd.factorize(column[name])[0].tolist() for name in keys), strict=True)
+    numbers: dict[tuple[int, ...], int] = {}
+    place = np.array([numbers.setdefault(code, len(numbers)) for code in codes], int)
+
+    names = defaultdict(list)
+    roles = (column[name].tolist() for name in ("explained_by", "indistinguishable", "regulator"))
+    for number, lead, tied, name in zip(place.tolist(), *roles, strict=True):
+        names[number, lead, tied].append(name)
+    at = np.flatnonzero(chosen[rows])
+    at = at[np.lexsort((np.array(column["lead_rank"][at], int), place[at]))]
+    found = {name: column[name][at] for name in shown}
     found["lead_rank"] = np.array(found["lead_rank"], int)
+    leads = list(zip(place[at].tolist(), found["regulator"], strict=True))
     for title, tied in (("indistinguishable", True), ("followers", False)):
-        joined = [";".join(names.get((key, name, tied), ())) for *_, key, name in leads]
-        found[title] = np.array(joined, object)
+        found[title] = np.array([";".join(names[*lead, tied]) for lead in leads], object)
     return pd.DataFrame(found)
 
 

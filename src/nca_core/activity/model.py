@@ -75,9 +75,12 @@ class Model:
             for at in range(0, len(measured.samples), step)
         ]
         joined = [None if m[0] is None else np.hstack(m) for m in zip(*blocks, strict=True)]
-        tables = labelled(self.network.regulators, measured.samples, *joined)
-        test = SampleTest(self, laid_out, tables[1], expression_of(measured.regulator_rows))
-        return Estimates(*tables, _test=test, translation=measured.translation)
+        labels = self.network.regulators, measured.samples
+        activities, scores, errors, p_values = labelled(*labels, *joined)
+        test = SampleTest(self, laid_out, scores, expression_of(measured.regulator_rows))
+        return Estimates(
+            activities, scores, errors, p_values, _test=test, translation=measured.translation
+        )
 
 
 @dataclass(frozen=True, eq=False)
