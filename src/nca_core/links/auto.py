@@ -188,6 +188,7 @@ class _RowRanking:
                     yield _Fold(training, hidden, later.reported.sum() / total, True)
         for fold in range(FOLDS["known"] if found < FEW_LINKS else 0):
             held = split(graph, "known", self.seed, fold)
+            held = replace(held, hidden=held.training.news_in(held.hidden))
             if usable(held):
                 exposure = 1 - held.training.reported.sum() / total
                 yield _Fold(held.training, graph.support.multiply(held.hidden), exposure, False)
@@ -195,6 +196,7 @@ class _RowRanking:
     def _trials(self, fold: _Fold, predictors: Predictors, quota: int) -> Iterator[Trial]:
         """Samples of the rows with hidden links and of the others, each standing for its like."""
         links, rng = fold.training.links, np.random.default_rng(self.seed)
+        settled = fold.training.settled
         support, found = fold.training.support.sum(axis=1), fold.hidden.sum(axis=1)
         rows = (links.sum(axis=1) > 0) | (not fold.in_time)
         columns = (links.sum(axis=0) > 0) | (not fold.in_time)
@@ -203,7 +205,7 @@ class _RowRanking:
             rows * (found == 0) * (0.1 + support), min(quota, int(np.count_nonzero(found))) // 2 + 5
         )
         for batch in batches(np.flatnonzero(rng.random(len(rows)) < chances), links.shape[1]):
-            counts = ((links[batch].toarray() == 0) & columns) / chances[batch, None]
+            counts = ((settled[batch].toarray() == 0) & columns) / chances[batch, None]
             hidden = np.minimum(fold.hidden[batch].toarray(), 1)
             values = stacked(predictors, batch, links.shape[1])
             yield Trial(values, hidden.astype(np.float32), counts.astype(np.float32), fold.exposure)

@@ -15,7 +15,7 @@ def best_pairs(
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Tables by row, by column and overall: row and column as positions, rank and score.
 
-    Equal scores share the best of their ranks. The overall list never has a known link.
+    Equal scores share the best of their ranks. The overall list never has a settled pair.
     """
     n_rows, n_columns = graph.shape
     of_rows, of_columns, of_all = {}, _Leaders(each, n_columns), _Leaders(overall, 1)
@@ -24,7 +24,7 @@ def best_pairs(
     for at in np.random.default_rng(0).permutation(len(parts)):
         batch = parts[at]
         scores = score_rows(batch)
-        known = graph.links[batch].nonzero()
+        known = graph.settled[batch].nonzero()
         hidden, scores[known] = scores[known], -np.inf
         of_all.offer(batch, scores)
         if keep_known:

@@ -1,15 +1,11 @@
 """The native files behind the lncRNA-disease links: LncRNADisease and its side tables."""
 
-import io
-import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from nca_core.errors import InputError, examples
 from nca_core.io.tables import read_table
-from nca_core.io.unpack import read_text
 
 RECORD_COLUMNS = {
     "ncRNA Symbol": "lncrna",
@@ -57,51 +53,6 @@ def read_positional(path: str | Path, n_columns: int, kind: str) -> pd.DataFrame
     if table.shape[1] < n_columns:
         raise InputError(f"{path} has {table.shape[1]} columns; {kind} has {n_columns} or more.")
     return table
-
-
-@dataclass(frozen=True)
-class Ontology:
-    """`terms` has id, name and definition; `synonyms` id and name; `ancestors` id and ancestor."""
-
-    terms: pd.DataFrame
-    synonyms: pd.DataFrame
-    ancestors: pd.DataFrame
-
-
-def read_ontology(path: str | Path) -> Ontology:
-    """The current terms of an OBO file, with their exact synonyms. A term is its own ancestor."""
-    import networkx
-    import obonet
-
-    try:
-        graph = obonet.read_obo(io.StringIO(read_text(path)))
-    except ValueError as error:
-        raise InputError(f"{path} is not an OBO ontology: {error}") from None
-    named = {term: facts for term, facts in graph.nodes(data=True) if "name" in facts}
-    if not named:
-        raise InputError(f"{path} has no terms. Is it an OBO ontology?")
-    parents = networkx.DiGraph((a, b) for a, b, kind in graph.edges if kind == "is_a")
-    parents.add_nodes_from(named)
-    terms = [(term, facts["name"], _quoted(facts.get("def", ""))) for term, facts in named.items()]
-    synonyms = [
-        (term, _quoted(line))
-        for term, facts in named.items()
-        for line in facts.get("synonym", [])
-        if '" EXACT' in line
-    ]
-    ancestors = [
-        (term, up) for term in named for up in {term, *networkx.descendants(parents, term)}
-    ]
-    return Ontology(
-        pd.DataFrame(terms, columns=["id", "name", "definition"]),
-        pd.DataFrame(synonyms, columns=["id", "name"]),
-        pd.DataFrame(sorted(ancestors), columns=["id", "ancestor"]),
-    )
-
-
-def _quoted(line: str) -> str:
-    found = re.match(r'"((?:[^"\\]|\\.)*)"', line)
-    return found[1].strip() if found else ""
 
 
 def _with_columns(path: str | Path, columns: list[str]) -> pd.DataFrame:

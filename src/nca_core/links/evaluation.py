@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, stdtrit
+from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
 from nca_core.arrays import Floats, replicate_rng
-from nca_core.links.candidates import best_pairs
-from nca_core.links.graph import Graph, Ranker, Side, link_matrix
+from nca_core.links.back_test import BackTest, Forecast
+from nca_core.links.graph import Graph, Side, link_matrix
 from nca_core.links.methods import METHODS, fit_method
 from nca_core.links.protocols import (
     FOLDS,
@@ -27,14 +27,13 @@ from nca_core.links.protocols import (
     measure,
     split,
     usable,
-    without_screens,
+    with_and_without_screens,
 )
 from nca_core.links.reports import years
 
 logger = logging.getLogger(__name__)
 
 CUTOFFS = list(range(5, 101, 5))
-BEST_PAIRS = 200
 INNER_FOLDS = 5
 ENOUGH_LINKS = 300
 IMC_FAMILY = ("imc", "rimc", "srimc")
@@ -87,8 +86,9 @@ def evaluate(graph: Graph, experiment: Experiment, repeats: Iterable[int]) -> pd
     """One row for each repeat, random protocol, share of corrupted rows, method, metric and k.
 
     As in the paper, entities without any feature take no part. Every method gets the same splits.
+    A hidden link counts even if another implies it, as it does there.
     """
-    graph = graph.take(graph.rows.described(), graph.columns.described())
+    graph = replace(graph, broader=None).take(graph.rows.described(), graph.columns.described())
     rows = [
         row
         for repeat in repeats
@@ -138,6 +138,7 @@ def evaluate_later(graph: Graph, experiment: Experiment) -> tuple[pd.DataFrame, 
     """
     graph = _as_it_was(graph, experiment.earlier_features)
     seed, lines, cuts = experiment.seed, [], []
+    past = BackTest(graph, "auto", experiment.options.get("auto", {}), seed)
     times = (
         years(pd.Series(experiment.cuts, dtype=object)) if experiment.cuts else later_cuts(graph)
     )
@@ -146,7 +147,7 @@ def evaluate_later(graph: Graph, experiment: Experiment) -> tuple[pd.DataFrame, 
         if not usable(held) or held.training.links.nnz < 2:
             logger.warning("There are no links both before and after the cut %.10g.", cut)
             continue
-        for kind, training, test in _with_and_without_screens(held):
+        for kind, training, test in with_and_without_screens(held):
             inner = inner_splits(training, "later", seed) if experiment.tune else []
             for name in _methods(graph, experiment, later=True):
                 options = tune(name, inner, seed, experiment.options.get(name, {}))
@@ -156,19 +157,11 @@ def evaluate_later(graph: Graph, experiment: Experiment) -> tuple[pd.DataFrame, 
                     lines.append(["later", 0.0, name, *line, chosen])
                 recall = pd.Series(found["recall"][:, CUTOFFS.index(10)])
                 recalls = recall.mean(), recall.sem(), recall[test.known_links() >= 2].mean()
-                counts = *best_confirmed(test, ranker, growth), test.hidden.nnz
+                best = Forecast.of(test, ranker)
+                expected = best.expected(growth, past.correction(cut) if best.log_odds else 0)
+                counts = best.confirmed(test), expected, test.hidden.nnz
                 cuts.append([f"{cut:.10g}", name, kind, *recalls, *counts, growth, chosen])
     return pd.DataFrame(lines, columns=COLUMNS), pd.DataFrame(cuts, columns=LATER_COLUMNS)
-
-
-def _with_and_without_screens(held: Split) -> Iterator[tuple[str, Graph, Split]]:
-    """Training data and their tests. Even without screens, a screen's link is no candidate."""
-    yield "every study", held.training, held
-    rest = without_screens(held.training)
-    if 2 <= rest.links.nnz < held.training.links.nnz:
-        rows, columns = rest.linked()
-        test = Split(held.training.take(rows, columns), held.hidden[rows][:, columns])
-        yield "no screens", rest.take(rows, columns), test
 
 
 def _as_it_was(graph: Graph, earlier: Sequence[str]) -> Graph:
@@ -178,14 +171,6 @@ def _as_it_was(graph: Graph, earlier: Sequence[str]) -> Graph:
         for side in (graph.rows, graph.columns)
     )
     return replace(graph, rows=rows, columns=columns)
-
-
-def best_confirmed(held: Split, ranker: Ranker, growth: float) -> tuple[int, float]:
-    """How many of the best pairs overall were reported later, and how many were expected to be."""
-    best = best_pairs(held.training, ranker.between(None, None), 1, BEST_PAIRS, False)[2]
-    confirmed = held.hidden[best["row"].to_numpy(), best["column"].to_numpy()].sum()
-    expected = expit(best["score"] + np.log(growth)).sum() if ranker.log_odds else np.nan
-    return int(confirmed), expected
 
 
 def _methods(graph: Graph, experiment: Experiment, later: bool = False) -> list[str]:

@@ -63,12 +63,16 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """`links` is A, rows x columns, with 1 for a known link. `reports` says who found them."""
+    """`links` is A, rows x columns, with 1 for a known link. `reports` says who found them.
+
+    `broader` marks, for each column, all the columns that it is a kind of.
+    """
 
     links: csr_array
     rows: Side
     columns: Side
     reports: pd.DataFrame | None = None
+    broader: csr_array | None = None
 
     def take(self, rows: Ints, columns: Ints) -> "Graph":
         reports = self.reports
@@ -78,7 +82,8 @@ class Graph:
                 column=pd.Index(columns).get_indexer(reports["column"]),
             ).query("row >= 0 and column >= 0")
         links = self.links[rows][:, columns]
-        return Graph(links, self.rows.take(rows), self.columns.take(columns), reports)
+        broader = None if self.broader is None else self.broader[columns][:, columns]
+        return Graph(links, self.rows.take(rows), self.columns.take(columns), reports, broader)
 
     def transposed(self) -> "Graph":
         swap = {"row": "column", "column": "row"}
@@ -104,6 +109,17 @@ class Graph:
     @property
     def dated(self) -> bool:
         return self.reports is not None and self.reports["time"].nunique() > 1
+
+    @cached_property
+    def settled(self) -> csr_array:
+        """1 for a pair that is no news: a link, or one that a link to a narrower column implies."""
+        if self.broader is None:
+            return self.links
+        return csr_array(self.links + self.links @ self.broader).sign()
+
+    def news_in(self, links: csr_array) -> csr_array:
+        """Those of other links between these entities that are not settled here."""
+        return csr_array(links - links * self.settled)
 
     @cached_property
     def reported(self) -> csr_array:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array
 
 from nca_core.arrays import Bools, Ints
 from nca_core.errors import InputError, examples
@@ -27,10 +28,12 @@ def graph_of(
     column_features: Features = None,
     references: str | None = None,
     dates: str | None = None,
+    column_parents: pd.DataFrame | None = None,
 ) -> Graph:
     """Every id of the links or of the features becomes an entity, in the order of the ids."""
-    pairs = _pairs(links)
-    row_tables, column_tables = _tables(row_features, "row"), _tables(column_features, "column")
+    pairs = checked_links(links)
+    row_tables, column_tables = (
+        feature_tables(row_features, "row"), feature_tables(column_features, "column"))
     _check_overlap(row_tables, "row", pairs.iloc[:, 0], pairs.iloc[:, 1])
     _check_overlap(column_tables, "column", pairs.iloc[:, 1], pairs.iloc[:, 0])
     rows, in_rows = _side(pairs.iloc[:, 0], row_tables)
@@ -46,9 +49,19 @@ def graph_of(
             None if name is None else column_named(pairs, name) for name in (references, dates)
         )
         reports = reports_of(in_rows, in_columns, *sources)
-    return Graph(
-        link_matrix(in_rows, in_columns, (len(rows), len(columns))), rows, columns, reports
-    )
+    broader = None if column_parents is None else _broader(column_parents, columns.ids)
+    matrix = link_matrix(in_rows, in_columns, (len(rows), len(columns)))
+    return Graph(matrix, rows, columns, reports, broader)
+
+
+def plain_links(links: pd.DataFrame, references: str | None, dates: str | None) -> pd.DataFrame:
+    """row_id, column_id, and the columns named as references and dates. attrs has the headings."""
+    _check_shape(links)
+    wanted = {"references": references, "dates": dates}
+    more = {key: column_named(links, name).array for key, name in wanted.items() if name is not None}
+    plain = links.iloc[:, :2].set_axis(["row_id", "column_id"], axis=1).assign(**more)
+    plain.attrs = {"headings": [str(name) for name in links.columns[:2]]}
+    return plain
 
 
 def column_named(links: pd.DataFrame, name: str) -> pd.Series:
@@ -67,7 +80,7 @@ def unseen(features: Features, training: Side, axis: str) -> Side:
     """New entities in the order given, with their features laid out like the training data's."""
     if not training.tables:
         raise InputError(f"The model was fitted without {axis} features: it cannot use new ones.")
-    tables = _tables(features, axis)
+    tables = feature_tables(features, axis)
     if isinstance(features, pd.DataFrame) and len(training.tables) == 1:
         tables = dict(zip(training.tables, tables.values(), strict=True))
     if not tables or tables.keys() - training.tables.keys():
@@ -93,16 +106,21 @@ def positions_in(side: Side, pairs: pd.DataFrame, axis: str) -> Ints:
 
 
 def named(side: Side, names: pd.Series | None) -> NDArray[np.object_]:
-    """Each entity's readable name, or else its id."""
-    names = pd.Series(names, dtype=object).dropna()
+    """Each entity's first name, or else its id."""
+    names = pd.Series(names, dtype=object).dropna()[::-1]
     lookup = dict(zip(match_key(names.index), names, strict=True))
     found = zip(side.ids, match_key(side.ids), strict=True)
     return np.array([str(lookup.get(key) or label) for label, key in found], object)
 
 
-def _pairs(links: pd.DataFrame) -> pd.DataFrame:
+def _check_shape(links: pd.DataFrame) -> None:
     if not isinstance(links, pd.DataFrame) or links.shape[1] < 2:
         raise InputError("The links must be a table whose first two columns are ids.")
+
+
+def checked_links(links: pd.DataFrame) -> pd.DataFrame:
+    """The links without their blank lines."""
+    _check_shape(links)
     pairs = links.iloc[:, :2]
     blank = np.column_stack([_blank(pairs.iloc[:, side]) for side in (0, 1)])
     half = blank.any(axis=1) & ~blank.all(axis=1)
@@ -114,12 +132,33 @@ def _pairs(links: pd.DataFrame) -> pd.DataFrame:
     return links[~blank.any(axis=1)]
 
 
+def _broader(parents: pd.DataFrame, columns: pd.Index) -> csr_array:
+    """Columns x columns, from pairs of a term and a broader term, which need not be columns."""
+    if not isinstance(parents, pd.DataFrame) or parents.shape[1] < 2:
+        raise InputError("column_parents must be a table of terms and their broader terms.")
+    keys = [match_key(ids) for ids in (columns, parents.iloc[:, 0], parents.iloc[:, 1])]
+    if not keys[0].isin(keys[1].append(keys[2])).any():
+        raise InputError(
+            f"No term of column_parents ({examples(parents.iloc[:, 0], 3)}) is a column of the "
+            f"links ({examples(columns, 3)})."
+        )
+    terms = keys[0].append(keys[1:]).unique()
+    step = link_matrix(
+        terms.get_indexer(keys[1]), terms.get_indexer(keys[2]), (len(terms), len(terms))
+    )
+    reached = step[: len(columns)]
+    while (further := (reached + reached @ step).sign()).nnz > reached.nnz:
+        reached = further
+    among = reached[:, : len(columns)]
+    return csr_array(among - diags_array(among.diagonal()))
+
+
 def _blank(ids: pd.Series) -> Bools:
     codes, spellings = pd.factorize(ids)
     return np.append(match_key(spellings) == "", True)[codes]
 
 
-def _tables(features: Features, axis: str) -> Tables:
+def feature_tables(features: Features, axis: str) -> Tables:
     if features is None:
         return {}
     named = features if isinstance(features, Mapping) else {"features": features}

@@ -16,19 +16,20 @@ class LinkMethod:
     run: Callable[[Graph, int, Any], Ranker]
     grid: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     inductive: bool = False
+    needs_features: bool = False
 
 
 _PENALTIES = {"penalty": (0.03, 0.3, 3.0)}
 _RIDGES = (0.03, 0.3, 3.0, 30.0)
 METHODS = {
     "auto": LinkMethod(auto.auto, inductive=True),
-    "imc": LinkMethod(imc.imc, _PENALTIES, inductive=True),
-    "rimc": LinkMethod(imc.rimc, _PENALTIES, inductive=True),
-    "srimc": LinkMethod(imc.srimc, {"ridge": (1.0, 10.0, 100.0)}, inductive=True),
+    "imc": LinkMethod(imc.imc, _PENALTIES, inductive=True, needs_features=True),
+    "rimc": LinkMethod(imc.rimc, _PENALTIES, inductive=True, needs_features=True),
+    "srimc": LinkMethod(imc.srimc, {"ridge": (1.0, 10.0, 100.0)}, inductive=True, needs_features=True),
     "nmf": LinkMethod(baselines.nmf, {"rank": (3, 10, 30)}),
     "lrlslda": LinkMethod(networks.lrlslda, {"smoothing": (0.3, 3.0), "row_weight": (0.5, 0.9)}),
     "krwrh": LinkMethod(networks.krwrh, {"restart": (0.3, 0.7), "jump": (0.5, 0.9)}),
-    "tslincrna": LinkMethod(tslincrna.tslincrna),
+    "tslincrna": LinkMethod(tslincrna.tslincrna, needs_features=True),
     "kernel_ridge": LinkMethod(
         baselines.kernel_ridge, {"row_penalty": _RIDGES, "column_penalty": _RIDGES}, inductive=True
     ),

@@ -39,8 +39,8 @@ class Split:
     def rankings(self, ranker: Ranker) -> Iterator[tuple[Floats, csr_array]]:
         """Batches of (scores, hidden links), with a row for each entity that has a hidden link.
 
-        A new column ranks the known rows; otherwise a row ranks the columns. Training links
-        score minus infinity.
+        A new column ranks the known rows; otherwise a row ranks the columns. Training links,
+        and the pairs that they imply, score minus infinity.
         """
         score_rows = ranker.between(self.rows, self.columns)
         n_rows, n_columns = self.hidden.shape
@@ -52,7 +52,7 @@ class Split:
         for batch in batches(np.flatnonzero(self.hidden.sum(axis=1)), n_columns):
             scores = score_rows(batch)
             if self.rows is None:
-                scores = np.where(self.training.links[batch].toarray() > 0, -np.inf, scores)
+                scores = np.where(self.training.settled[batch].toarray() > 0, -np.inf, scores)
             yield scores, self.hidden[batch]
 
 
@@ -91,22 +91,33 @@ def later_cuts(graph: Graph, shares: Sequence[float] = LATER_SHARES) -> list[flo
     return sorted({reports["time"][progress > share].min() for share in shares})
 
 
-def later_split(graph: Graph, cut: float) -> tuple[Split, float]:
-    """Train on the reports before the cut, and find the later ones. Also the literature's growth.
+def later_split(graph: Graph, cut: float, end: float = np.inf) -> tuple[Split, float]:
+    """Train on the reports before the cut, and find those up to `end`. Also the growth till then.
 
     The training data holds only the entities that were linked by then, and only what earlier
     reports say of a study's size. The links to find are new ones between entities that were known
     from a study other than a screen, so that methods trained without screens can take the same
-    test. A report without a time takes no part.
+    test. A link that an earlier one to a narrower column implies is not new. A report without a time takes no part.
     """
     assert graph.reports is not None
     times = graph.reports["time"]
     reports = weighed(graph.reports[times < cut])
-    earlier, later = graph.with_reports(reports), graph.with_reports(graph.reports[times >= cut])
-    hidden = new_among_known(without_screens(earlier), later.links - later.links * earlier.links)
+    earlier = graph.with_reports(reports)
+    later = graph.with_reports(graph.reports[(times >= cut) & (times < end)])
+    hidden = new_among_known(without_screens(earlier), earlier.news_in(later.links))
     rows, columns = earlier.linked()
     growth = later.reported.sum() / max(graph.reports["weight"][times < cut].sum(), 1e-9)
     return Split(earlier.take(rows, columns), hidden[rows][:, columns]), growth
+
+
+def with_and_without_screens(held: Split) -> Iterator[tuple[str, Graph, Split]]:
+    """Training data and their tests. Even without screens, a screen's link is no candidate."""
+    yield "every study", held.training, held
+    rest = without_screens(held.training)
+    if 2 <= rest.links.nnz < held.training.links.nnz:
+        rows, columns = rest.linked()
+        test = Split(held.training.take(rows, columns), held.hidden[rows][:, columns])
+        yield "no screens", rest.take(rows, columns), test
 
 
 def without_screens(graph: Graph) -> Graph:
@@ -115,9 +126,9 @@ def without_screens(graph: Graph) -> Graph:
 
 
 def new_among_known(training: Graph, links: csr_array) -> csr_array:
-    """Those of the links that training lacks, between entities that have a link in training."""
+    """Those of the links that are news to training, between entities that have a link in training."""
     rows, columns = (diags_array(1.0 * (training.links.sum(axis=a) > 0)) for a in (1, 0))
-    return csr_array(rows @ (links - links * training.links) @ columns)
+    return csr_array(rows @ training.news_in(links) @ columns)
 
 
 def usable(held: Split) -> bool:

@@ -7,35 +7,29 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import diags_array
 
 from nca_core.arrays import Floats, Ints
-from nca_core.errors import InputError, examples
-from nca_core.links.graph import Graph, batches, link_matrix
+from nca_core.links.graph import Graph, batches
 from nca_core.links.smoothers import NEIGHBOURS, SEARCHED, nearest
-from nca_core.names import match_key
 
 # A reason names this many links on either side, and this many references for each.
 LINKS_SHOWN = 2
 REFERENCES_SHOWN = 2
 # Likeness (up to 1) times support (1 for a usual study) below this is not worth a mention.
 LEAST_MERIT = 0.02
-_KINDS = np.array(["", "features", "shared links", "features or shared links"], object)
+KINDS = np.array(["", "features", "shared links", "features or shared links"], object)
 
 Texts = NDArray[np.object_]
 
 
 @dataclass(frozen=True)
 class Reasons:
-    """`names` are those of the rows and of the columns, and `weights` those that `auto` learnt.
-
-    `broader` marks, for each column, the columns that it is a kind of.
-    """
+    """`names` are those of the rows and of the columns, and `weights` those that `auto` learnt."""
 
     graph: Graph
     names: tuple[Texts, Texts]
     weights: Mapping[str, float]
-    broader: csr_array | None
 
     def of(self, rows: Ints, columns: Ints) -> pd.DataFrame:
         """follows_from, reason and references for each pair."""
@@ -44,11 +38,29 @@ class Reasons:
         empty = pd.DataFrame(columns=["follows_from", "reason", "references"])
         return pd.concat(tables or [empty], ignore_index=True)
 
+    def behind(self, rows: Ints, columns: Ints) -> dict[str, Ints]:
+        """What `of` puts into words, as positions, where -1 is none.
+
+        `columns` are the row's own similar ones and `rows` the column's, a few for each pair. Their
+        kinds index `KINDS`. `kin` is the broader or narrower column that the pair follows from.
+        """
+        ends = [np.append(each, -1) for each in self.graph.links.nonzero()]
+        of_rows, row_kind = self._linked(self._alike[0], rows, columns, axis=0)
+        of_columns, column_kind = self._linked(self._alike[1], columns, rows, axis=1)
+        return {
+            "columns": ends[1][of_columns],
+            "column_kind": column_kind,
+            "rows": ends[0][of_rows],
+            "row_kind": row_kind,
+            "kin": ends[1][self._follows(rows, columns)[1]],
+        }
+
     def _of(self, rows: Ints, columns: Ints) -> pd.DataFrame:
         row, column = self.names[0][rows], self.names[1][columns]
-        alike_rows, alike_columns = self._alike
-        others, like_row, of_rows = self._linked(alike_rows, rows, columns, axis=0)
-        own, like_column, of_columns = self._linked(alike_columns, columns, rows, axis=1)
+        of_rows, row_kind = self._linked(self._alike[0], rows, columns, axis=0)
+        of_columns, column_kind = self._linked(self._alike[1], columns, rows, axis=1)
+        others, own = self._listed(of_rows, axis=0), self._listed(of_columns, axis=1)
+        like_row, like_column = KINDS[row_kind], KINDS[column_kind]
         follows, of_kin = self._follows(rows, columns)
         counts = [self.graph.links.sum(axis=axis).astype(int) for axis in (1, 0)]
         parts = zip(
@@ -71,8 +83,8 @@ class Reasons:
 
     def _linked(
         self, alike: "_Alike", entities: Ints, partners: Ints, axis: int
-    ) -> tuple[Texts, Texts, Ints]:
-        """The entities' neighbours that link to the partners, how they are alike, and the links.
+    ) -> tuple[Ints, Ints]:
+        """The links of the entities' neighbours to the partners, and how the neighbours are alike.
 
         A neighbour counts by its likeness and by the support of its link.
         """
@@ -87,20 +99,24 @@ class Reasons:
         kinds = (by_features & (links >= 0)).any(axis=1) + 2 * (~by_features & (links >= 0)).any(
             axis=1
         )
-        words = self.names[axis][neighbours[lines, best]] + self._citations[links]
+        return links, kinds
+
+    def _listed(self, links: Ints, axis: int) -> Texts:
+        """The names at one end of the links, each with a reference."""
+        words = self.names[axis][self.graph.links.nonzero()[axis][links]] + self._citations[links]
         text = np.where(links[:, 0] >= 0, words[:, 0], "")
         for more, link in zip(words.T[1:], links.T[1:], strict=True):
             text[link >= 0] += " and " + more[link >= 0]
-        return text, _KINDS[kinds], links
+        return text
 
     def _follows(self, rows: Ints, columns: Ints) -> tuple[Texts, Ints]:
         """The row's best-supported link to a narrower column, or else to the nearest broader."""
         texts, links = np.full(len(rows), "", object), np.full(len(rows), -1)
-        if self.broader is None:
+        if (tree := self.graph.broader) is None:
             return texts, links
         own = self.graph.support[rows]
-        broader = own.sign() * self.broader[columns] @ diags_array(1 + self.broader.sum(axis=1))
-        narrower = own * self.broader.T.tocsr()[columns]
+        broader = own.sign() * tree[columns] @ diags_array(1 + tree.sum(axis=1))
+        narrower = own * tree.T.tocsr()[columns]
         for word, kin in [("broader: ", broader), ("narrower: ", narrower)]:
             found = np.flatnonzero(kin.sum(axis=1))
             best = kin[found].argmax(axis=1) if len(found) else found
@@ -201,24 +217,3 @@ class _Alike:
             total / (of_features * bool(graph.rows.views) + of_links),
             2 * np.vstack(shared) < total,
         )
-
-
-def broader_columns(parents: pd.DataFrame, columns: pd.Index) -> csr_array:
-    """Columns x columns, from pairs of a term and a broader term, which need not be columns."""
-    if not isinstance(parents, pd.DataFrame) or parents.shape[1] < 2:
-        raise InputError("column_parents must be a table of terms and their broader terms.")
-    keys = [match_key(ids) for ids in (columns, parents.iloc[:, 0], parents.iloc[:, 1])]
-    if not keys[0].isin(keys[1].append(keys[2])).any():
-        raise InputError(
-            f"No term of column_parents ({examples(parents.iloc[:, 0], 3)}) is a column of the "
-            f"links ({examples(columns, 3)})."
-        )
-    terms = keys[0].append(keys[1:]).unique()
-    step = link_matrix(
-        terms.get_indexer(keys[1]), terms.get_indexer(keys[2]), (len(terms), len(terms))
-    )
-    reached = step[: len(columns)]
-    while (further := (reached + reached @ step).sign()).nnz > reached.nnz:
-        reached = further
-    among = reached[:, : len(columns)]
-    return csr_array(among - diags_array(among.diagonal()))

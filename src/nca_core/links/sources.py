@@ -10,17 +10,16 @@ import pandas as pd
 from nca_core.errors import InputError
 from nca_core.io.tables import read_features
 from nca_core.links import diseases
+from nca_core.links.data import AXES, MATCH_COLUMNS, LinkData, warn_of_unmatched
 from nca_core.links.files import (
-    AXES,
-    MATCH_COLUMNS,
-    LinkData,
     read_feature_table,
     read_links,
     read_names,
     read_pairs,
     read_parents,
 )
-from nca_core.links.name_rules import disease_rules, gene_rules, match_names
+from nca_core.links.name_rules import gene_rules, match_names
+from nca_core.links.ontology import place_diseases, read_ontology
 from nca_core.links.reduction import from_pairs, from_similarity, from_text
 from nca_core.links.similarity import unit_rows
 from nca_core.links.simulation import simulate_links
@@ -64,7 +63,7 @@ def link_set(settings: Mapping[str, Any], sources: Mapping[str, str], seed: int)
             data.add_features(axis, name, matrices[axis, name])
     columns = data.links["column_id"].unique()
     if settings["column_parents"]:
-        data.column_parents = read_parents(settings["column_parents"], columns)
+        data.add_parents(read_parents(settings["column_parents"], columns))
     for name, path in settings["tslincrna"].items():
         if path and name == "gene_expression":
             data.tslincrna[name] = read_features(path).rename_axis("id")
@@ -78,7 +77,7 @@ def lncrnadisease(sources: Mapping[str, str]) -> LinkData:
     records = diseases.read_lncrnadisease(sources["lncrnadisease"])
     expression, symbols = diseases.read_body_map(sources["body_map"])
     genes, synonyms = _genes(symbols, diseases.read_gene_info(sources["gene_info"]))
-    ontology = diseases.read_ontology(sources["disease_ontology"])
+    ontology = read_ontology(sources["disease_ontology"])
     partners = diseases.read_positional(sources["lncrna_mirna"], 2, "a miRNA-lncRNA list")
     causes = diseases.read_positional(sources["disease_genes"], 3, "a DISEASES file")
 
@@ -86,7 +85,8 @@ def lncrnadisease(sources: Mapping[str, str]) -> LinkData:
     if records.empty:
         raise InputError(f"{sources['lncrnadisease']} has no record of a human lncRNA.")
     of_genes = match_names([*records["lncrna"], *partners["2"]], gene_rules(genes, synonyms))
-    of_diseases = match_names(records["disease"], disease_rules(ontology.terms, ontology.synonyms))
+    placed = place_diseases(records["disease"], ontology)
+    of_diseases = placed.matches
     gene_id, disease_id = (each.set_index("name")["id"] for each in (of_genes, of_diseases))
     links = {
         "row_id": records["lncrna"].map(gene_id),
@@ -94,23 +94,26 @@ def lncrnadisease(sources: Mapping[str, str]) -> LinkData:
     }
     reports = pd.DataFrame(links).assign(references=records["pubmed"]).drop_duplicates()
     data = LinkData(reports.groupby(list(links), as_index=False).agg(";".join))
-    rows, columns = data.links["row_id"], data.links["column_id"]
+    data.links.attrs["headings"] = ["lncrna", "disease"]
+    rows = data.links["row_id"]
 
     partners = pd.DataFrame({"id": partners["2"].map(gene_id), "mirna": partners["1"]})
-    terms = _among(ontology.terms, columns).set_index("id")
-    aliases = ontology.synonyms.groupby("id")["name"].agg(" ".join)
-    text = terms.assign(synonyms=aliases).fillna("").reset_index()
+    ancestors = _among(placed.ancestors, of_diseases["id"][of_diseases["matched"]])
+    words = placed.names.groupby("id").agg(" ".join)[ancestors["id"].unique()]
+    definitions = ontology.terms.set_index("id")["definition"]
+    text = words.to_frame().assign(definition=definitions).fillna("").reset_index()
     data.features["row"] = {
         "expression": np.log2(1 + expression[expression.index.isin(rows)]),
         "mirna": from_pairs(_among(partners, rows), RANK),
     }
     data.features["column"] = {
         "text": from_text(text, RANK),
-        "similarity": from_similarity(_shared_ancestors(_among(ontology.ancestors, columns)), RANK),
+        "similarity": from_similarity(_shared_ancestors(ancestors), RANK),
     }
-    data.column_parents = _among(ontology.ancestors, columns).query("id != ancestor")
-    names = _among(genes, rows).drop_duplicates("id").set_index("id")["name"]
-    data.names = {"row": names, "column": terms["name"]}
+    data.column_parents = placed.ancestors.query("id != ancestor")
+    names = pd.concat([genes, synonyms[~synonyms["name"].str.match(r"LOC\d")], of_genes])
+    names = _among(names, rows)[["id", "name"]].drop_duplicates().set_index("id")["name"]
+    data.names = {"row": names, "column": placed.names}
 
     coding = genes[genes["coding"] & genes["id"].isin(expression.index)].drop_duplicates("name")
     causes = {"row_id": causes["3"], "column_id": causes["2"].map(coding.set_index("name")["id"])}
@@ -119,6 +122,7 @@ def lncrnadisease(sources: Mapping[str, str]) -> LinkData:
         "column_genes": pd.DataFrame(causes).dropna().drop_duplicates(),
     }
     found = [_counted(of_genes, records, "lncrna"), _counted(of_diseases, records, "disease")]
+    warn_of_unmatched(found[1])
     data.matches = pd.concat([*found, losses], ignore_index=True)[MATCH_COLUMNS]
     return data
 
