@@ -27,7 +27,9 @@ rule rank_links:
         f"{LINK_SET}/candidates_by_row.tsv",
         f"{LINK_SET}/candidates_by_column.tsv",
         f"{LINK_SET}/evidence.tsv",
-        matches=f"{LINK_SET}/matches.tsv",
+        f"{LINK_SET}/back_test.tsv",
+        f"{LINK_SET}/matches.tsv",
+        lookup=f"{LINK_SET}/lookup.json",
         data=directory(f"{LINK_SET}/data"),
     log:
         f"{LOGS}/links/{{link_set}}/rank.log",
@@ -68,6 +70,7 @@ rule evaluate_links:
         settings=link_settings("options", "evaluation"),
         sources=lambda w: CONFIG.links[w.link_set].sources(),
         label=lambda w: CONFIG.links[w.link_set].label(w.link_set),
+        figures=lambda w: f"links/{w.link_set}/evaluation",
         seed=CONFIG.seed,
         content=content(link_files),
         code=code("evaluate_links.py"),
@@ -77,26 +80,17 @@ rule evaluate_links:
 
 for name, link_set in CONFIG.links.items():
     folder, group = LINK_SET.format(link_set=name), f"Links: {link_set.label(name)}"
-    publish(
-        f"{folder}/candidates.tsv",
-        "results",
-        group,
-        "The best new pairs",
-        f"The {link_set.best} best-scored pairs that are not known links, by {link_set.method}. "
-        "'reason' names the known links behind each, and 'follows_from' marks a pair whose row is "
-        "already linked to a broader or narrower column."
-        + " 'chance' estimates that the pair is reported by the time the literature has doubled, "
-        "and 'expected' how many of the pairs down to it will be." * (link_set.method == "auto"),
-    )
-    for axis in ("column", "row"):
-        publish(
-            f"{folder}/candidates_by_{axis}.tsv",
+    OUTPUTS.append(
+        Output(
+            f"{folder}/candidates.tsv",
             "results",
             group,
-            f"Candidates for each {axis}",
-            f"The {link_set.top} best-scored links of each {axis}, by {link_set.method}. Known "
-            f"links are {'marked' if link_set.keep_known else 'left out'}. Scores only rank.",
+            "What is known, and what is proposed?",
+            "",
+            view="links",
+            more=(f"{folder}/lookup.json",),
         )
+    )
     if link_set.method == "auto":
         publish(
             f"{folder}/evidence.tsv",
@@ -105,14 +99,14 @@ for name, link_set in CONFIG.links.items():
             "What the ranking rests on",
             "The weight that validation gave each kind of evidence. 'rows: mean' is popularity.",
         )
-    if link_set.sources():
+    if link_set.sources() or ".obo" in str(link_set.column_parents):
         publish(
             f"{folder}/matches.tsv",
             "discarded",
             group,
             "Matched and lost names",
             "Each name with its id and the rule that matched it, and each record that was left "
-            "out. An unmatched name keeps its links and has no features.",
+            "out. An unmatched name keeps its links. 'under' places a disease that the ontology lacks beneath a broader one.",
         )
     if link_set.evaluation:
         CLAIMS.append(f"{folder}/evaluation/claims.tsv")
@@ -142,7 +136,7 @@ for name, link_set in CONFIG.links.items():
                 "studies",
                 group,
                 f"Protocol: {protocol.replace('_', ' ')}",
-                f"Precision and recall with {LINK_FIGURES[protocol]}. Bands are 95% intervals.",
+                f"Precision (a) and recall (b) among the k best, with {LINK_FIGURES[protocol]}. Bands are 95% intervals.",
             )
         if link_set.evaluation.corrupted and "known" in link_set.evaluation.protocols:
             publish(

@@ -22,6 +22,6 @@ with job(snakemake):
     write_table(lines, snakemake.output.repeats)
     write_table(cuts, snakemake.output.cuts)
     write_table(summary, snakemake.output.metrics)
-    write_table(link_claims(summary, label), snakemake.output.claims)
+    write_table(link_claims(summary, label, snakemake.params.figures), snakemake.output.claims)
     for stem, drawn in link_figures(summary, label):
         save_figure(*drawn, Path(snakemake.output.metrics).with_name(f"{stem}.png"))

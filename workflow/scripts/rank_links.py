@@ -1,6 +1,8 @@
+import json
 from pathlib import Path
 
-from nca_core.io.output import write_table
+from nca_core.io.output import whole_file, write_table
+from nca_core.links.model import fit_link_data
 from nca_core.links.sources import link_set
 from nca_core.pipeline.job import job
 
@@ -8,9 +10,11 @@ with job(snakemake):
     given, seed = snakemake.params.settings, snakemake.params.seed
     sources = dict(zip(snakemake.params.sources, snakemake.input.sources, strict=True))
     data = link_set(given, sources, seed)
-    method, sizes = given["method"], (given["top"], given["best"], given["keep_known"])
-    for name, table in data.ranked(method, given["options"].get(method, {}), seed, *sizes).items():
-        write_table(table, Path(snakemake.output.matches).with_name(name))
+    model = fit_link_data(data, given["method"], given["options"].get(given["method"], {}), seed)
+    tables, lookup = model.results(given["top"], given["best"], given["keep_known"])
+    for name, table in tables.items():
+        write_table(table, Path(snakemake.output.lookup).with_name(f"{name}.tsv"))
     for name, table in data.tables().items():
         write_table(table, Path(snakemake.output.data, name))
-    write_table(data.matches, snakemake.output.matches)
+    with whole_file(snakemake.output.lookup) as scratch:
+        scratch.write_text(json.dumps(lookup, separators=(",", ":")), encoding="utf-8")

@@ -98,7 +98,9 @@ class BackTest:
     def _splits(
         self, shares: tuple[float, ...], before: float = np.inf
     ) -> Iterator[tuple[float, Split, float]]:
-        graph = replace(self.graph, rows=Side(self.graph.rows.ids), columns=Side(self.graph.columns.ids))
+        graph = replace(
+            self.graph, rows=Side(self.graph.rows.ids), columns=Side(self.graph.columns.ids)
+        )
         for cut in later_cuts(graph, shares):
             if cut < before:
                 held, growth = later_split(graph, cut, before)

@@ -1,10 +1,19 @@
 """The claims of the SRIMC paper, judged on one link set's evaluation."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from nca_core.claims import Claim, claims_table
 
 PAPER = "SRIMC (Biswas et al. 2017)"
+CAVEAT = (
+    "The paper's own matrices of links and features are not available, and were not used. Each "
+    "verdict is on other data, so it shows whether an ordering carries over, not whether the "
+    "paper's numbers are right."
+)
+# The letter of each metric's panel in a protocol's figure.
+PANELS = {"precision": "a", "recall": "b"}
 BASELINES = ["imc", "nmf", "lrlslda", "krwrh", "tslincrna"]
 _NETWORKS = ["lrlslda", "krwrh", "tslincrna"]
 # The claim, its figure's protocol, its metrics, the methods said to lead, and those said to trail.
@@ -42,10 +51,18 @@ _ORDERINGS: list[tuple[str, str, str, list[str], list[str]]] = [
 ]
 
 
-def link_claims(summary: pd.DataFrame, data: str) -> pd.DataFrame:
+def link_claims(summary: pd.DataFrame, data: str, folder: str) -> pd.DataFrame:
+    """`folder` has the figures, within the run's results."""
+
+    def shown(claim: Claim, figure: str, metrics: str = "") -> Claim:
+        if claim.holds is None:
+            return replace(claim, caveat=CAVEAT)
+        panel = ", ".join(PANELS[metric] for metric in metrics.split())
+        return replace(claim, figure=f"{folder}/{figure}.png", panel=panel, caveat=CAVEAT)
+
     clean = summary[summary["corrupted"] == 0]
-    claims = [_ordering(clean, data, *ordering) for ordering in _ORDERINGS]
-    return claims_table([*claims, _robustness(summary, data)])
+    claims = [shown(_ordering(clean, data, *each), *each[1:3]) for each in _ORDERINGS]
+    return claims_table([*claims, shown(_robustness(summary, data), "robustness")])
 
 
 def _ordering(

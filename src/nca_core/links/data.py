@@ -1,6 +1,5 @@
 """A link set: the links, and all that is known of their two sides."""
 
-import logging
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,8 +11,6 @@ from nca_core.links.labels import checked_links, graph_of
 from nca_core.links.ontology import Ontology, place_diseases
 from nca_core.links.similarity import Tables
 from nca_core.names import match_key
-
-logger = logging.getLogger(__name__)
 
 AXES = ("row", "column")
 MATCH_COLUMNS = ["kind", "name", "id", "matched", "rule", "records"]
@@ -48,8 +45,23 @@ class LinkData:
         nouns = [NOUNS.get(key, axis) for key, axis in zip(headings, AXES, strict=True)]
         return nouns if nouns[0] != nouns[1] else list(AXES)
 
+    @property
+    def warnings(self) -> list[str]:
+        names = self.matches[self.matches["kind"] == "disease"]
+        lost = names[~names["matched"].astype(bool)].sort_values(
+            "records", ascending=False, kind="stable"
+        )
+        text = (
+            f"{len(lost)} of {len(names)} disease names have no place in the ontology "
+            f"({'; '.join(lost['name'][:3])}{'; ...' * (len(lost) > 3)}). They keep their links, but a "
+            "candidate may be known under such a name."
+        )
+        return [text] if len(lost) else []
+
     def graph(self) -> Graph:
-        reported: dict[str, Any] = {key: key for key in ("references", "dates") if key in self.links}
+        reported: dict[str, Any] = {
+            key: key for key in ("references", "dates") if key in self.links
+        }
         features = (self.features[axis] for axis in AXES)
         return graph_of(self.links, *features, **reported, column_parents=self.column_parents)
 
@@ -103,7 +115,6 @@ class LinkData:
         self.matches = matches.assign(
             kind="disease", records=records.reindex(match_key(ids), fill_value=0).to_numpy()
         )[MATCH_COLUMNS]
-        warn_of_unmatched(self.matches)
         self.links = self.links.assign(column_id=_renamed(self.links["column_id"], merged))
         self.features["column"] = {
             name: _averaged(table, merged) for name, table in self.features["column"].items()
@@ -114,18 +125,10 @@ class LinkData:
         self.column_parents = among.apply(lambda terms: terms.map(kept))
 
 
-def warn_of_unmatched(matches: pd.DataFrame) -> None:
-    lost = matches[~matches["matched"]].sort_values("records", ascending=False, kind="stable")
-    if len(lost):
-        logger.warning(
-            "%d of %d disease names have no place in the ontology, such as %s. They keep their "
-            "links, but a candidate for one of them may be known under another name.",
-            *(len(lost), len(matches), examples(lost["name"], 3)),
-        )
-
-
 def _renamed(ids: pd.Index | pd.Series, by_key: dict[str, Any]) -> pd.Index:
-    return pd.Index([by_key.get(key, label) for key, label in zip(match_key(ids), ids, strict=True)])
+    return pd.Index(
+        [by_key.get(key, label) for key, label in zip(match_key(ids), ids, strict=True)]
+    )
 
 
 def _averaged(table: pd.DataFrame, merged: dict[str, Any]) -> pd.DataFrame:

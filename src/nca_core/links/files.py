@@ -57,7 +57,9 @@ def read_links(
 
     Each line is a link. In a table without a header, a column's name is its number.
     """
-    table = read_pairs(path, known, [name for name in (references, dates) if name and not name.isdigit()])
+    table = read_pairs(
+        path, known, [name for name in (references, dates) if name and not name.isdigit()]
+    )
     third = set(table.iloc[:, 2]) if table.shape[1] > 2 else set()
     if third & {"0", "0.0"} and third <= {"0", "0.0", "1", "1.0"}:
         raise InputError(

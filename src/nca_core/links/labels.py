@@ -33,7 +33,9 @@ def graph_of(
     """Every id of the links or of the features becomes an entity, in the order of the ids."""
     pairs = checked_links(links)
     row_tables, column_tables = (
-        feature_tables(row_features, "row"), feature_tables(column_features, "column"))
+        feature_tables(row_features, "row"),
+        feature_tables(column_features, "column"),
+    )
     _check_overlap(row_tables, "row", pairs.iloc[:, 0], pairs.iloc[:, 1])
     _check_overlap(column_tables, "column", pairs.iloc[:, 1], pairs.iloc[:, 0])
     rows, in_rows = _side(pairs.iloc[:, 0], row_tables)
@@ -58,7 +60,9 @@ def plain_links(links: pd.DataFrame, references: str | None, dates: str | None) 
     """row_id, column_id, and the columns named as references and dates. attrs has the headings."""
     _check_shape(links)
     wanted = {"references": references, "dates": dates}
-    more = {key: column_named(links, name).array for key, name in wanted.items() if name is not None}
+    more = {
+        key: column_named(links, name).array for key, name in wanted.items() if name is not None
+    }
     plain = links.iloc[:, :2].set_axis(["row_id", "column_id"], axis=1).assign(**more)
     plain.attrs = {"headings": [str(name) for name in links.columns[:2]]}
     return plain

@@ -50,6 +50,7 @@ def lookup_of(
         "broader": [] if graph.broader is None else np.array(graph.broader.nonzero()).tolist(),
         "best": _pairs(tables["candidates"], reasons),
         "kinds": KINDS.tolist(),
+        "warnings": data.warnings,
         "dated": graph.dated,
         "by_date": "dates" in data.links,
         "back_test": tables["back_test"].replace({np.nan: None}).to_dict("records"),
@@ -83,7 +84,9 @@ def _pairs(table: pd.DataFrame, reasons: Reasons) -> dict[str, list[Any]]:
 def _links(graph: Graph) -> dict[str, list[Any]]:
     """Each link with its references, those of the smallest and then the latest studies first."""
     rows, columns = (each.tolist() for each in graph.links.nonzero())
-    papers: dict[tuple[int, int], list[str]] = {pair: [] for pair in zip(rows, columns, strict=True)}
+    papers: dict[tuple[int, int], list[str]] = {
+        pair: [] for pair in zip(rows, columns, strict=True)
+    }
     if graph.reports is not None:
         reports = graph.reports.query("reference != ''")
         reports = reports.sort_values(["weight", "time"], ascending=False)

@@ -25,7 +25,9 @@ METHODS = {
     "auto": LinkMethod(auto.auto, inductive=True),
     "imc": LinkMethod(imc.imc, _PENALTIES, inductive=True, needs_features=True),
     "rimc": LinkMethod(imc.rimc, _PENALTIES, inductive=True, needs_features=True),
-    "srimc": LinkMethod(imc.srimc, {"ridge": (1.0, 10.0, 100.0)}, inductive=True, needs_features=True),
+    "srimc": LinkMethod(
+        imc.srimc, {"ridge": (1.0, 10.0, 100.0)}, inductive=True, needs_features=True
+    ),
     "nmf": LinkMethod(baselines.nmf, {"rank": (3, 10, 30)}),
     "lrlslda": LinkMethod(networks.lrlslda, {"smoothing": (0.3, 3.0), "row_weight": (0.5, 0.9)}),
     "krwrh": LinkMethod(networks.krwrh, {"restart": (0.3, 0.7), "jump": (0.5, 0.9)}),

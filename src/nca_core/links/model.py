@@ -1,5 +1,6 @@
 """`fit_links`: from labelled links and features to a model that scores every pair."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,6 +29,8 @@ from nca_core.links.labels import (
 from nca_core.links.lookup import lookup_of
 from nca_core.links.methods import METHODS, fit_method
 from nca_core.links.reasons import Reasons
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -135,7 +138,7 @@ class LinkModel:
 
     def report(self, path: str | Path, k: int = 20, n: int = 200) -> Path:
         """Write one HTML page that finds the known links and the candidates of any entity."""
-        return import_module("nca_core.report.links").write_report(self.results(k, n)[1], path)
+        return import_module("nca_core.report.links_page").write_report(self.results(k, n)[1], path)
 
     def explain(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """Add follows_from, reason and references to any table with row_id and column_id."""
@@ -236,5 +239,7 @@ def fit_link_data(data: LinkData, method: str, options: Mapping[str, Any], seed:
     given = {name: value for name, value in options.items() if value is not None}
     given |= data.tslincrna if method == "tslincrna" else {}
     graph = data.graph()
+    for text in data.warnings:
+        logger.warning("%s", text)
     ranker = fit_method(method, graph, seed, given)
     return LinkModel(method, graph, ranker, data, BackTest(graph, method, given, seed))

@@ -72,7 +72,9 @@ def read_ontology(path: str | Path) -> Ontology:
         pd.DataFrame(terms, columns=["id", "name", "definition"]),
         pd.DataFrame(synonyms, columns=["id", "name"]),
         pd.DataFrame(codes, columns=["id", "name"]),
-        pd.DataFrame([edge[:2] for edge in graph.edges if edge[2] == "is_a"], None, ["id", "parent"]),
+        pd.DataFrame(
+            [edge[:2] for edge in graph.edges if edge[2] == "is_a"], None, ["id", "parent"]
+        ),
     )
 
 
@@ -123,7 +125,10 @@ def place_diseases(names: Iterable[str], ontology: Ontology) -> Placed:
     for name, own, matched, rule in matches[~matches["id"].isin(titles.index)].itertuples():
         if not lineage(own).isdisjoint(titles.index):
             above = " and ".join(sorted(titles.get(up, up) for up in tree[own]))
-            matches.loc[name, ["matched", "rule"]] = True, f"{rule if matched else 'last words'}: under {above}"
+            matches.loc[name, ["matched", "rule"]] = (
+                True,
+                f"{rule if matched else 'last words'}: under {above}",
+            )
 
     ids = matches["id"].unique()
     spelt = pd.concat([aliases[aliases["id"].isin(ids)], matches.reset_index()[["id", "name"]]])
@@ -164,6 +169,9 @@ def _tails(name: str) -> Iterator[str]:
     """Ever fewer of the last words, with "Stroke, Lacunar" read as "Lacunar Stroke"."""
     words = words_of(" ".join(name.split(",")[::-1]))
     for start in range(1, len(words)):
-        if words[start - 1] in _NEGATIONS or set(as_cancer(" ".join(words[start:])).split()) <= _VAGUE:
+        if (
+            words[start - 1] in _NEGATIONS
+            or set(as_cancer(" ".join(words[start:])).split()) <= _VAGUE
+        ):
             return
         yield " ".join(words[start:])

@@ -10,7 +10,7 @@ import pandas as pd
 from nca_core.errors import InputError
 from nca_core.io.tables import read_features
 from nca_core.links import diseases
-from nca_core.links.data import AXES, MATCH_COLUMNS, LinkData, warn_of_unmatched
+from nca_core.links.data import AXES, MATCH_COLUMNS, LinkData
 from nca_core.links.files import (
     read_feature_table,
     read_links,
@@ -122,7 +122,6 @@ def lncrnadisease(sources: Mapping[str, str]) -> LinkData:
         "column_genes": pd.DataFrame(causes).dropna().drop_duplicates(),
     }
     found = [_counted(of_genes, records, "lncrna"), _counted(of_diseases, records, "disease")]
-    warn_of_unmatched(found[1])
     data.matches = pd.concat([*found, losses], ignore_index=True)[MATCH_COLUMNS]
     return data
 

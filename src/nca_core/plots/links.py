@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from nca_core.links.claims import PANELS
 from nca_core.plots.style import COLOURS, new_figure
 
 TITLES = {
@@ -45,9 +46,10 @@ def protocol_figure(summary: pd.DataFrame, protocol: str, data: str) -> tuple[Fi
     """Precision and recall against k, with 95% intervals."""
     table = summary[(summary["protocol"] == protocol) & (summary["corrupted"] == 0)]
     figure = new_figure(9, 3.6)
-    for axes, metric in zip(figure.subplots(1, 2), ("precision", "recall"), strict=True):
+    for axes, (metric, letter) in zip(figure.subplots(1, 2), PANELS.items(), strict=True):
         _curves(axes, table[table["metric"] == metric], "k")
-        axes.set(xlabel="k", ylabel=f"{metric}@k")
+        axes.set(xlabel="k, the length of the list", ylabel=f"{metric}@k")
+        axes.set_title(letter, loc="left", fontsize=13, fontweight="bold")
     sizes = "no links to find"
     if len(table):
         sizes = (

@@ -13,6 +13,7 @@ import pandas as pd
 from nca_core.io.results import read_texts
 from nca_core.io.text import NUMBER
 from nca_core.plots.tables import as_text
+from nca_core.report import links
 from nca_core.report.outputs import Output
 from nca_core.report.packing import packed_data
 
@@ -20,7 +21,7 @@ MOST_ROWS = 50_000
 MOST_COLUMNS = 30
 MOST_BYTES = 1_500_000
 """Of one table, as packed."""
-VIEWS: dict[str, Callable[[Output], tuple[str, Any]]] = {}
+VIEWS: dict[str, Callable[[Output], tuple[str, Any]]] = {"links": links.view}
 """Each gives safe HTML, and the data for the function of its name in the script of its name."""
 # Figures are saved at 150 dots an inch, and a screen inch has 96 pixels.
 _SCREEN_SCALE = 96 / 150 * 1.15
