@@ -11,10 +11,9 @@ from nca_core.cli import main
 from nca_core.config.links import LinkSet
 from nca_core.io.results import read_records
 from nca_core.links.files import read_links
-from nca_core.links.name_rules import disease_rules, gene_rules, match_names
+from nca_core.links.name_rules import gene_rules, match_names
 from nca_core.links.reduction import from_pairs, from_similarity, from_text
 from nca_core.links.simulation import simulate_links
-from nca_core.links.sources import lncrnadisease
 
 
 def test_gene_names_match_by_the_first_rule_that_finds_them():
@@ -28,11 +27,11 @@ def test_gene_names_match_by_the_first_rule_that_finds_them():
     assert found.loc["X", "rule"] == "ambiguous by synonym: E1 E3"
 
 
-def test_disease_names_match_across_word_order_and_plurals():
-    terms = pd.DataFrame({"id": ["D1", "D2"], "name": ["lymphoid leukemia", "colon cancer"]})
-    names = ["Colon Neoplasms", "Leukemias,\xa0Lymphoid", "leukemia"]
-    found = match_names(names, disease_rules(terms, terms[:0]))
-    assert found["id"].tolist() == ["D2", "D1", "leukemia"]
+def test_an_isoform_joins_its_gene_and_unmatched_spellings_join_each_other():
+    genes = pd.DataFrame({"id": ["E1", "E2"], "name": ["NEAT1", "TP53"], "coding": [False, True]})
+    names = ["NEAT1_2", "NEAT12", "TP53a", "ATB", "lncRNA-ATB"]
+    found = match_names(names, gene_rules(genes, genes[:0])).set_index("name")["id"]
+    assert found[names].tolist() == ["E1", "NEAT12", "TP53a", "ATB", "ATB"]
 
 
 @pytest.mark.parametrize("rank", [3, 20])
@@ -111,26 +110,6 @@ def test_the_workflow_ranks_and_evaluates_a_user_s_set(tmp_path, run_workflow, o
     assert sites["id"].tolist() == ["simulated_row_1", "simulated_row_2"]
     assert set(read_records(folder / "evaluation/metrics.tsv")["k"]) == {0, *range(5, 101, 5)}
     assert set(read_records(folder / "evaluation/claims.tsv")["verdict"]) == {"not run"}
-
-
-@pytest.mark.slow
-def test_lncrnadisease_accounts_for_every_record(real_data):
-    files = {
-        "lncrnadisease": "lncRNADisease2.0.xlsx",
-        "body_map": "E-MTAB-513-query-results.tpms.tsv",
-        "gene_info": "Homo_sapiens.gene_info.gz",
-        "disease_ontology": "doid.obo",
-        "lncrna_mirna": "LncMi.csv",
-        "disease_genes": "human_disease_knowledge_full.tsv.gz",
-    }
-    data = lncrnadisease({key: real_data / "mirror" / f for key, f in files.items()})
-    matches = data.matches
-    by_kind = matches.groupby("kind")[["records", "matched"]].sum()
-    assert by_kind.loc[["lncrna", "record"], "records"].sum() == 10_564
-    assert by_kind.loc["lncrna", "matched"] > 1211
-    assert by_kind.loc["disease", "matched"] > 304
-    assert set(data.links["row_id"]) == set(matches.query("kind == 'lncrna'")["id"])
-    assert data.links["references"].str.contains("26252651").sum() > 3000
 
 
 @pytest.mark.parametrize("name", ["evidence.tsv", "candidates_by_row.tsv"])

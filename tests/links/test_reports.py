@@ -1,14 +1,20 @@
 """References, the protocol `later`, the best pairs overall and their reasons."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from nca_core import InputError, fit_links
 from nca_core.cli import main
 from nca_core.io.results import read_records
+from nca_core.links.back_test import BackTest, Forecast
+from nca_core.links.blend import across_rows
 from nca_core.links.evaluation import Experiment, evaluate, evaluate_later, run_experiment
 from nca_core.links.labels import graph_of
+from nca_core.links.methods import fit_method
 from nca_core.links.protocols import later_split
 from nca_core.links.simulation import simulate_links
 
@@ -177,19 +183,68 @@ def test_every_reference_of_a_reason_reports_the_row_or_the_column():
     assert cited.eval("(row_id == row_id_cited) != (column_id == column_id_cited)").all()
 
 
-def test_a_pair_that_follows_from_a_broader_or_narrower_column_is_marked():
+def test_a_broader_link_is_marked_and_a_narrower_one_settles_the_pair():
     links = links_of(
         ("a", "cancer", 1), ("b", "sclc", 2), ("c", "lung", 3), ("c", "cancer", 4), ("d", "flu", 5)
     )
     parents = pd.DataFrame([["sclc", "lung"], ["lung", "unlisted"], ["unlisted", "cancer"]])
-    best = fit_links(links, column_parents=parents).best().set_index(["row_id", "column_id"])
+    model = fit_links(links, column_parents=parents)
+    best = model.best().set_index(["row_id", "column_id"])
     assert best["follows_from"][lambda marks: marks != ""].to_dict() == {
         ("a", "lung"): "broader: cancer",
         ("a", "sclc"): "broader: cancer",
-        ("b", "lung"): "narrower: sclc",
-        ("b", "cancer"): "narrower: sclc",
         ("c", "sclc"): "broader: lung",
     }
+    for table in (best.reset_index(), *model.top()):
+        assert table.query("row_id == 'b'")["column_id"].tolist() == ["flu"]
+    kept = model.candidates(keep_known=True)["candidates_by_row"].query("row_id == 'b' and known")
+    assert dict(zip(kept["column_id"], kept["follows_from"], strict=True)) == {
+        "sclc": "",
+        "lung": "narrower: sclc",
+        "cancer": "narrower: sclc",
+    }
+
+
+def test_later_neither_offers_nor_counts_a_pair_that_was_implied_at_the_cut():
+    early = [("a", "sclc", 1), ("b", "lung", 2), ("c", "flu", 3)]
+    links = links_of(*early, ("a", "lung", 8), ("b", "sclc", 9), ("c", "lung", 9))
+    graph = graph_of(links, references="pubmed", column_parents=pd.DataFrame([["sclc", "lung"]]))
+    held = later_split(graph, 5)[0]
+    assert list(graph.columns.ids) == ["flu", "lung", "sclc"]
+    assert held.hidden.toarray().tolist() == [[0, 0, 0], [0, 0, 1], [0, 1, 0]]
+    assert len(Forecast.of(held, fit_method("popularity", held.training, 0, {})).best) == 9 - 4
+
+
+def test_the_back_test_is_the_protocol_later():
+    own = fit_links(PAPERS, DATA.row_features, references="pubmed").back_test
+    cuts = evaluate_later(graph_of(PAPERS, references="pubmed"), LATER)[1].set_index("method")
+    assert own["confirmed"].tolist() == cuts.loc["auto", "confirmed"].tolist()
+    assert own["expected"].tolist() == cuts.loc["auto", "expected"].round(1).tolist()
+    assert own["by_popularity"].tolist() == cuts.loc["popularity", "confirmed"].tolist()
+    assert fit_links(PAPERS).back_test.empty
+
+
+def test_a_correction_knows_nothing_from_after_its_cut():
+    changed = PAPERS.assign(column_id=PAPERS["column_id"].mask(PAPERS["pubmed"] >= 1400, RARE))
+    one, other = (
+        BackTest(graph_of(each, references="pubmed"), "auto", {}, 0) for each in (PAPERS, changed)
+    )
+    assert one.correction(1400) == pytest.approx(other.correction(1400))
+    assert one.correction() > other.correction() + 0.1
+
+
+@pytest.mark.parametrize("bias", [-1.5, 1.5])
+def test_the_correction_undoes_a_planted_bias(monkeypatch, bias):
+    sound = fit_links(PAPERS, references="pubmed").best()["expected"].iloc[-1]
+
+    def biased(blend, trials):
+        blend = across_rows(blend, trials)
+        return replace(blend, intercept=blend.intercept + bias)
+
+    monkeypatch.setattr("nca_core.links.auto.across_rows", biased)
+    best = fit_links(PAPERS, references="pubmed").best()
+    assert best["expected"].iloc[-1] == pytest.approx(sound, rel=0.1)
+    assert expit(best["score"]).sum() != pytest.approx(sound, rel=0.3)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--column-parents",
         metavar="FILE",
-        help="terms and their broader terms, or an .obo ontology, which also merges a disease's names",
+        help="terms and their broader terms, or an .obo ontology, which also merges synonyms",
     )
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="the results' folder")
     parser.add_argument("--method", default="auto", help="auto (default), imc, rimc, srimc, ...")

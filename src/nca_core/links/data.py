@@ -53,8 +53,8 @@ class LinkData:
         )
         text = (
             f"{len(lost)} of {len(names)} disease names have no place in the ontology "
-            f"({'; '.join(lost['name'][:3])}{'; ...' * (len(lost) > 3)}). They keep their links, but a "
-            "candidate may be known under such a name."
+            f"({'; '.join(lost['name'][:3])}{'; ...' * (len(lost) > 3)}). They keep their links, "
+            "but a candidate may be known under such a name."
         )
         return [text] if len(lost) else []
 

@@ -97,7 +97,8 @@ def later_split(graph: Graph, cut: float, end: float = np.inf) -> tuple[Split, f
     The training data holds only the entities that were linked by then, and only what earlier
     reports say of a study's size. The links to find are new ones between entities that were known
     from a study other than a screen, so that methods trained without screens can take the same
-    test. A link that an earlier one to a narrower column implies is not new. A report without a time takes no part.
+    test. A link that an earlier one to a narrower column implies is not new. A report without
+    a time takes no part.
     """
     assert graph.reports is not None
     times = graph.reports["time"]
@@ -126,7 +127,7 @@ def without_screens(graph: Graph) -> Graph:
 
 
 def new_among_known(training: Graph, links: csr_array) -> csr_array:
-    """Those of the links that are news to training, between entities that have a link in training."""
+    """Those of the links that are news to training, between entities that have a link in it."""
     rows, columns = (diags_array(1.0 * (training.links.sum(axis=a) > 0)) for a in (1, 0))
     return csr_array(rows @ training.news_in(links) @ columns)
 

@@ -2,7 +2,7 @@
 // Side 0 has the rows, such as lncRNAs, and side 1 the columns, such as diseases.
 
 views.links = (place, data, key) => {
-  const ENDS = ["row", "column"], OTHER_MATCHES = 8, SYNONYMS_SHOWN = 6, PAPERS_SHOWN = 8;
+  const ENDS = ["row", "column"], OTHER_MATCHES = 8, SYNONYMS_SHOWN = 6, PAPERS_SHOWN = 5;
   const nouns = data.sides.map(side => side.noun), screens = new Set(data.screens);
   const wordsOf = text => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   const heading = text => (/[A-Z]/.test(text) ? text : capital(text));
@@ -41,8 +41,7 @@ views.links = (place, data, key) => {
   function papers(list, most = Infinity) {
     const shown = list.slice(0, most).map(paper => element("span", { className: "paper" }, references(paper), screens.has(paper) && " (a screen)"));
     const made = element("span", {}, ...joined(shown, " "));
-    const more = linkTo(`and ${list.length - most} more`, {});
-    more.onclick = event => (event.preventDefault(), made.replaceWith(papers(list)));
+    const more = button(`and ${list.length - most} more`, () => made.replaceWith(papers(list)));
     if (list.length > most) made.append(" ", more);
     return made;
   }

@@ -8,12 +8,15 @@ from typing import Any
 import jinja2
 
 from nca_core.report.outputs import Output
-from nca_core.report.words import listed
+from nca_core.report.words import listed, plural
 
 Lookup = Mapping[str, Any]
 """What `links.lookup.lookup_of` gives."""
 TITLE = "What is known, and what is proposed?"
-_NOUNS = {"lncrna": "lncRNA"}
+_UNMATCHED = {
+    "lncrna": "lncRNA names were not matched to a gene. Most are array probes or clones.",
+    "disease": "disease names were not matched to the ontology.",
+}
 
 
 def view(output: Output) -> tuple[str, Any]:
@@ -34,7 +37,7 @@ def verdict(lookup: Lookup) -> str:
     own, plain = (sum(cut[key] for cut in cuts) for key in ("confirmed", "by_popularity"))
     counts = [listed(str(cut[key]) for cut in cuts) for key in ("confirmed", "by_popularity")]
     return (
-        f"Ranked from earlier papers alone, {counts[0]} of the best "
+        f"In {plural(len(cuts), 'test')} on earlier papers alone, {counts[0]} of the best "
         f"{max(cut['pairs'] for cut in cuts)} pairs were reported later. "
         f"Offering the most-studied {lookup['sides'][1]['noun']}s found {counts[1]}."
     ) + " The ranking did no better than that." * (own <= plain)
@@ -56,10 +59,9 @@ def _limits(lookup: Lookup) -> Iterator[str]:
     if lookup["broader"]:
         yield f"A pair that follows from a known link to a narrower {column} is never a candidate."
     else:
-        yield f"No {column} is known to be a kind of another, so a candidate may follow from a known link."
+        yield f"No broader {column}s were given, so a candidate may follow from a known link."
     for each in lookup["matches"]:
-        noun = _NOUNS.get(each["kind"], each["kind"])
-        yield f"{each['unmatched']:,} of {each['names']:,} {noun} names were not matched." + (
+        yield f"{each['unmatched']:,} of {each['names']:,} {_UNMATCHED[each['kind']]}" + (
             " They keep their links, but a candidate may be known under such a name."
             * bool(each["unmatched"])
         )
