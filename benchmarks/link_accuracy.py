@@ -10,6 +10,7 @@ import pandas as pd
 from timing import real_data
 
 from nca_core.io.tables import read_features
+from nca_core.links.data import AXES
 from nca_core.links.evaluation import (
     IMC_FAMILY,
     Experiment,
@@ -18,7 +19,7 @@ from nca_core.links.evaluation import (
     summarise,
     tune,
 )
-from nca_core.links.files import AXES, read_links
+from nca_core.links.files import read_links
 from nca_core.links.labels import graph_of
 from nca_core.links.protocols import FOLDS, split
 

@@ -106,7 +106,7 @@ def test_own_ids_are_matched_by_their_names_and_twins_share_features(obo):
 
 
 def test_an_ontology_of_something_else_is_refused(obo):
-    with pytest.raises(InputError, match="No column of the links .* is an id or a name"):
+    with pytest.raises(InputError, match=r"No column of the links .* is an id or a name"):
         fit_links(LINKS.iloc[:, ::-1], column_parents=obo)
 
 
