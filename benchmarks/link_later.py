@@ -6,6 +6,7 @@ and gives what it would expect without its correction.
 
 from dataclasses import replace
 
+import numpy as np
 from timing import real_data
 
 from nca_core.config.links import LNCRNA_SOURCES
@@ -16,6 +17,7 @@ from nca_core.links.files import read_links
 from nca_core.links.labels import graph_of
 from nca_core.links.methods import fit_method
 from nca_core.links.protocols import later_split, measure
+from nca_core.links.simulation import simulate_links
 from nca_core.links.sources import lncrnadisease
 
 METHODS = ["auto", "popularity", "ease", "nmf", "krwrh", "lrlslda"]
@@ -33,7 +35,10 @@ def parts_of_auto(graph, cuts):
         }
         for name, training in parts.items():
             ranker = fit_method("auto", training, 1, {})
-            recall, best = measure(held, ranker, [10], 1)["recall"].mean(), Forecast.of(held, ranker)
+            recall, best = (
+                measure(held, ranker, [10], 1)["recall"].mean(),
+                Forecast.of(held, ranker),
+            )
             counts = f"{best.confirmed(held)} confirmed, {best.expected(growth, 0):.0f} uncorrected"
             print(f"{cut} auto, {name}: {recall:.3f}, {counts}")
 
@@ -66,3 +71,7 @@ if __name__ == "__main__" and (data := real_data()):
     print("The report's own back-test", BackTest(graph, "auto", {}, 1).table(), sep="\n")
     compare(regulation(data / "tables/networks/trrust_rawdata.human.tsv", "4"), METHODS[:3])
     compare(regulation(data / "mirror/collectri_with_references.csv", "PMID"), METHODS[:2])
+    planted = simulate_links(0, (1000, 300), 6000, (8, 8), 20).links
+    planted["paper"] = np.random.default_rng(0).permutation(len(planted))
+    past = BackTest(graph_of(planted, references="paper"), "auto", {}, 1)
+    print("Simulated groups, in a random order", past.table(), sep="\n")

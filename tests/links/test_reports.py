@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
 
 from nca_core import InputError, fit_links
 from nca_core.cli import main
@@ -235,7 +234,7 @@ def test_a_correction_knows_nothing_from_after_its_cut():
 
 @pytest.mark.parametrize("bias", [-1.5, 1.5])
 def test_the_correction_undoes_a_planted_bias(monkeypatch, bias):
-    sound = fit_links(PAPERS, references="pubmed").best()["expected"].iloc[-1]
+    sound = fit_links(PAPERS, references="pubmed").best()
 
     def biased(blend, trials):
         blend = across_rows(blend, trials)
@@ -243,8 +242,8 @@ def test_the_correction_undoes_a_planted_bias(monkeypatch, bias):
 
     monkeypatch.setattr("nca_core.links.auto.across_rows", biased)
     best = fit_links(PAPERS, references="pubmed").best()
-    assert best["expected"].iloc[-1] == pytest.approx(sound, rel=0.1)
-    assert expit(best["score"]).sum() != pytest.approx(sound, rel=0.3)
+    assert (best["score"] - sound["score"]).mean() == pytest.approx(bias, abs=1e-3)
+    assert best["chance"].sum() == pytest.approx(sound["chance"].sum(), rel=0.05)
 
 
 @pytest.mark.parametrize(

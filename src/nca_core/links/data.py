@@ -103,7 +103,7 @@ class LinkData:
         is_term = match_key(ids).isin(match_key(parents.terms["id"]))
         texts = _renamed(ids, readable).where(~is_term, ids).astype(str)
         placed = place_diseases(texts, parents)
-        matches = placed.matches.set_index("name").loc[texts].reset_index()
+        matches = placed.matches.set_index("name").loc[texts].reset_index(names="name")
         if not matches["matched"].any():
             raise InputError(
                 f"No column of the links ({examples(texts, 3)}) is an id or a name of the "
