@@ -58,7 +58,9 @@ def assert_same(shown, table, names):
     assert [line[1:-2] for line in shown] == table[names].to_numpy().tolist()
     percents = [float(line[-2].strip("<>%")) for line in shown]
     assert percents == pytest.approx(100 * table["chance"].astype(float).clip(0.01), abs=0.51)
-    for line, reason, follows in zip(shown, table["reason"], table["follows_from"], strict=True):
+    for line, reason, follows in zip(
+        shown, table["reason"], table["follows_from"].fillna(""), strict=True
+    ):
         cited = re.findall(r"(?:to|and|:) ((?:(?! and | to |: )[^\[\]])+ \[\d+\])", reason)
         assert all(each in line[-1] for each in cited)
         assert (
