@@ -141,6 +141,13 @@ def test_a_second_fit_behind_the_tests_is_reported():
     assert (facts["samples"], facts["fit for the contrasts: samples"]) == ("2", "12")
 
 
+def test_ratios_without_a_control_are_averaged_by_their_sheet():
+    ratios = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=list("abcd"))
+    sheet = pd.DataFrame({"sample": list("abcd"), "treatment": list("xxyy")})
+    found = nca_core.prepare(ratios, samples=sheet, average=True).log_ratios
+    np.testing.assert_allclose(found["y"], ratios[["c", "d"]].mean(axis=1))
+
+
 def test_a_prepared_study_takes_its_contrasts_later():
     counts, network, sheet = simulated()
     contrasts = {"drug": ["drug", "mock"]}

@@ -173,6 +173,16 @@ def test_a_batch_that_is_the_condition_is_named_and_not_adjusted_for(caplog):
         nca_core.fit_cells(data, NETWORK, **COLUMNS, adjust="batch")
 
 
+def test_dense_log_levels_are_relative_to_their_average():
+    rng = np.random.default_rng(0)
+    levels = rng.normal(8, 2, 600) + 4 * (np.arange(600) < 20) + rng.normal(0, 0.3, (8, 600))
+    data = anndata.AnnData(levels, var=pd.DataFrame(index=GENES))
+    assert nca_core.fit(data, NETWORK).activities.abs().max(axis=None) < 0.4
+    data.X = 2**levels
+    with pytest.raises(InputError, match="not look like log ratios"):
+        nca_core.fit(data, NETWORK)
+
+
 def test_cells_are_never_replicates():
     result = nca_core.fit_cells(simulated(), NETWORK, **COLUMNS | {"sample": None})
     assert result.contrasts[["p_value", "fdr"]].isna().all(axis=None)

@@ -15,6 +15,8 @@ from nca_core.expression.scale import require_ratios, why_not_ratios
 from nca_core.expression.source import checked_table
 from nca_core.names import id_texts, spreadsheet_dates
 
+_RELATIVE = "Activities are relative to the average of these cells or samples."
+
 
 @dataclass(frozen=True, eq=False)
 class Measured:
@@ -47,6 +49,8 @@ def as_measured(
     genes, samples = matrix.var.index, expression.obs_names
     if not sparse.issparse(values):
         measured = of_table(checked_table(pd.DataFrame(values, genes, samples)), matrix.gene_names)
+        if expect == "ratios" and (centred := _centred(measured)) is not measured:
+            measured, note = centred, f"{note or 'The values are log levels.'} {_RELATIVE}"
         return replace(measured, warnings=measured.warnings + [note] * bool(note))
     if samples.has_duplicates:
         raise InputError(f"Sample names repeat: {examples(samples[samples.duplicated()])}.")
@@ -55,7 +59,7 @@ def as_measured(
     values, genes, warnings = _one_row_each(values, pd.Index(id_texts(genes), dtype=object))
     if expect == "ratios" and len(samples) > 1 and values.data.min(initial=0) >= 0:
         values, note = Centred.of(values), note or "No value is negative."
-        note += " Activities are relative to the average of these cells."
+        note += f" {_RELATIVE}"
     warnings += [note] if note else []
     return Measured(values, genes, samples, np.ones(len(genes), bool), warnings, matrix.gene_names)
 
@@ -70,6 +74,13 @@ def of_table(table: pd.DataFrame, gene_names: Mapping[str, str]) -> Measured:
             raise InputError(f"These samples have no values: {examples(empty)}.")
         has_values = seen.any(axis=1)
     return Measured(values, genes, table.columns, has_values, warnings, gene_names)
+
+
+def _centred(measured: Measured) -> Measured:
+    """Log levels less their mean. What is still no ratio then, such as intensities, is refused."""
+    centred = as_ratios(measured)
+    require_ratios(centred.values, ())
+    return centred
 
 
 def as_ratios(measured: Measured) -> Measured:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from nca_core.checks import Check
 from nca_core.errors import InputError, naming
 from nca_core.expression import pseudobulk
 from nca_core.expression.comparisons import named_contrasts, plan_comparisons, read_design
@@ -223,7 +224,8 @@ def _design(
 def _read(
     table: pd.DataFrame, source: Source, options: StudyOptions, steps: Steps, stated: SampleTable
 ) -> pd.DataFrame:
-    checks: list[Any] = []
+    checks: list[Check] = []
+    is_final = options.ratios or options.average is not None or not options.open_to_contrasts
     with naming(*filter(None, [stated.table])):
         sheet = read_design(
             table,
@@ -235,6 +237,7 @@ def _read(
             adjust=options.adjust,
             control=options.control,
             contrasts=options.contrasts if options.control is None else options.contrasts or {},
+            grouped=options.contrasts is None and not options.cells and is_final,
             checks=checks,
         )
         if "reference" in sheet and not options.cells:

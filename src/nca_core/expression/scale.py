@@ -133,7 +133,8 @@ def require_ratios(values: Floats, samples: Iterable[object]) -> list[str]:
     raise InputError(
         f"{doubt} Counts and intensities need a sample sheet (`samples`) and a `control`. For fold "
         "changes that are not logged, signed or not, set `scale: linear`. If they are log ratios, "
-        "set `ratios: true` (`ratios=True`, `--ratios`)."
+        "set `ratios: true` (`ratios=True`, `--ratios`). For log levels without a sheet, subtract "
+        "each gene's mean."
     )
 
 
