@@ -51,3 +51,5 @@ def test_the_tutorial_runs_and_finds_what_it_says(real_data, tmp_path, monkeypat
     exec("".join(blocks("python")), names)
     numbers = ["regulator", "difference", "p_value", "fdr", "score"]
     pd.testing.assert_frame_equal(names["fit"].contrasts[numbers], table[numbers], atol=1e-6)
+    pathways = names["pathways"].leads.set_index("regulator")["score"]
+    assert pathways["Androgen"] > 0 > pathways["p53"]

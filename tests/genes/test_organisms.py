@@ -134,6 +134,12 @@ def test_a_gene_without_one_orthologue_is_background_and_never_matches_by_spelli
     assert found.names.nunique() == len(FLY)
 
 
+def test_an_annotation_may_lead_from_a_stated_organism_straight_to_human_genes(host):
+    annotation = dict(zip(FLY[1:], HUMAN[1:], strict=True))
+    found = nca_core.fit(ratios(FLY), prior(HUMAN), species="fly", annotation=annotation)
+    assert found.translation.found.sum() == 42
+
+
 def test_orthologues_of_other_genes_are_refused_by_name(tmp_path):
     (tmp_path / "worm.csv").write_text("worm,human\ncep-1,TP53\n")
     with pytest.raises(InputError, match=r"worm.csv has none of the data's genes, such as p53"):

@@ -60,7 +60,7 @@ def counterparts(spellings: Sequence[pd.Index], table: Annotation, targets: pd.I
             f"{name} has none of the data's genes, such as {examples(spellings[0], 3)}. Its last "
             f"row is: {examples(column[-1] for column in columns)}."
         )
-    spelling, at = np.unravel_index(counts.argmax(), counts.shape)
+    spelling, at = divmod(int(counts.argmax()), len(columns))
     ids, keys = spellings[spelling], columns.pop(at)
     # A column of the prior's species comes before one that only shares some of its spellings.
     species = recognise(targets).species

@@ -65,7 +65,8 @@ OTHERS = {
 def common_name(name: str) -> str:
     """Our name for "Rattus norvegicus", "r_norvegicus" or "E. coli". Any other stays."""
     words = " ".join(name.lower().replace("_", " ").replace(".", " ").split())
-    for ours, known in [*VERTEBRATES.items(), *OTHERS.items()]:
+    every: dict[str, Vertebrate | Organism] = {**VERTEBRATES, **OTHERS}
+    for ours, known in every.items():
         latin, *others = known.other_names.split(", ")
         short = f"{latin[0]} {latin.split()[-1]}"
         if words in (latin, short, short.replace(" ", ""), *others):
