@@ -113,7 +113,7 @@ def simulated_findings(folder, *design, **more):
 
 
 def run_of(folder, *fits, source="collectri", inputs=(), **more):
-    """Each of `fits` is a pair of tables, perhaps followed by the names of a dataset and a prior."""
+    """Each of `fits` is a pair of tables, and then perhaps the names of a dataset and a prior."""
     studies, shown = {}, []
     for tables, study, *names in fits:
         dataset, prior = names or ("data", "prior")

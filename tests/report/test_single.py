@@ -8,6 +8,7 @@ import pytest
 
 import nca_core
 from nca_core.errors import InputError
+from nca_core.report import run
 from nca_core.report.single import summary_of
 
 GENES = [f"G{n}" for n in range(600)]
@@ -52,3 +53,13 @@ def test_figures_are_of_the_regulator_asked_for_and_show_in_a_notebook(fit):
     for wrong in [("pie",), ("targets", "TP53"), ("targets", (), "placebo"), ("markers",)]:
         with pytest.raises(InputError):
             fit.plot(*wrong)
+
+
+def test_a_crowd_of_samples_is_summed_up_and_not_listed(tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "MOST_COMPARISONS", 10)
+    ratios = np.random.default_rng(0).normal(size=(600, 30))
+    ratios[60:90] += np.linspace(-3, 3, 30)
+    fit = nca_core.fit(pd.DataFrame(ratios, GENES).add_prefix("S"), NETWORK)
+    page = fit.report(tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "over 30 samples" in page and 'class="question"' not in page
+    assert "anchored: <TF2>, " in summary_of(fit) and "most: &lt;TF2&gt;" in fit._repr_html_()

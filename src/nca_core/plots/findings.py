@@ -43,7 +43,7 @@ class Findings:
     tables: Tables
     study: Tables
 
-    @property
+    @cached_property
     def noun(self) -> str:
         """What the prior's sets are: regulator, pathway or gene set."""
         return facts_of(self.tables).get("kind", "regulator")

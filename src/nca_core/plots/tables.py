@@ -1,7 +1,7 @@
 """Result tables by name, from memory or from their files, as the figures and the page take them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -20,26 +20,31 @@ _READERS: dict[str, Callable[[Path], pd.DataFrame]] = {
 }
 
 
-class SavedTables(Tables):
-    """Each file is read when its table is first asked for."""
+class LazyTables(Tables):
+    """Each table is made when it is first asked for."""
 
-    def __init__(self, paths: Mapping[str, str | Path]) -> None:
-        self.paths = {name: Path(path) for name, path in paths.items()}
-        self._read: dict[str, pd.DataFrame] = {}
+    def __init__(self, makers: Mapping[str, Callable[[], pd.DataFrame]]) -> None:
+        self._makers = {name: cache(make) for name, make in makers.items()}
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        if name not in self._read:
-            self._read[name] = _READERS.get(name, read_records)(self.paths[name])
-        return self._read[name]
+        return self._makers[name]()
 
     def __contains__(self, name: object) -> bool:
-        return name in self.paths
+        return name in self._makers
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.paths)
+        return iter(self._makers)
 
     def __len__(self) -> int:
-        return len(self.paths)
+        return len(self._makers)
+
+
+class SavedTables(LazyTables):
+    def __init__(self, paths: Mapping[str, str | Path]) -> None:
+        self.paths = {name: Path(path) for name, path in paths.items()}
+        super().__init__(
+            {name: partial(_READERS.get(name, read_records), at) for name, at in self.paths.items()}
+        )
 
 
 def as_text(cells: pd.Series) -> pd.Series:

@@ -9,9 +9,20 @@ from nca_core.report.words import plural
 MOST_LINES = 15
 
 
-def summary(answers: Mapping[str, Sequence[Reading]], n_comparisons: int, n_warnings: int) -> str:
-    """It gives the comparisons of most interest. `answers` has the readings under each title."""
-    lines: list[str] = []
+def summary(
+    answers: Mapping[str, Sequence[Reading]],
+    varying: Mapping[str, Sequence[object]],
+    n_comparisons: int,
+    n_warnings: int,
+) -> str:
+    """It gives the comparisons of most interest. `answers` has the readings under each title.
+
+    `varying` has the first regulators of each fit that has too many samples for that.
+    """
+    lines = [
+        f"{title}: {', '.join(map(str, names))} vary most." for title, names in varying.items()
+    ]
+    del lines[MOST_LINES - 2 :]
     shown = 0
     for place, (title, said) in enumerate(answers.items()):
         free = MOST_LINES - 2 - len(lines)

@@ -14,7 +14,6 @@ from nca_core.report.packing import Columns, columns_of, rounded
 from nca_core.report.sentences import Reading
 from nca_core.report.targets import own_symbols, targets_data
 
-MOST_COMPARISONS = 2_000
 # All answers of a report share these, which hold it under 30 MB.
 MOST_RANKS = 500_000
 MOST_ACTIVITIES = 2_000_000

@@ -65,7 +65,9 @@ def methods_of(run: Run) -> Methods:
     text = [f"The analysis used nca-core {run.record['versions']['nca-core']}."]
     for name in dict.fromkeys(fit.dataset for fit in run.fits):
         is_filtered = any(fit.is_filtered for fit in run.fits if fit.dataset == name)
-        text.append(preparation(name, run.studies[name], is_filtered))
+        steps = preparation(run.studies[name], is_filtered)
+        is_alone = all(fit.dataset == name for fit in run.fits)
+        text.append(steps if is_alone else f"For {name}, {steps[:1].lower()}{steps[1:]}")
     if run.fits:
         text += _analysis(run)
     links = run.record["settings"].get("links", {})
@@ -80,7 +82,7 @@ def methods_of(run: Run) -> Methods:
 
 
 def _analysis(run: Run) -> Iterator[str]:
-    nouns = list(dict.fromkeys(answer.found.noun for answer in run.answers))
+    nouns = list(dict.fromkeys(facts_of(fit.tables).get("kind", "regulator") for fit in run.fits))
     noun = nouns[0] if len(nouns) == 1 else " or ".join(sorted(nouns, reverse=True))
     priors = (_prior(name, run.priors[name]) for name in dict.fromkeys(f.prior for f in run.fits))
     yield f"Each {noun}'s target genes were taken from {listed(priors)}."

@@ -65,7 +65,12 @@ def run_summary(run: Run, asked: list[Question]) -> str:
         for answer, said in zip(question.answers, question.readings, strict=True)
     }
     n_comparisons = sum(len(answer.found.comparisons) for answer in run.answers)
-    return summary(answers, n_comparisons, len(verdicts_of(run).warnings))
+    varying = {
+        run.fit_title(fit): fit.variation["regulator"][:5].tolist()
+        for fit in run.fits
+        if fit.is_crowd
+    }
+    return summary(answers, varying, n_comparisons, len(verdicts_of(run).warnings))
 
 
 @cache

@@ -8,12 +8,12 @@ from nca_core.report.words import sentence
 
 _KEPT = "which left {rows:,} genes."
 STEPS = {
-    r"read: (\d+) samples": "The dataset {name} had {1} samples and {rows:,} rows.",
-    r"read: (.*); (\d+) cells in (\d+) sums": "The dataset {name} had {2} cells and {rows:,} "
-    "genes. The counts of each sample's cells of one type were summed, and the {3} sums "
-    "(pseudobulk samples) were normalised and log2-transformed.",
-    r"sample sheet: (\d+) samples, 1 group.*": "",
-    r"sample sheet: (\d+) samples, (\d+) groups.*": "The {1} samples used formed {2} groups.",
+    r"read: (\d+) samples?\b.*": "The data had {1} samples and {rows:,} rows.",
+    r"read: .*; (\d+) cells": "The data had {1} cells and {rows:,} genes.",
+    r"pseudobulk: (\d+) .*": "The counts of each sample's cells of one type were summed, and the "
+    "{1} sums (pseudobulk samples) were normalised and log2-transformed.",
+    r"sample sheet: (\d+) samples in (\d+) groups.*": "The {1} samples used formed {2} groups.",
+    r"sample sheet: (\d+) samples.*": "The analysis used {1} samples.",
     r"scale: counts .*": "Counts were transformed as log2(count + 1), after any scaling.",
     r"scale: tpm .*": "Values were taken as TPM or FPKM, and transformed as log2(value + 1).",
     r"scale: taken as (\w+) ratios.*": "Values were taken as {1} ratios, and not normalised.",
@@ -32,6 +32,8 @@ STEPS = {
     f"{{1}} in at least {{2}} of the samples, {_KEPT}",
     r"low expression: kept if well above.*": "Genes near the level of no reads were dropped, "
     + _KEPT,
+    r"low expression: kept with (\S+) molecules.*": "Genes were kept if they had {1} molecules in "
+    f"all, {_KEPT}",
     r"low expression: .*each type expresses: (.*)": "Each cell type was analysed on the genes that "
     "it expresses ({1}).",
     r"library size: median of ratios.*": "Samples were scaled by the median of ratios (Anders and "
@@ -40,7 +42,6 @@ STEPS = {
     r"loess: .* span (\S+)": "Arrays of the same time point were normalised by cyclic loess, with "
     "a span of {1} (Ballman et al. 2004).",
     r"quantile: .*": "Samples were quantile-normalised (Bolstad et al. 2003).",
-    r"log ratios: .*types against.*": "",
     r"log ratios: .* against (.*)": "Log2 ratios were taken against {1}.",
     r"(log ratios|gene filter.*?): .*": "",
     r"(.*?): (.*)": "{1}: {2}",
@@ -57,12 +58,12 @@ CHECKS = {
 _ONLY_IF_REMOVED = ("no gene", "several genes", "probes to genes")
 
 
-def preparation(name: str, study: Tables, is_filtered: bool) -> str:
+def preparation(study: Tables, is_filtered: bool) -> str:
     """`is_filtered` says whether a method was given only the genes that respond."""
     text: list[str] = []
     for row in rows_of(study, "steps"):
         step, detail, removed = row["step"], row["detail"], int(row["removed"])
-        facts = {"name": name, "rows": int(row["rows"]), "removed": removed}
+        facts = {"rows": int(row["rows"]), "removed": removed}
         if step.startswith("gene filter") and is_filtered:
             text.append(
                 f"The classical methods were fitted to the {facts['rows']:,} genes with {detail}."

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from nca_core.report.fits import MOST_COMPARISONS, answer_data, carriers_data
-from nca_core.report.run import Answer, Run
+from nca_core.report.fits import answer_data, carriers_data
+from nca_core.report.run import MOST_COMPARISONS, Answer, Run
 from nca_core.report.sentences import Reading, readings
 
 HEADINGS = {

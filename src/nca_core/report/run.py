@@ -6,9 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from nca_core.plots.findings import Findings, findings_of, is_simulated, marked
 from nca_core.plots.tables import SavedTables, Tables
 from nca_core.report.outputs import Output
+
+MOST_COMPARISONS = 2_000
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,27 @@ class ShownFit:
     """Those of its folder; and as `prior`, the edges with their evidence and references."""
     is_filtered: bool = False
     """Whether it was given only the genes that respond."""
+    of_cells: bool = False
+    """Whether its samples are single cells, unsummed."""
+
+    @cached_property
+    def is_crowd(self) -> bool:
+        """Whether nothing is compared, and the samples are too many to be read one by one."""
+        if any(len(self.tables.get(name, ())) for name in ("contrasts", "markers")):
+            return False
+        return self.of_cells or self.tables["scores"].shape[1] > MOST_COMPARISONS
+
+    @cached_property
+    def variation(self) -> pd.DataFrame:
+        """The regulators, those whose scores vary most between the samples first."""
+        spreads = {
+            f"sd_of_{name}": [pd.Series(row).std() for row in self.tables[name].to_numpy()]
+            for name in ("scores", "activities")
+        }
+        table = pd.DataFrame(spreads, self.tables["scores"].index.rename("regulator"))
+        table = table.join(self.tables["regulators"][["n_targets", "determined"]])
+        table = table[table.pop("determined").astype(bool)]
+        return table.sort_values("sd_of_scores", ascending=False).reset_index()
 
     @property
     def name(self) -> str:
@@ -60,6 +85,7 @@ class Run:
         return [
             Answer(fit, found)
             for fit in self.fits
+            if not fit.is_crowd
             for found in findings_of(fit.tables, self.studies[fit.dataset])
         ]
 

@@ -87,6 +87,8 @@ def sections(run: Run) -> dict[ReportSection, Groups]:
             groups[section][title].append(entry)
     for fit in run.fits:
         title = run.fit_title(fit)
+        if fit.is_crowd:
+            groups["results"][title].append(variation_entry(fit))
         groups["quality"][title].append({"kind": "text", "lines": _fit_in_words(run, fit)})
         for section, entry in _tables(run, fit.tables, _OF_A_FIT):
             groups[section][title].append(entry)
@@ -98,6 +100,15 @@ def sections(run: Run) -> dict[ReportSection, Groups]:
             title = marked(output.group, file.partition("/")[0] in run.simulated)
             groups[output.section][title].append(published_entry(output, file))
     return dict(groups)
+
+
+def variation_entry(fit: ShownFit) -> Entry:
+    columns = plural(fit.tables["scores"].shape[1], "cell" if fit.of_cells else "sample")
+    caption = (
+        f"The standard deviation (sd) over {columns}, which are not shown one by one. Nothing is "
+        "tested: to compare groups, give their labels."
+    )
+    return table_entry(fit.variation, "What varies most?", caption, "")
 
 
 def _charts(run: Run, study: Tables, source: str) -> Iterator[Entry]:
@@ -126,7 +137,7 @@ def _fit_in_words(run: Run, fit: ShownFit) -> list[str]:
         fit.tables["regulators"],
     )
     n_samples = len(study["samples"]) if "samples" in study else fit.tables["activities"].shape[1]
-    samples = plural(n_samples, "sample")
+    samples = plural(n_samples, "cell" if fit.of_cells else "sample")
     if "sums" in study:
         used = study["sums"].loc[lambda sums: sums["used"].astype(bool)]
         samples = f"{plural(len(used), 'sum')} of {plural(int(used['cells'].sum()), 'cell')}"

@@ -2,28 +2,36 @@
 
 import base64
 import json
-from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from nca_core.activity.folder import fit_tables
 from nca_core.activity.result import Fit
+from nca_core.checks import checks_table
 from nca_core.errors import InputError, unknown
+from nca_core.expression.study import Study
 from nca_core.io.output import whole_file
 from nca_core.names import match_key
+from nca_core.plots.quality import QUALITY
+from nca_core.plots.tables import LazyTables, Tables
 from nca_core.provenance import provenance as record_of
 from nca_core.report.page import render_report, run_summary, template
 from nca_core.report.questions import questions
 from nca_core.report.run import Run, ShownFit
+from nca_core.report.verdicts import verdicts_of
 from nca_core.solvers.methods import METHODS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NOTEBOOK_LINES = 20
+_ALWAYS = ["activities", "scores", "regulators", "edges", "overlaps", "summary", "leads"]
+_ALWAYS += ["target_changes"]
+_PERHAPS = ["contrasts", "replicate_activities", "time_course", "traits", "trajectories"]
+_PERHAPS += ["markers", "marker_changes"]
 
 
 def report_of(
@@ -39,7 +47,7 @@ def report_of(
     `provenance` is the JSON of provenance.json, `name` the dataset's and `prior` the prior's, as
     the user gave it. `extra` has further tables of the fit.
     """
-    return render_report(_run(fit, provenance, name, prior, extra, whole=True))[0]
+    return render_report(_run(fit, provenance, name, prior, extra))[0]
 
 
 def write_report(fit: Any, path: str | Path) -> Path:
@@ -58,17 +66,19 @@ def summary_of(fit: Any, name: str = "", prior: str = "") -> str:
 def notebook_view(fit: Any) -> str:
     """The leads of each comparison, the warnings and the main chart, as HTML without a script."""
     from nca_core.plots.activities import Subject, contrasts
-    from nca_core.report.verdicts import verdicts_of
 
     run = _run(fit)
-    figure: Any = contrasts(Subject(run.answers[0].found, _title(run)))[0]
-    is_small = len(run.answers[0].found.comparisons) <= NOTEBOOK_LINES
+    [shown], picture = run.fits, b""
+    if run.answers and len(run.answers[0].found.comparisons) <= NOTEBOOK_LINES:
+        figure: Any = contrasts(Subject(run.answers[0].found, _title(run)))[0]
+        picture = figure._repr_png_()
     return template("notebook.html").render(
         title=repr(getattr(fit, "fit", fit)),
         questions=questions(run),
         most=NOTEBOOK_LINES,
         warnings=verdicts_of(run).warnings,
-        picture=base64.b64encode(figure._repr_png_()).decode() if is_small else "",
+        varying=shown.variation["regulator"][:10].tolist() if shown.is_crowd else [],
+        picture=base64.b64encode(picture).decode(),
     )
 
 
@@ -88,6 +98,8 @@ def figure_of(
     figures = FIGURES | {"markers": FIGURES["contrasts"]}
     if name not in figures:
         raise unknown("figure", name, figures)
+    if not run.answers:
+        raise InputError("These figures need comparisons, and this fit has only many samples.")
     found = run.answers[-1 if name == "markers" else 0].found
     if name == "markers" and found.question != "markers":
         raise InputError("This fit has no markers: they need cells of several types.")
@@ -118,21 +130,45 @@ def _run(
     name: str = "",
     prior: str = "",
     extra: Mapping[str, pd.DataFrame] = {},
-    whole: bool = False,
 ) -> Run:
-    """Only the `whole` run has the prior's evidence and references."""
     fit: Fit = getattr(result, "fit", result)
     network, method, study = fit.model.network, fit.model.method, fit.study
     origin = {"source": network.name, "table": prior}
     name, prior = name or "study", network.name or Path(prior).name or "network"
-    tables = ChainMap(dict(extra), fit_tables(fit))
-    if whole and network.annotations:
-        tables["prior"] = network.edges()
     is_filtered = study.has_controls and study.options.filters(METHODS[method].uses_all_genes)
+    of_cells = not isinstance(study.levels, pd.DataFrame)
+    tables = LazyTables(_makers(fit) | {stem: table.copy for stem, table in extra.items()})
     return Run(
         name,
         json.loads(provenance or record_of({"method": method}, [])),
-        {name: study.tables()},
-        [ShownFit(name, prior, method, tables, is_filtered)],
+        {name: _study_tables(study)},
+        [ShownFit(name, prior, method, tables, is_filtered, of_cells)],
         {prior: origin},
+    )
+
+
+def _makers(fit: Fit) -> dict[str, Callable[[], pd.DataFrame]]:
+    """Most of a fit's tables are computed on demand, and a page needs only some."""
+    names = [*_ALWAYS, *(name for name in _PERHAPS if getattr(fit, name) is not None)]
+    names += ["uncertainty"] * (fit.standard_errors is not None)
+    history = {"iteration": range(1, len(fit.history) + 1), "objective": fit.history}
+    makers: dict[str, Callable[[], pd.DataFrame]] = {
+        "history": partial(pd.DataFrame, history),
+        "checks": partial(checks_table, fit.checks),
+        "prior": fit.model.network.edges,
+    }
+    makers |= {"translation": fit.translation.table} if fit.translation else {}
+    return makers | {name: partial(getattr, fit, name) for name in names}
+
+
+def _study_tables(study: Study) -> Tables:
+    """Those that only the whole page shows take longer, and are made together."""
+    at_hand = {"checks": checks_table(study.checks), "samples": study.samples}
+    at_hand |= {"sums": study.cells.sums} if study.cells else {}
+    whole = cache(study.tables)
+    later = ["steps", *(QUALITY if study.stages else ())]
+    return LazyTables(
+        {name: table.copy for name, table in at_hand.items() if table is not None}
+        | {"columns": lambda: study.columns}
+        | {name: partial(lambda stem: whole()[stem], name) for name in later}
     )
