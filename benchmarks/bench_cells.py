@@ -138,10 +138,16 @@ def in_workflow(path):
     config = {"datasets": {"simulated": dataset | {"samples": {"condition": "condition"}}}}
     config |= {"priors": {"p": {"source": "collectri"}}, "mirror": str(real_data() / "mirror")}
     (path.parent / "config.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "nca_core", "run", "--cores", 1, "--configfile", "config.yaml"]
-    before = sum(os.times()[2:4])
-    peak = run_process(command, cwd=path.parent, stdout=subprocess.DEVNULL)[1]
-    return sum(os.times()[2:4]) - before, peak
+    command = [sys.executable, "-m", "nca_core", "run", "--cores", 2, "--configfile", "config.yaml"]
+    return run_process(command, cwd=path.parent, stdout=subprocess.DEVNULL)[0]
+
+
+def whole_process(path):
+    """What a user's script does, with its imports."""
+    line = f"fit_cells({path.name!r}, 'collectri', **{COLUMNS}).write_h5ad('activities.h5ad')"
+    os.environ["NCA_MIRROR"] = str(real_data() / "mirror")
+    command = [sys.executable, "-c", f"from nca_core import fit_cells; {line}"]
+    return run_process(command, threads=2, cwd=path.parent)[0]
 
 
 def speed(*sizes):
@@ -154,9 +160,11 @@ def speed(*sizes):
             report(f"fit_cells, {n_cells:,} cells", *in_child("fit_cells", path), *peer)
             if n_cells > MOST_FOR_ULM:
                 path.with_name("activities.h5ad").unlink()
-                report(f"workflow, {n_cells:,} cells", *in_workflow(path))
+                job = f"a script with fit_cells, {n_cells:,} cells, wall time"
+                report(job, whole_process(path), None, "the workflow", in_workflow(path))
 
 
 if __name__ == "__main__" and real_data():
     jobs = {"accuracy": accuracy, "depth": depth, "speed": speed, "measure": measure}
-    jobs[sys.argv[1]](*sys.argv[2:])
+    for job in sys.argv[1:2] or ["accuracy", "depth", "speed"]:
+        jobs[job](*sys.argv[2:])

@@ -184,8 +184,7 @@ def _to_genes(
     if genes is None and single.all() and ids.is_unique and ids.is_monotonic_increasing:
         values = values.rename_axis("gene", copy=False)
     elif rule == "sum":
-        names = symbols.where(single).to_numpy()
-        values = values.groupby(names).sum(min_count=1).rename_axis("gene", copy=False)
+        values = probes.summed(values, symbols.where(single))
     else:
         values = probes.collapse(values[single], symbols[single], rule)
     steps.add("probes to genes", f"one row for each gene, by the rule {rule}", len(values))

@@ -24,3 +24,14 @@ def collapse(values: pd.DataFrame, genes: pd.Series, rule: str) -> pd.DataFrame:
         return values.iloc[best].set_axis(names[best]).sort_index()
     departures = values.sub(level, axis=0).groupby(names).agg(rule)
     return departures.add(pd.Series(level).groupby(names).agg(rule), axis=0)
+
+
+def summed(values: pd.DataFrame, genes: pd.Series) -> pd.DataFrame:
+    """The sum of each gene's rows, sorted by name. Few repeat, so most rows are only copied."""
+    codes, names = pd.factorize(genes.to_numpy(), sort=True)
+    rows, counts = np.flatnonzero(codes >= 0), np.bincount(codes + 1)[1:]
+    chosen = np.empty(len(names), np.int64)
+    chosen[codes[rows]] = rows
+    sums, repeated = values.to_numpy().T.take(chosen, axis=1).T, rows[counts[codes[rows]] > 1]
+    sums[counts > 1] = values.iloc[repeated].groupby(codes[repeated]).sum(min_count=1)
+    return pd.DataFrame(sums, pd.Index(names, name="gene"), values.columns, copy=False)
