@@ -1,11 +1,13 @@
 """Slopes and survival: against limma and coxph (limma/make_traits.R), and on planted cohorts."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from scipy import stats
@@ -22,6 +24,7 @@ from nca_core.expression.comparisons import (
 )
 from nca_core.expression.differential import gene_tests
 from nca_core.expression.survival import martingale_residuals
+from nca_core.io.catalogue import BUNDLE
 
 OUTCOME = {"survival": ["months", "died"]}
 
@@ -248,3 +251,19 @@ def test_a_cohort_needs_no_condition_and_gives_the_planted_regulators(cohort):
     assert_frame_equal(nca_core.fit(study, network, contrasts=contrasts).contrasts, fit.contrasts)
     unadjusted = nca_core.fit(values, network, samples=sheet, contrasts=contrasts)
     assert "TF2" in called(unadjusted).get_group("age").tolist()
+
+
+@pytest.mark.slow
+def test_the_page_on_cohorts_finds_what_it_says(real_data, monkeypatch):
+    page = (BUNDLE / "docs/how-to/cohorts.md").read_text()
+    monkeypatch.setenv("NCA_MIRROR", str(real_data / "mirror"))
+    monkeypatch.chdir(real_data / "studies/breast_cohort")
+    config = load_config(yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.S)[1]))
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names := {})
+    assert names["fit"].leads["regulator"][0] == "E2F1"
+    assert any("4 without a value" in check.text for check in names["fit"].checks)
+    table = nca_core.fit(names["fit"].study, "collectri", contrasts=config.contrasts).contrasts
+    first = table.groupby("contrast").first().loc[["by_grade", "outcome"]]
+    assert first["regulator"].tolist() == ["E2F1", "E2F1"]
+    assert (first["difference"] > 0).all()
+    assert table.query("contrast == 'outcome'")["fdr"].min() > 0.05
