@@ -51,7 +51,7 @@ def as_measured(
         measured = of_table(checked_table(pd.DataFrame(values, genes, samples)), matrix.gene_names)
         if expect == "ratios" and (centred := _centred(measured)) is not measured:
             measured, note = centred, f"{note or 'The values are log levels.'} {_RELATIVE}"
-        return replace(measured, warnings=measured.warnings + [note] * bool(note))
+        return replace(measured, warnings=[*measured.warnings, *filter(None, [note])])
     if samples.has_duplicates:
         raise InputError(f"Sample names repeat: {examples(samples[samples.duplicated()])}.")
     if not np.isfinite([values.data.min(initial=0), values.data.max(initial=0)]).all():

@@ -213,7 +213,7 @@ def _design(
         if not isinstance(given, SamplePatterns):
             raise InputError("The dataset has no `samples` to say which sample is what.")
         drawn = draw_sheet(metadata, given, options.time_unit, list(options.adjust or ()))
-        stated = SampleTable(ignore=getattr(given, "ignore", []))
+        stated = SampleTable(ignore=given.ignore)
         return _read(require_no_problems(drawn), source, options, steps, stated)
     except InputError as error:
         failure = Unlabelled(str(error))

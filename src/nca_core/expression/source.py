@@ -53,9 +53,8 @@ class Source:
             return given or SampleTable()
         if self.sheet is None or isinstance(given.condition, dict) or given.columns:
             return None
-        stated = SampleTable(
-            condition=given.condition or [], time=given.time, ignore=getattr(given, "ignore", [])
-        )
+        keys = given.model_dump(include={"condition", "time", "ignore"}, exclude_none=True)
+        stated = SampleTable.model_validate(keys)
         names = match_key(filter(None, [*stated.condition, stated.time]))
         return stated if names.isin(match_key(self.sheet.columns)).all() else None
 

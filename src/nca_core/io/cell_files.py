@@ -39,7 +39,7 @@ _PLACES = [
 @contextmanager
 def unpacked(path: str | Path, open_gzip: Callable[[Any], Any] = gzip.open) -> Iterator[Any]:
     """A stream of a file's content. GEO gzips R files that R has packed already."""
-    openers = {b"\x1f\x8b": open_gzip, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+    openers: dict[bytes, Any] = {b"\x1f\x8b": open_gzip, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
     with ExitStack() as stack:
         stream: Any = stack.enter_context(Path(path).open("rb"))
         for _ in range(2):

@@ -79,8 +79,8 @@ def read_quantified(grid: Grid, strand: str | None = None) -> Quantified:
     program, layout = str(program_of(grid)), _layout(grid)
     keys = [header_key(name) for name in grid.header]
     if layout:
-        texts = {name: keys.index(name) for name in ("geneid", "genename") if name in keys}
-        texts = {role: at for role, at in texts.items() if role != layout.ids}
+        beside: list[str] = ["geneid", "genename"]
+        texts = {name: keys.index(name) for name in beside if name in keys and name != layout.ids}
         texts["ids"] = keys.index(layout.ids)
         numbers = [keys.index(name) for name in layout.numbers]
         heading = grid.header[texts["ids"]]

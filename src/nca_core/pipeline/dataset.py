@@ -98,9 +98,6 @@ def load_study(path: str | Path) -> Study:
     for part, kind in _PARTS.items():
         if own := {n.partition(".")[2]: tables.pop(n) for n in names if n.startswith(f"{part}.")}:
             rest[part] = kind(**own)
-    return Study(
-        **({"samples": None} | tables),
-        steps=Steps(0, checks=[Check(*check) for check in rest.pop("checks")]),
-        options=Preprocessing(**rest.pop("options")),
-        **rest,
-    )
+    steps = Steps(0, checks=[Check(*check) for check in rest.pop("checks")])
+    rest |= {"samples": None, "steps": steps, "options": Preprocessing(**rest["options"])}
+    return Study(**rest | tables)

@@ -111,7 +111,7 @@ def _as_spelled(prior: Prior, genes: pd.Index) -> Prior:
         return prior
     whole = prior.pattern
     kept = (find_names(genes.unique(), prior.targets) >= 0)[whole.gene]
-    edges = (array[kept] for array in (whole.gene, whole.regulator, whole.sign))
+    edges = whole.gene[kept], whole.regulator[kept], whole.sign[kept]
     shape, extra = (whole.n_genes, whole.n_regulators), (whole.confidence[kept], whole.origin[kept])
     return replace(prior, pattern=Pattern.from_edges(*edges, shape, *extra))
 
