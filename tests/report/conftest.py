@@ -16,7 +16,8 @@ def browser(request):
     program = next(filter(None, map(shutil.which, PROGRAMS[request.param])), None)
     if not program:
         pytest.skip(f"{request.param} is not on the PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+    api = pytest.importorskip("playwright.sync_api")
+    with api.sync_playwright() as playwright:
         if request.param == "chromium":
             started = playwright.chromium.launch(executable_path=program, args=FLAGS)
         else:
@@ -24,6 +25,12 @@ def browser(request):
             started = playwright.firefox.launch(
                 executable_path=program, channel="moz-firefox", firefox_user_prefs=PREFERENCES
             )
+            try:
+                started.new_page().close()
+            except api.Error as error:
+                if "unknown command" not in error.message:
+                    raise
+                pytest.skip(f"This Playwright needs a newer Firefox: {error.message}")
         yield started
         started.close()
 

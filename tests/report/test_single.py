@@ -36,7 +36,7 @@ def test_the_report_counts_the_samples_and_has_methods_fit_to_paste(fit, tmp_pat
     for words in ("had 8 samples", "median of ratios", "log2(count + 1)", "moderated t-test"):
         assert words in paragraph
     # A colon is what a step without a wording leaves.
-    assert not re.search(r": |\b1 \w+s\b", paragraph)
+    assert not re.search(r"\. [A-Z]\w+( \w+)?: |\b1 \w+s\b", paragraph)
     assert "  drug vs control: up <TF0> (1 at FDR < 0.05)" in summary_of(fit)
 
 

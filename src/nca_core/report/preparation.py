@@ -52,8 +52,10 @@ CHECKS = {
     r"gene ids: The rows have (.*), and (\S+) of .*": "Of the {1}, {2} were translated to symbols.",
     r"blocks: Comparisons are adjusted for (.*)": "Comparisons were adjusted for {1}",
     r"cells: Left out, with (fewer than \d+ cells).*": "Sums of {1} were left out.",
-    r".*(lengthScaledTPM|tximport).*": "Transcripts were summed to genes as length-scaled counts "
-    "(Soneson et al. 2015).",
+    r"files: The rows are (.*?): (\S+) were given to their (\S+) genes.*": "{2} {1} were combined "
+    "into {3} genes.",
+    r"files: .*lengthScaledTPM.*": "Estimated counts were scaled for differences in effective "
+    "length between samples (Soneson et al. 2015).",
 }
 _ONLY_IF_REMOVED = ("no gene", "several genes", "probes to genes")
 
