@@ -33,6 +33,8 @@ from nca_core.expression.statistics import benjamini_hochberg, t_test_p
 from nca_core.expression.study import in_type
 from nca_core.solvers.anchored.solve import prior_model
 
+_TIME_COURSE = ["contrast", "regulator", "peak_time", "difference", "first_time", "n_targets"]
+_TIME_COURSE += ["lead", "p_value", "fdr"]
 _SURE = 3
 _QUANTILE = special.ndtri(0.975)
 
@@ -194,6 +196,8 @@ def _own_transcripts(genes: GeneTests, own: Ints, unread: Bools) -> dict[str, Fl
 def time_course(contrasts: pd.DataFrame) -> pd.DataFrame:
     """Simes's test that a regulator differs at any time, for each contrast with several."""
     timed = contrasts.dropna(subset=["time", "p_value"])
+    if timed.empty:
+        return pd.DataFrame(columns=_TIME_COURSE)
     timed = timed[timed.groupby("contrast")["time"].transform("nunique") > 1]
     keys = ["contrast", "regulator"]
     timed = timed.sort_values("p_value", kind="stable")

@@ -181,7 +181,7 @@ def lead_table(table: pd.DataFrame) -> pd.DataFrame:
         name: table[name].array[rows] for name in [*shown, "explained_by", "indistinguishable"]
     }
     # A missing label, such as a time, is not equal to itself, but its code is.
-    codes = zip(*(pd.factorize(column[name])[0].tolist() for name in keys), strict=True)
+    codes = zip(*(column[name].factorize()[0].tolist() for name in keys), strict=True)
     numbers: dict[tuple[int, ...], int] = {}
     place = np.array([numbers.setdefault(code, len(numbers)) for code in codes], int)
 
