@@ -78,11 +78,11 @@ def read_edges(
 ) -> pd.DataFrame:
     """The edges as the file lists them: source, target, weight, and what else is said of them.
 
-    The layout is recognised from the content, except that R's data needs the suffix .rda, .rds
-    or .RData. `columns` maps our columns to the file's own headers.
+    The layout is recognised from the content, unless the suffix says that it is R's data or
+    gene sets. `columns` maps our columns to the file's own headers.
     """
     suffixes = {suffix.lower() for suffix in Path(path).suffixes[-2:]}
-    if is_r_file(path):
+    if suffixes & {".rda", ".rdata", ".rds"} or is_r_file(path):
         content = read_r_table(path).to_csv(sep="\t", index=False).encode()
     else:
         content = read_bytes(path)

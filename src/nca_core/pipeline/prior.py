@@ -40,7 +40,7 @@ def tidy_prior(settings: PriorSource, files: Mapping[str, str]) -> dict[str, pd.
             columns: dict[str, str] = {str(ours): own for ours, own in settings.columns.items()}
             listed = read_edges(path, settings.worksheet, columns)
         with naming(path):
-            network = graded(listed)
+            network = graded(listed.assign(kind=settings.kind) if settings.kind else listed)
     if settings.kind:
         network = network.drop(columns="kind", errors="ignore")
         network = network if settings.kind == "regulator" else network.assign(kind=settings.kind)
