@@ -90,6 +90,14 @@ def top_job(method, rows, columns):
     return seconds, len(data.links[hidden].merge(by_row.query("rank <= 10"))) / hidden.sum()
 
 
+def results_job():
+    """All that `nca rank` computes, for links that each come from one paper."""
+    data = planted(1)
+    links = data.links.assign(pubmed=np.random.default_rng(0).permutation(len(data.links)))
+    tables = links, data.row_features, data.column_features
+    return [timed(lambda: fit_links(*tables, references="pubmed").results())[0]]
+
+
 def in_child(job, *arguments):
     """A job's numbers, the first of which is its CPU seconds, and the peak MB of its process."""
     with tempfile.NamedTemporaryFile() as answer:
@@ -110,6 +118,7 @@ def main():
         seconds, found, peak = in_child(top_job, method, rows, columns)
         job = f"{method}, fit and top 20, {rows:,} x {columns:,}, {found:.3f} of hidden links found"
         report(job, seconds, peak)
+    report("auto with PubMed ids: lists, reasons and back-test", *in_child(results_job))
 
 
 if __name__ == "__main__":

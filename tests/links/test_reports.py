@@ -204,6 +204,12 @@ def test_a_broader_link_is_marked_and_a_narrower_one_settles_the_pair():
     }
 
 
+def test_links_that_only_imply_each_other_are_refused():
+    circle = pd.DataFrame([["x", "y"], ["y", "x"]])
+    with pytest.raises(InputError, match="runs in a circle"):
+        fit_links(links_of(("a", "x", 1), ("a", "y", 2)), column_parents=circle).best()
+
+
 def test_later_neither_offers_nor_counts_a_pair_that_was_implied_at_the_cut():
     early = [("a", "sclc", 1), ("b", "lung", 2), ("c", "flu", 3)]
     links = links_of(*early, ("a", "lung", 8), ("b", "sclc", 9), ("c", "lung", 9))

@@ -132,6 +132,8 @@ class _RowRanking:
             wanted -= min(quota, int(np.count_nonzero(fold.hidden.sum(axis=1))))
             if wanted <= 0:
                 break
+        if not trials:
+            raise InputError("Every link follows from another: column_parents runs in a circle.")
         price = min(1.0, np.prod(self.graph.shape) / MANY_PAIRS)
         blend = within_rows(list(predictors), trials, self.settings, price)
         return across_rows(blend, trials)

@@ -59,11 +59,9 @@ class LinkData:
         return [text] if len(lost) else []
 
     def graph(self) -> Graph:
-        reported: dict[str, Any] = {
-            key: key for key in ("references", "dates") if key in self.links
-        }
-        features = (self.features[axis] for axis in AXES)
-        return graph_of(self.links, *features, **reported, column_parents=self.column_parents)
+        references, dates = (key if key in self.links else None for key in ("references", "dates"))
+        rows, columns = (self.features[axis] for axis in AXES)
+        return graph_of(self.links, rows, columns, references, dates, self.column_parents)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """All that the methods are given, by the names of their files."""
@@ -112,9 +110,11 @@ class LinkData:
         kept = pd.Series(ids, matches["id"])[~matches["id"].duplicated().to_numpy()]
         merged = dict(zip(match_key(ids), kept[matches["id"]], strict=True))
         records = counts.groupby(match_key(counts.index)).sum()
-        self.matches = matches.assign(
+        matches = matches.assign(
             kind="disease", records=records.reindex(match_key(ids), fill_value=0).to_numpy()
         )[MATCH_COLUMNS]
+        others = self.matches[self.matches["kind"] != "disease"]
+        self.matches = pd.concat([others, matches], ignore_index=True) if len(others) else matches
         self.links = self.links.assign(column_id=_renamed(self.links["column_id"], merged))
         self.features["column"] = {
             name: _averaged(table, merged) for name, table in self.features["column"].items()

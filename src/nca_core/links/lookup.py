@@ -63,7 +63,8 @@ def lookup_of(
 
 def _aliases(side: Side, readable: Texts, names: pd.Series | None) -> list[list[str]]:
     """Each entity's synonyms and id, without those that repeat its name in another case."""
-    names = pd.concat([pd.Series(names, dtype=object).dropna(), pd.Series(side.ids, side.ids)])
+    own = pd.Series(side.ids, side.ids.astype(object), dtype=object)
+    names = own if names is None or names.empty else pd.concat([names, own]).dropna()
     owners = match_key(side.ids).get_indexer(match_key(names.index))
     found: list[dict[str, str]] = [{key: ""} for key in match_key(readable)]
     for owner, key, name in zip(owners, match_key(names), names, strict=True):

@@ -124,10 +124,10 @@ def place_diseases(names: Iterable[str], ontology: Ontology) -> Placed:
             tree.add_edge(own, parent)
     for name, own, matched, rule in matches[~matches["id"].isin(titles.index)].itertuples():
         if not lineage(own).isdisjoint(titles.index):
-            above = " and ".join(sorted(titles.get(up, up) for up in tree[own]))
+            parents = " and ".join(sorted(titles.get(up, up) for up in tree[own]))
             matches.loc[name, ["matched", "rule"]] = (
                 True,
-                f"{rule if matched else 'last words'}: under {above}",
+                f"{rule if matched else 'last words'}: under {parents}",
             )
 
     ids = matches["id"].unique()
@@ -151,7 +151,7 @@ def _rules(ontology: Ontology, labels: pd.DataFrame) -> list[Rule]:
     return [
         Rule(BY_ID, terms.assign(name=terms["id"]), plain),
         Rule("name", terms, plain),
-        Rule("model-labelled", labels, same_words),
+        Rule("model-labelled", labels, as_cancer),
         Rule("synonym", ontology.synonyms, plain),
         Rule(BY_ID, ontology.codes, _code),
         Rule("same words", aliases[malignant], same_words),

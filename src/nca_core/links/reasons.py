@@ -99,7 +99,7 @@ class Reasons:
         kinds = (by_features & (links >= 0)).any(axis=1) + 2 * (~by_features & (links >= 0)).any(
             axis=1
         )
-        return links, kinds
+        return links, np.asarray(kinds)
 
     def _listed(self, links: Ints, axis: int) -> Texts:
         """The names at one end of the links, each with a reference."""
