@@ -52,7 +52,8 @@ def _limits(lookup: Lookup) -> Iterator[str]:
             + (
                 "It is corrected by the errors of this run's own earlier forecasts."
                 if lookup["back_test"]
-                else "Without a back-test, it assumes that missing links are like the known ones."
+                else "Without a back-test, it assumes that missing links are like the known ones, "
+                "and may be several times too high."
             )
         )
     yield f"Well-studied {row}s and {column}s rank high, because people keep studying them."
