@@ -42,8 +42,7 @@ def ablations():
         ],
         "No preference for measured transcripts": [(leads, "UNMEASURED", 1)],
         "No rising bar": [(leads, "RISE", 0)],
-        "No least share kept": [(leads, "LEAST_KEPT", 0)],
-        "No second look at earlier leads": [(leads, "CHANCE", 0)],
+        "No doubt of the weights": [(leads, "MISFIT", 0)],
         "Silent regulators may lead": choosing(lambda e, c, s, x, *r: find(e, c, s, x * 0 + 1, *r)),
     }
 

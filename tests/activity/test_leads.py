@@ -77,6 +77,17 @@ def test_a_gene_that_is_measured_names_the_finding_before_its_complex():
     assert findings(alone(response(network, COMPLEX=2), network)) == [["G2999", "COMPLEX", ""]]
 
 
+def test_echoes_rarely_lead_although_the_prior_has_the_strengths_wrong():
+    network = network_of(UP=(0, 60), **{f"ECHO{at}": (at, at + 60) for at in range(15, 40, 5)})
+    count = 0
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        strengths = rng.lognormal(0, 0.8, len(network)) * (rng.random(len(network)) > 0.3)
+        true = network.assign(weight=network["weight"] * strengths)
+        count += len(alone(response(true, seed, UP=4), network).leads)
+    assert 12 <= count <= 13
+
+
 def test_a_well_known_hub_gives_way_to_the_small_regulator_within_it():
     network = network_of(SMALL=(0, 14), HUB=(0, 60), OTHER=(500, 1500), THIRD=(1500, 2900))
     assert findings(alone(response(network, SMALL=4), network)) == [["SMALL", "", "HUB"]]

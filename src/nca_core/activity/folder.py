@@ -13,7 +13,7 @@ from nca_core.activity.result import Fit
 from nca_core.activity.saved import save_model
 from nca_core.checks import checks_table
 from nca_core.errors import InputError
-from nca_core.io.h5ad import open_cells
+from nca_core.io.cells import open_cells
 from nca_core.io.output import own_folder, write_table
 
 MOST_TEXT_VALUES = 5_000_000

@@ -19,10 +19,10 @@ from nca_core.arrays import Bools, Floats, Ints
 from nca_core.network.prior import Prior
 from nca_core.solvers.anchored.solve import curated_standing
 
-RISE = 1.2
+RISE = 1.1
 """The z, times the standing, that a lead must add for each lead before it."""
-LEAST_KEPT = 1 / 3
-"""A lead keeps this share of its t-value. An inexact prior never removes a whole echo."""
+MISFIT = 2
+"""The variance of a target's true strength about its weight, over the square of that weight."""
 LEAST_LENT = 0.1
 """A follower has at least this share of its t-value from the targets that its lead shares."""
 CHANCE = 2
@@ -62,9 +62,12 @@ def find_leads(
     for column in np.flatnonzero(calls.any(axis=0)):
         called = np.flatnonzero(calls[:, column])
         t, z = evidence.t[called, column], evidence.z[called, column]
-        likeness = _likeness(evidence.regulons[column], called, np.sign(t), trust)
+        regulons = evidence.regulons[column]
+        likeness = _likeness(regulons, called, np.sign(t), trust)
         size, tail = np.abs(t), np.abs(z / t)
-        leads = _select(size, tail, standing[called], ~silent[called], likeness)
+        leads = _select(
+            size, tail, standing[called], ~silent[called], regulons.n_targets[called], likeness
+        )
         if not leads:
             continue
         lead, tied = _followers(size, tail, silent[called], leads, likeness)
@@ -104,35 +107,34 @@ def _likeness(
 
 
 def _select(
-    t: Floats, tail: Floats, standing: Floats, allowed: Bools, likeness: Callable[[int], Floats]
+    t: Floats,
+    tail: Floats,
+    standing: Floats,
+    allowed: Bools,
+    n_targets: Floats,
+    likeness: Callable[[int], Floats],
 ) -> list[int]:
-    """Forward selection. A lead that later ones leave without evidence is barred, and it restarts.
+    """Forward selection. `t` is positive, and `tail` turns it into a normal deviate.
 
-    `t` is positive, and `tail` turns it into a normal deviate.
+    `left` is what the leads leave of each t, with this `variance` if their weights are exact. They
+    are not, so a lead with a strong effect on each target adds `doubt` where it shares some.
     """
-    significant = -special.ndtri(LEVEL / 2 / len(t))
+    significant, leads, basis = -special.ndtri(LEVEL / 2 / len(t)), list[int](), list[Floats]()
+    left, variance, doubt = t, np.ones(len(t)), np.zeros(len(t))
     while True:
-        leads, left, variance, open_ = list[int](), t, np.ones(len(t)), allowed.copy()
-        basis: list[Floats] = []
-        while True:
-            added = np.minimum(left / np.sqrt(np.maximum(variance, 0.1)), t)
-            passes = open_ & (variance > 0.1) & (added > LEAST_KEPT * t)
-            if leads:
-                passes &= added * tail > np.maximum(significant, RISE * len(leads) / standing)
-            if not passes.any():
-                break
-            leads.append(best := int(np.where(passes, added * standing, 0).argmax()))
-            new = likeness(best) - sum(old * old[best] for old in basis)
-            basis.append(new := new / np.sqrt(variance[best]))
-            left, variance = left - new * (left[best] / new[best]), variance - new**2
-            open_ &= ~_tied(t, t[best], likeness(best))
-        if len(leads) < 2:
+        added = np.minimum(left / np.sqrt(np.maximum(variance, 0.1) + doubt), t)
+        passes = allowed & (variance > 0.1)
+        if leads:
+            passes &= added * tail > np.maximum(significant, RISE * len(leads) / standing)
+        if not passes.any():
             return leads
-        inverse = np.linalg.inv([likeness(lead)[leads] for lead in leads])
-        own = inverse @ t[leads] / np.sqrt(inverse.diagonal())
-        if own.min() >= CHANCE:
-            return leads
-        allowed = allowed & (np.arange(len(t)) != leads[own.argmin()])
+        leads.append(best := int(np.where(passes, added * standing, -1).argmax()))
+        shared = np.minimum(np.abs(likeness(best)), 1)
+        doubt += MISFIT * t[best] ** 2 / n_targets[best] * shared * (1 - shared)
+        new = likeness(best) - sum(old * old[best] for old in basis)
+        basis.append(new := new / np.sqrt(variance[best]))
+        left, variance = left - new * (left[best] / new[best]), variance - new**2
+        allowed = allowed & ~_tied(t, t[best], likeness(best))
 
 
 def _tied(t: Floats, lead: Any, likeness: Floats) -> Bools:

@@ -30,6 +30,12 @@ class _Weights:
         return self.by_gene.tocsc()
 
     @cached_property
+    def n_targets(self) -> Floats:
+        regulator, squares = self.by_gene.indices, self.squares.data
+        sums = [np.bincount(regulator, w, len(self.unsigned)) for w in (squares, squares**2)]
+        return sums[0] ** 2 / sums[1]
+
+    @cached_property
     def of_unsigned(self) -> "_Weights":
         return _Weights(self.by_gene[:, self.unsigned], np.zeros(self.unsigned.sum(), bool))
 
@@ -52,6 +58,11 @@ class Regulons:
 
     def among(self, seen: Bools) -> "Regulons":
         return self if np.array_equal(seen, self.seen) else Regulons(self._weights, seen)
+
+    @property
+    def n_targets(self) -> Floats:
+        """The number of equal weights that would be as evenly spread as each regulator's."""
+        return self._weights.n_targets
 
     @cached_property
     def of_unsigned(self) -> "Regulons":

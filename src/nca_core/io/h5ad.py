@@ -131,12 +131,6 @@ class Cells:
         )
 
 
-def open_cells(source: Any, labels: Any = None) -> Any:
-    from nca_core.io import cells
-
-    return cells.open_cells(source, labels)
-
-
 def anndata_cells(data: Any) -> Cells:
     raw = data.raw and (data.raw.X, data.raw.var)
     notes = list(data.uns.get(NOTES, ()))
