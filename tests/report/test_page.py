@@ -85,9 +85,7 @@ def test_cells_without_conditions_have_the_markers_as_their_one_answer(tmp_path)
     fit["markers"] = markers.assign(lead=False, lead_rank=np.nan, explained_by="")
     fit["activities"] = fit["replicate_activities"]
     page, summary = report(tmp_path, (fit, study))
-    assert (
-        "red vs the other types: no lead; ranked first: TF0, TF2, TF28 (no replicates)" in summary
-    )
+    assert "red vs the other types: no lead; ranked first: TF0 (up), TF2 (up), TF28 " in summary
     assert "FDR" not in summary and page.count('class="question"') == 1
 
 

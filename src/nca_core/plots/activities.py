@@ -19,7 +19,7 @@ from nca_core.plots.findings import (
 from nca_core.plots.quality import QUALITY
 from nca_core.plots.style import label_log_axis, new_figure, new_panels, room_for, shortened
 from nca_core.plots.tables import as_text
-from nca_core.plots.traits import survival_curves, trait_rows
+from nca_core.plots.traits import survival_curves, trait_rows, trajectory_rows
 
 HEATMAP_ROWS = 30
 PROFILES = 9
@@ -103,7 +103,7 @@ def heatmap(subject: Subject) -> Drawn:
 
 
 def profiles(subject: Subject) -> Drawn:
-    """The leading regulators over time, against a trait, or else in each replicate."""
+    """The leading regulators over time, along or against a trait, or else in each replicate."""
     found, title = subject.found, subject.title
     first = found.leading(PROFILES, subject.highlight)
     if found.shape == "time":
@@ -114,6 +114,10 @@ def profiles(subject: Subject) -> Drawn:
         return chart_figure(chart, rows, title, (2.4, 1.4), note, "label"), table
     number = subject.strongest()["comparison"]
     about = found.comparisons.loc[number]
+    if len(rows := trajectory_rows(found, number, HEATMAP_ROWS, subject.highlight)):
+        chart = CHARTS["trajectory"].titled(f"{about['group']}, in bins of cells")
+        size, note = (4.5, max(0.17 * rows["label"].nunique(), 1.2)), "each against its own mean"
+        return chart_figure(chart, rows, f"{title}: {about['label']}", size, key(rows, note)), rows
     if about["per"] and len(rows := trait_rows(found, number, TRAIT_PANELS, subject.highlight)):
         across = "log2 of " * (about["per"] == "doubling") + about["group"]
         chart, title = CHARTS["trait"].titled(across, "activity"), f"{title}: {about['label']}"
@@ -180,6 +184,9 @@ def quality_figure(name: str, table: pd.DataFrame, dataset: str) -> Figure:
     if chart.y.scale == "names":
         size = size[0], np.clip(0.2 * rows[chart.y.column].nunique(), 0.6, 11)
     figure = chart_figure(chart, rows, f"{dataset}: {title}", size, panels=panels)
+    for axes in figure.axes[1:]:
+        axes.sharex(figure.axes[0])
+        axes.autoscale(axis="x")
     if name == "ma":
         cloud = {"ms": 0.8, "mew": 0, "color": PALE, "zorder": 0, "rasterized": True}
         for axes, (_, genes) in zip(figure.axes, table.groupby("stage", sort=False), strict=True):

@@ -42,7 +42,7 @@ class Mark:
 
     bar, range, band: from `start` (or zero) to the value: thick, thin, or shaded along x
     point, ring, dot: filled, hollow, or small and black
-    tick: across the line of a name
+    tick: a short upright stroke
     line, step: through the rows
     tile: coloured by the column `of`
     name: the text of the column `of`, beside its point
@@ -131,7 +131,7 @@ CHARTS = {
     "survival": Chart(
         Axis("value", "time"),
         Axis("surviving", "share without the event"),
-        (Mark("step"), Mark("dot", only="censored")),
+        (Mark("step"), Mark("tick", only="censored")),
         "half",
         {"high activity": UP, "low activity": DOWN},
     ),

@@ -81,6 +81,10 @@ def draw_chart(axes: Axes, chart: Chart, rows: pd.DataFrame, colours: Mapping[An
         marked = pd.DataFrame({"place": place, "value": rows[mark.of] if mark.of else value})
         marked = marked.assign(start=rows[mark.start] if mark.start else 0.0, series=series)
         marked = marked[rows[mark.only].astype(bool)] if mark.only else marked
+        if mark.kind == "point" and any(other.mean for other in chart.marks):
+            # Points of one place would cover each other.
+            own = marked.groupby("place")["value"]
+            marked["place"] += 0.4 * ((own.cumcount() + 0.5) / own.transform("size") - 0.5)
         if mark.kind == "tile":
             _tiles(axes, x, y, marked["value"].to_numpy(float), mark.of)
         elif mark.kind == "name":
@@ -145,7 +149,7 @@ def _draw_mark(
             face = "white" if mark.kind == "ring" else colour
             axes.plot(*points, symbol, color=colour, mfc=face, markersize=size)
         case "tick":
-            axes.plot(*points, "|", color=colour, markersize=min(12, 600 / (len(rows) + 1)))
+            axes.plot(*points, "|", color=colour, markersize=14 if mark.mean else 5)
         case _:
             style = "steps-post" if mark.kind == "step" else "default"
             axes.plot(*points, color=colour, drawstyle=style, linewidth=1.3)

@@ -36,11 +36,7 @@ def trait_rows(
     `slope` is the line through the means that has the slope of the ranked table.
     """
     values = trait_values(found).loc[lambda rows: rows["comparison"] == comparison]
-    ranking = found.ranking[found.ranking["comparison"] == comparison].set_index("regulator")
-    first = ranking.sort_values(["lead_rank", "rank"]).index[:most]
-    asked = found.leading(0, highlight)
-    shown = ranking.loc[[name for name in dict.fromkeys([*asked, *first]) if name in ranking.index]]
-    shown = shown[: max(most, len(asked))]
+    shown = _first(found, comparison, most, highlight)
     rows = shown[["label", "difference"]].reset_index().merge(values, how="cross")
     places = rows["sample"].to_numpy(int)
     activities = found.activities.loc[shown.index].to_numpy()
@@ -51,6 +47,38 @@ def trait_rows(
     if found.comparisons.at[comparison, "versus"]:
         rows, slope = rows.assign(label=rows["label"] + ", " + rows["side"]), np.nan
     return rows.assign(slope=slope).drop(columns=["difference", "comparison"])
+
+
+def trajectory_rows(
+    found: Findings, comparison: int, most: int, highlight: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The comparison's first regulators in each bin of cells, those that rise first."""
+    bins = trajectory_bins(found).loc[lambda rows: rows["comparison"] == comparison]
+    shown = _first(found, comparison, most, highlight)
+    shown = shown.iloc[np.argsort(shown["difference"] <= 0, kind="stable")]
+    rows = shown["label"].reset_index().merge(bins.drop(columns="comparison"), on="regulator")
+    means = rows.groupby("regulator")["activity"].transform("mean")
+    return rows.assign(activity=rows["activity"] - means)
+
+
+def trajectory_bins(found: Findings) -> pd.DataFrame:
+    """Each regulator's activity along each trait of the cells, by the comparison's number."""
+    columns = ["comparison", "regulator", "position", "cells", "activity"]
+    bins = found.tables.get("trajectories")
+    if found.question != "contrasts" or bins is None or bins.empty:
+        return pd.DataFrame(columns=columns)
+    keys = ["cell_type", "contrast"]
+    bins = bins.assign(**bins.reindex(columns=[*keys, "regulator"]).apply(as_text))
+    numbers = found.comparisons[keys].rename_axis("comparison").reset_index()
+    return numbers.merge(bins, on=keys)[columns].dropna(subset="activity")
+
+
+def _first(found: Findings, comparison: int, most: int, highlight: Sequence[str]) -> pd.DataFrame:
+    """The rows of the highlighted regulators, the leads and the best of the rest, by name."""
+    ranking = found.ranking[found.ranking["comparison"] == comparison].set_index("regulator")
+    asked = [name for name in found.leading(0, highlight) if name in ranking.index]
+    names = dict.fromkeys([*asked, *ranking.sort_values(["lead_rank", "rank"]).index])
+    return ranking.loc[list(names)[: max(most, len(asked))]]
 
 
 def survival_curves(rows: pd.DataFrame) -> pd.DataFrame:

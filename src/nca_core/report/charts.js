@@ -46,7 +46,7 @@ function plotHeight({ x, y, marks }, rows) {
 }
 
 // An axis's layout, and the function that gives a row's place on it.
-function axisOf(axis, title, rows, mostLetters, mostTicks) {
+function axisOf(axis, title, rows, range, mostLetters, mostTicks) {
   const layout = {
     automargin: true,
     fixedrange: true,
@@ -55,7 +55,7 @@ function axisOf(axis, title, rows, mostLetters, mostTicks) {
     title: { text: brief(title ?? axis.title, 60), standoff: 8, font: { size: 12 } },
   };
   const cellOf = row => row[axis.column];
-  if (axis.scale === "number") return [layout, cellOf];
+  if (axis.scale === "number") return [{ ...layout, range }, cellOf];
   if (axis.scale === "p") return [layout, row => -Math.log10(cellOf(row) || 1e-300)];
   const names = distinct(rows.map(cellOf)), isTimed = axis.scale === "times";
   if (isTimed) names.sort((a, b) => a - b);
@@ -77,7 +77,7 @@ function seriesOf({ by, colours }, rows) {
 }
 
 // One mark of one series. `points` have a `place`, a `value` and a `start`; `xy` lays them on the axes.
-function traceOf(kind, points, xy, { colour, symbol }) {
+function traceOf({ kind, mean: isMean }, points, xy, { colour, symbol }) {
   const at = xy(points.map(point => point.place), points.map(point => point.value));
   const markers = (marker, more) => ({ ...at, mode: "markers", marker: { color: colour, ...marker }, ...more });
   const size = points.length > 200 ? 5 : 8, quiet = { hoverinfo: "skip", showlegend: false };
@@ -95,7 +95,7 @@ function traceOf(kind, points, xy, { colour, symbol }) {
     case "point": return markers({ size, symbol, opacity: 0.9 });
     case "ring": return markers({ size, color: "#fff", line: { color: colour, width: 1.5 } });
     case "dot": return markers({ size: 4, color: INK }, quiet);
-    case "tick": return markers({ symbol: "line-ns", size: points.length > 30 ? 6 : 18, line: { color: colour, width: 1.5 } }, quiet);
+    case "tick": return markers({ symbol: "line-ns", size: isMean ? 22 : 8, line: { color: colour, width: isMean ? 2 : 1 } }, quiet);
     default: return { ...at, mode: "lines", line: { color: colour, width: 1.8, shape: kind === "step" ? "hv" : "linear" } };
   }
 }
@@ -144,8 +144,8 @@ function pointsOf(mark, rows, placeOf, valueOf, spreads) {
 
 async function draw(place, spec, rows, about) {
   const width = place.clientWidth || 600, lies = spec.y.scale === "names";
-  const [xaxis, xOf] = axisOf(spec.x, about.x, rows, 22, Math.floor(width / LEAST_LINE));
-  const [yaxis, yOf] = axisOf(spec.y, about.y, rows, Math.floor(width / 17), Math.floor(plotHeight(spec, rows) / LEAST_LINE));
+  const [xaxis, xOf] = axisOf(spec.x, about.x, rows, about.ranges?.x, 22, Math.floor(width / LEAST_LINE));
+  const [yaxis, yOf] = axisOf(spec.y, about.y, rows, about.ranges?.y, Math.floor(width / 17), Math.floor(plotHeight(spec, rows) / LEAST_LINE));
   if (lies) yaxis.range.reverse();
   if (spec.x.scale === "names") xaxis.tickangle = xaxis.tickvals.length > 3 ? -90 : "auto";
   // The foot of a tall heatmap is out of sight.
@@ -163,7 +163,7 @@ async function draw(place, spec, rows, about) {
     else {
       for (const one of mark.black || mark.kind === "dot" ? [{ rows, colour: INK }] : series) {
         const points = pointsOf(mark, one.rows, placeOf, valueOf, mark.kind === "point" && spec.marks.some(other => other.mean));
-        const trace = traceOf(mark.kind, points, xy, one), isKey = known(one.name) && trace.showlegend !== false && !inLegend.has(one.name);
+        const trace = traceOf(mark, points, xy, one), isKey = known(one.name) && trace.showlegend !== false && !inLegend.has(one.name);
         if (isKey) inLegend.add(one.name);
         drawn[traces.length] = points;
         traces.push({ name: brief(one.name ?? ""), legendgroup: one.name, hovertext: points.map(({ row }) => (row ? hover(row) : "")), ...trace, showlegend: isKey });
@@ -198,10 +198,16 @@ async function draw(place, spec, rows, about) {
   });
 }
 
-// Charts whose rows came ready: one, or one for each value of `panels`.
+// Charts whose rows came ready: one, or one for each value of `panels`, all on the same scale.
 function readyCharts(place, { chart: spec, rows, panels, title, source }) {
+  const spanOf = columns => {
+    const values = columns.flatMap(name => rows[name] ?? []).filter(Number.isFinite).sort((a, b) => a - b);
+    const margin = 0.05 * (values.at(-1) - values[0]) || 1;
+    return [values[0] - margin, values.at(-1) + margin];
+  };
+  const ranges = panels ? { x: spanOf([spec.x.column, ...spec.marks.flatMap(mark => [mark.of, mark.start])]), y: spanOf([spec.y.column]) } : {};
   place.classList.add("pair");
   for (const [name, own] of grouped(records(rows), row => row[panels])) {
-    place.append(chart(spec, own, { title: panels ? `${title}, ${name}` : title, source }));
+    place.append(chart(spec, own, { title: panels ? `${title}, ${name}` : title, source, ranges }));
   }
 }

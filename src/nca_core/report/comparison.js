@@ -1,5 +1,7 @@
 // One question: the menus, the chosen comparison's answer, and the charts across comparisons.
 
+const MOST_FOLDED = 40;
+
 function fillQuestion(article, data) {
   const question = linkedQuestion(data);
   const [choices, chosen, across] = [".choices", ".chosen", ".across"].map(name => article.querySelector(name));
@@ -40,19 +42,20 @@ function showComparison(place, comparison) {
   showRanking(place, comparison);
 }
 
-function folded(summary, rows, count = rows.length) {
-  const named = row => element("span", {}, regulatorLink(row), ` ${ARROWS[wayOf(row)]}`, row.silent && " (not expressed)");
-  const rest = count > rows.length && `, and ${count - rows.length} more that this page does not hold`;
-  return count > 0 && element("details", {}, element("summary", {}, summary), element("p", {}, ...joined(rows.map(named)), rest));
+function folded(summary, rows, count) {
+  const shown = rows.slice(0, MOST_FOLDED);
+  const named = row => element("span", {}, regulatorLink(row), row.regulator.oriented && ` ${ARROWS[wayOf(row)]}`, row.silent && " (not expressed)");
+  const rest = count > shown.length && `, and ${(count - shown.length).toLocaleString("en")} more`;
+  return count > 0 && element("details", {}, element("summary", {}, summary), element("p", {}, ...joined(shown.map(named)), rest));
 }
 
-function leadList({ fit, ranking, followers: counts, n_called }) {
+function leadList({ fit, ranking, followers: counts, n_others }) {
   const leads = ranking.filter(row => row.lead).sort((a, b) => a.lead_rank - b.lead_rank);
   const following = grouped(ranking, row => row.explained_by);
   const items = leads.map((row, at) => {
     const own = following.get(row.regulator.name) ?? [], twins = own.filter(each => each.indistinguishable);
     const facts = [known(row.fdr) && `FDR ${number(row.fdr)}`, plural(row.n_targets, "target"), twins.length && "the data cannot tell these apart"];
-    const named = each => element("span", {}, regulatorLink(each), wayOf(each) !== wayOf(row) && ` ${ARROWS[wayOf(each)]}`);
+    const named = each => element("span", {}, regulatorLink(each), each.regulator.oriented && wayOf(each) !== wayOf(row) && ` ${ARROWS[wayOf(each)]}`);
     return element(
       "li",
       {},
@@ -65,8 +68,7 @@ function leadList({ fit, ranking, followers: counts, n_called }) {
     );
   });
   const others = ranking.filter(row => row.called && !row.lead && !row.explained_by);
-  const accounted = ranking.filter(row => row.called && (row.lead || row.explained_by)).length;
-  const rest = n_called > accounted && folded(`Other ${fit.noun}s that pass, but neither lead nor follow`, others);
+  const rest = folded(`${plural(n_others, `other ${fit.noun}`)} that ${n_others === 1 ? "passes" : "pass"}, with no lead to follow`, others, n_others);
   return element("div", { className: "leads" }, element("ol", {}, ...items), rest);
 }
 
@@ -137,9 +139,7 @@ function leadCharts(comparison) {
   return [heatmap];
 }
 
-const trajectoryOf = ({ fit, contrast, cell_type }) => (
-  fit.trajectories.filter(row => row.contrast === contrast && (row.cell_type ?? "") === cell_type && known(row.activity))
-);
+const trajectoryOf = ({ fit, at }) => fit.trajectories.filter(row => row.comparison === at);
 
 function showOwnTranscripts(place, comparison) {
   const { fit, label, own, n_own } = comparison;
@@ -149,13 +149,13 @@ function showOwnTranscripts(place, comparison) {
     place,
     "own",
     `Whose own transcript changed most in ${label}?`,
-    `A second line of evidence, which enters no score. ${n_own > rows.length ? `These are the largest ${rows.length} of the ` : "These are the "}${plural(n_own, "transcript")} that ${which}.`,
+    `A second line of evidence, in log2 units, which enters no score. ${n_own > rows.length ? `These are the largest ${rows.length} of the ` : "These are the "}${plural(n_own, "transcript")} that ${which}.`,
   );
   table(body, rows, [
     regulatorColumn(fit, regulatorLink),
-    sizes("Log2 change", "own_change"),
+    sizes("Change", "own_change"),
+    { title: "Its targets", value: agreement, className: "prose" },
     isTested && numbers("Own FDR", "own_fdr"),
-    { title: "Its targets", value: agreement },
     numbers("Rank by targets", "rank"),
   ], { search: null });
 }

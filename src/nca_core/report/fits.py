@@ -9,7 +9,7 @@ import pandas as pd
 from nca_core.activity.pathways import carriers
 from nca_core.plots.findings import Findings
 from nca_core.plots.tables import as_text
-from nca_core.plots.traits import trait_values
+from nca_core.plots.traits import trait_values, trajectory_bins
 from nca_core.report.packing import Columns, columns_of, rounded
 from nca_core.report.sentences import Reading
 from nca_core.report.targets import own_symbols, targets_data
@@ -34,9 +34,11 @@ def answer_data(
         named = {*leading, *(name for reading in said for name in reading.own)}
         is_kept |= ranking["regulator"].isin(named) | ranking["bar"].notna()
         is_kept |= ranking["indistinguishable"]
+    is_other = ranking["called"] & ~ranking["lead"] & (ranking["explained_by"] == "")
     comparisons = found.comparisons[: len(said)].assign(
         **{name: pd.Series([getattr(one, name) for one in said], dtype=object) for name in _SAID},
         followers=[[lead.followers for lead in reading.leads] for reading in said],
+        n_others=is_other.groupby(ranking["comparison"]).sum(),
         left_out=(~is_kept).groupby(ranking["comparison"]).sum(),
     )
     ranking = ranking[is_kept].drop(columns=["label", "way"])
@@ -64,11 +66,8 @@ def answer_data(
         values = trait_values(found)
         # Rounded times would tie, and change a survival curve.
         data["traits"] = columns_of(values) | {"value": values["value"].tolist()}
-        data |= {
-            name: _numbered(tables[name], names)
-            for name in ("time_course", "trajectories")
-            if name in tables
-        }
+        data["trajectories"] = _numbered(trajectory_bins(found), names)
+        data["time_course"] = _numbered(tables.get("time_course", pd.DataFrame()), names)
     return data
 
 

@@ -13,7 +13,7 @@ STEPS = {
     r"pseudobulk: (\d+) .*": "The counts of each sample's cells of one type were summed, and the "
     "{1} sums (pseudobulk samples) were normalised and log2-transformed.",
     r"sample sheet: (\d+) samples in (\d+) groups.*": "The {1} samples used formed {2} groups.",
-    r"sample sheet: (\d+) samples.*": "The analysis used {1} samples.",
+    r"sample sheet: (\d+) samples.*": "The sample sheet described {1} of the samples.",
     r"scale: counts .*": "Counts were transformed as log2(count + 1), after any scaling.",
     r"scale: tpm .*": "Values were taken as TPM or FPKM, and transformed as log2(value + 1).",
     r"scale: taken as (\w+) ratios.*": "Values were taken as {1} ratios, and not normalised.",
@@ -39,8 +39,8 @@ STEPS = {
     r"library size: median of ratios.*": "Samples were scaled by the median of ratios (Anders and "
     "Huber 2010).",
     r"reference genes: .* by (.*)": "Samples were normalised to the reference genes {1}.",
-    r"loess: .* span (\S+)": "Arrays of the same time point were normalised by cyclic loess, with "
-    "a span of {1} (Ballman et al. 2004).",
+    r"loess: .* span (\S+)": "Samples{alike} were normalised by cyclic loess, with a span of {1} "
+    "(Ballman et al. 2004).",
     r"quantile: .*": "Samples were quantile-normalised (Bolstad et al. 2003).",
     r"log ratios: .* against (.*)": "Log2 ratios were taken against {1}.",
     r"(log ratios|gene filter.*?): .*": "",
@@ -57,24 +57,31 @@ CHECKS = {
     r"files: .*lengthScaledTPM.*": "Estimated counts were scaled for differences in effective "
     "length between samples (Soneson et al. 2015).",
 }
+_OF_READING = ("simulated", "files", "gene ids")
 _ONLY_IF_REMOVED = ("no gene", "several genes", "probes to genes")
 
 
 def preparation(study: Tables, is_filtered: bool) -> str:
     """`is_filtered` says whether a method was given only the genes that respond."""
+    is_timed = "samples" in study and study["samples"].reindex(columns=["time"]).notna().any(
+        axis=None
+    )
     text: list[str] = []
     for row in rows_of(study, "steps"):
         step, detail, removed = row["step"], row["detail"], int(row["removed"])
-        facts = {"rows": int(row["rows"]), "removed": removed}
+        facts: dict[str, object] = {"rows": int(row["rows"]), "removed": removed}
+        facts |= {"alike": " of the same time point" if is_timed else ""}
         if step.startswith("gene filter") and is_filtered:
             text.append(
-                f"The classical methods were fitted to the {facts['rows']:,} genes with {detail}."
+                f"Classical methods were fitted to the {facts['rows']:,} genes with {detail}."
             )
         elif not detail.startswith("skipped") and (removed or step not in _ONLY_IF_REMOVED):
             text += _worded(f"{step}: {detail}", STEPS, facts)
+    early: list[str] = []
     for check in rows_of(study, "checks"):
-        text += _worded(f"{check['check']}: {check['text']}", CHECKS, {})
-    return " ".join(dict.fromkeys(text))
+        part = early if check["check"] in _OF_READING else text
+        part += _worded(f"{check['check']}: {check['text']}", CHECKS, {})
+    return " ".join(dict.fromkeys([*text[:1], *early, *text[1:]]))
 
 
 def _worded(line: str, wordings: dict[str, str], facts: dict[str, object]) -> Iterator[str]:

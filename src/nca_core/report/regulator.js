@@ -85,7 +85,7 @@ function sampleCharts(row) {
 function traitChart({ regulator: { name }, within, difference }, side, samples, about) {
   const { fit, kind, per, versus } = within, label = versus ? `${side}, for ${within.label}` : within.label;
   if (kind === "survival") {
-    const remark = "Split at the median. Dots: censored. The test uses the activity itself.";
+    const remark = "Split at the median. Ticks: censored. The test uses the activity itself.";
     return chart("survival", survivalCurves(samples), { source: fit.title, title: `Survival by the activity of ${name}: ${label}`, remark });
   }
   const title = `${name} against ${label}`;

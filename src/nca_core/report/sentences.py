@@ -43,7 +43,7 @@ class Reading:
     """None where there is no test."""
     leads: list[Lead]
     nearest: list[str]
-    """The first of the ranking."""
+    """The first of the ranking, with their directions."""
     found: str
     meaning: str
     sure: str
@@ -86,7 +86,7 @@ def readings(found: Findings, most: int) -> list[Reading]:
                 abs(first[at][0].score) if total else 0,
                 n_called,
                 leads[at],
-                nearest := [row.regulator for row in first[at]],
+                nearest := [f"{row.regulator} ({WAYS[row.way]})" for row in first[at]],
                 _headline(about.label, found.noun, leads[at], nearest, n_called),
                 sides.meaning(about),
                 _sureness(about, found.noun, total.ranked, n_called) if total else "",

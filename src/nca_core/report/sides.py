@@ -5,7 +5,7 @@ from typing import Any
 
 from nca_core.plots.findings import Findings
 from nca_core.plots.tables import as_text
-from nca_core.plots.traits import trait_values
+from nca_core.plots.traits import trait_values, trajectory_bins
 from nca_core.report.words import plural
 
 
@@ -34,6 +34,8 @@ class Sides:
             self._cells[side] += count
         self._members = members
         self._traits = dict(list(trait_values(found).groupby("comparison")))
+        bins = trajectory_bins(found).groupby(["comparison", "regulator"])["cells"].sum()
+        self._along = bins.groupby("comparison").max().to_dict()
 
     def meaning(self, about: Any) -> str:
         if about.per and about.versus:
@@ -58,6 +60,8 @@ class Sides:
         return f"Up means more active in {about.group} than in {about.versus}."
 
     def behind(self, about: Any) -> str:
+        if about.Index in self._along:
+            return plural(int(self._along[about.Index]), "cell")
         if (values := self._traits.get(about.Index)) is not None:
             text = plural(len(values), "sample")
             if cells := sum(self._members[at][1] for at in values["sample"]):
