@@ -138,7 +138,7 @@ def test_a_published_sheet_is_read_by_the_columns_that_are_named():
         "OS_time",
         "adjust: donor",
     ]
-    assert_frame_equal(parse_sheet(parsed), parsed)
+    assert_frame_equal(parse_sheet(parsed), parsed, check_dtype=False)
     with pytest.raises(InputError, match="Did you mean 'agent'"):
         parse_sheet(table, condition="agnet")
 
@@ -214,6 +214,8 @@ def test_months_are_never_minutes():
         (["x0", "x0", *(f"x{number}" for number in range(2, 12))], 11),
         (np.repeat([9.1, 8.2, 7.5, 9.9], 3), 12),
         (list("FMFMFMFMFMFM"), 12),
+        ([f"2020-01-{day:02}" for day in (1, 1, *range(2, 12))], 12),
+        ([f"{age} weeks" for age in (8, 8, 9, 10, 10, 10, 8, 9, 9, 9, 10, 8)], 12),
         ([""] * 6 + ["I", "II", "II", "III", "III", "III"], 12),
         ([1, 2, 3, 4, 5, 6] * 2, 12),
     ],
@@ -234,6 +236,7 @@ def test_repeated_measurements_are_found_by_their_values(cells, units):
         ["vehicle"] * 6 + ["10 nM", "10 nM", "1 uM", "1 uM", "5 uM", "9 uM"],
         ["none"] * 6 + ["low", "high"] * 3,
         ["2h", "24h"] * 6,
+        ["4 weeks", "12 weeks"] * 6,
     ],
 )
 def test_doses_and_times_are_not_pooled_whatever_they_are_called(cells):

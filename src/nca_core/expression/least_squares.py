@@ -63,7 +63,7 @@ class LinearModel:
 
     @cached_property
     def _sizes(self) -> Floats:
-        return np.bincount(self.level, self.precision)
+        return self._sums.sum(axis=1)
 
     @cached_property
     def _within(self) -> tuple[Floats, Floats, Floats, Floats]:

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from nca_core.checks import Check
@@ -15,6 +16,9 @@ from nca_core.expression.covariates import (
     kind_of,
     plain,
 )
+from nca_core.times import HOURS_IN
+
+_FEWEST_REPEATS = 4
 
 
 def with_true_replicates(
@@ -31,7 +35,7 @@ def with_true_replicates(
             continue
         of_donors = donor is not None and cells.groupby(donor).nunique().max() == 1
         if _is_a_series(cells, group, split) or (
-            not of_donors and _is_a_factor(cells[split], condition_stated)
+            not of_donors and _is_a_factor(cells[split], group[split], condition_stated)
         ):
             pooled.append(plain(header))
         elif find_donors and donor is None and _names_individuals(cells, group, split):
@@ -76,10 +80,11 @@ def _is_a_series(cells: pd.Series, group: pd.Series, split: pd.Series) -> bool:
     return bool((numbers[labelled].fillna(0) == 0).any() or 1 < counts.min() == counts.max())
 
 
-def _is_a_factor(cells: pd.Series, condition_stated: bool) -> bool:
+def _is_a_factor(cells: pd.Series, group: pd.Series, condition_stated: bool) -> bool:
     """Whether a few values each recur, and are doses or times; or words beside a guessed condition.
 
-    Labels that differ only in a number or a letter, such as rep1 and rep2, merely count.
+    Labels that differ only in a number or a letter, such as rep1 and rep2, merely count. Weeks
+    and longer times may be ages, unless each group has them in equal numbers.
     """
     counts = cells[cells != ""].value_counts()
     if not 1 < len(counts) <= FEW_LEVELS or counts.min() < 2:
@@ -87,16 +92,28 @@ def _is_a_factor(cells: pd.Series, condition_stated: bool) -> bool:
     numbers, units = amounts(counts.index.to_series())
     if numbers.notna().all():
         timed = re.search(r"(?i)(?<![a-z])time", str(cells.name))
+        if not timed and all(HOURS_IN.get(unit.casefold(), 0) > 24 for unit in units):
+            return bool(
+                np.ptp(sizes := pd.crosstab(group, cells).to_numpy()) == 0 < sizes.min() - 1
+            )
         return bool(timed or units - {"", "%"}) and cells.value_counts().max() <= 2 * counts.min()
     stems = {re.sub(r"\d+|(?<![^\W_])\w$", "", label) for label in counts.index}
     return not condition_stated and len(stems) > 1
 
 
 def _names_individuals(cells: pd.Series, group: pd.Series, split: pd.Series) -> bool:
-    """Whether every group has several labels of its own, and some recur in it."""
+    """Whether every group has several labels of its own, and some recur in it.
+
+    A date or a lane may do so by chance in a small study. So it takes many repeats, or labels that
+    are nearly all different and look like ids.
+    """
     named = cells != ""
     own = (group.groupby(cells).transform("nunique") == 1)[named]
     recur = (cells.groupby([group, cells]).transform("size") > 1)[named]
-    nested = (own.all() and recur.any()) or (own & recur).mean() > 0.5
+    labels = cells[named].drop_duplicates()
+    are_ids = len(labels) >= 0.75 * len(cells) and labels.str.contains(r"[^\W\d]\W?\d").all()
+    repeats = cells[named][own].duplicated().sum()
+    mostly = (own & recur).mean() > 0.5 and cells[named][own & recur].nunique() >= _FEWEST_REPEATS
+    nested = mostly or (own.all() and repeats >= (1 if are_ids else _FEWEST_REPEATS))
     several = (split & named.groupby(group).transform("any")) | ~group.duplicated(keep=False)
     return bool(nested and several.all() and are_labels(cells, group))

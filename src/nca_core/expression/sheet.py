@@ -113,8 +113,8 @@ def parse_sheet(
         )
     cells = _one_row_each(cells, sample, [*factors, time, *adjusted, *tested], checks)
 
-    sheet = pd.DataFrame({"sample": cells[sample]})
-    parts = list(cells[factors].itertuples(index=False, name=None))
+    sheet = pd.DataFrame({"sample": cells[sample].tolist()})
+    parts = list(zip(*(cells[name] for name in factors), strict=True))
     joined = ["_".join(part) if all(part) else "" for part in parts]
     if len(set(joined) - {""}) < len(set(filter(all, parts))):
         raise InputError(f"Joined by _, different values of {examples(factors)} get one name.")
@@ -205,7 +205,7 @@ def _cells(table: pd.DataFrame, samples: list[object]) -> tuple[pd.DataFrame, st
 
 def _as_it_was_given(cells: pd.DataFrame, unit: str | None) -> tuple[pd.DataFrame, str | None]:
     """A sheet that was parsed before, without the columns that parsing added. It counts hours."""
-    hours = pd.to_numeric(cells["time"], errors="coerce")
+    hours = pd.to_numeric(cells["time"], errors="coerce").where(lambda h: h.abs() < 1e9)
     named = cells["group"] == list(map(group_name, cells["condition"], hours))
     if not named.all() and "reference" not in cells:
         return cells, unit
