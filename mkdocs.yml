@@ -17,11 +17,12 @@ plugins:
           paths: [src]
           options:
             heading_level: 3
-            separate_signature: true
             show_root_full_path: false
             show_root_heading: true
             show_source: false
             show_bases: false
+            show_if_no_docstring: true
+            separate_signature: true
 validation: {anchors: warn, omitted_files: warn}
 nav:
   - index.md
