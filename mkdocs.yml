@@ -9,6 +9,7 @@ extra: {generator: false, polyfills: [theme/iframe-worker.js]}
 extra_css: [theme/manual.css]
 markdown_extensions: [tables, pymdownx.highlight, pymdownx.superfences, toc: {permalink: true}]
 plugins:
+  - meta
   - offline
   - search: {separator: '[\s\-,:;!=\[\]{}()"/]+|\.(?!\d)'}
   - mkdocstrings:

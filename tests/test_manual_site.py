@@ -50,7 +50,7 @@ def test_no_table_is_cut_off_on_a_wide_screen(site, page):
 
 
 @pytest.mark.parametrize(
-    ("words", "first"), [("fit", "reference.html"), ("species: mouse", "how-to/mouse.html")]
+    ("words", "first"), [("fit", "api.html"), ("species: mouse", "how-to/mouse.html")]
 )
 def test_the_search_stays_in_view_and_puts_the_right_page_first(site, page, words, first):
     page.goto((site / "your-data.html").as_uri())
