@@ -34,6 +34,7 @@ nav:
       - how-to/geo.md
       - how-to/paired-designs.md
       - how-to/time-courses.md
+      - how-to/cohorts.md
       - how-to/mouse.md
       - how-to/single-cells.md
       - how-to/cell-ranger.md

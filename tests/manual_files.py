@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import io, sparse
 
 PLANTED = "STAT1"
-REGULATORS = [PLANTED, "NR3C1", "A", "B", "C", "D"]
+REGULATORS = [PLANTED, "STAT2", "IRF9", "RELA"]
 GENES = pd.Index([*(f"GENE{at + 1}" for at in range(598)), "ACTB", "GAPDH"], name="gene")
 DDS = Path(__file__).parent / "io/r_files/dds.rds"
 """A simulated DESeqDataSet, in which the first ten genes rise."""
@@ -40,7 +40,9 @@ def sheet():
 
 
 def growth_factors():
-    return sheet().assign(treatment=[*["untreated", "EGF", "HRG", "untreated"], *["EGF", "HRG"] * 2])
+    return sheet().assign(
+        treatment=[*["untreated", "EGF", "HRG", "untreated"], *["EGF", "HRG"] * 2]
+    )
 
 
 def patients():
@@ -89,6 +91,12 @@ def cells(along_pseudotime=False):
     return anndata.AnnData(values, obs, pd.DataFrame(index=GENES), obsm=umap)
 
 
+def cell_types():
+    obs = cells().obs
+    barcodes = obs["sample_id"] + "_" + obs.index
+    return pd.DataFrame({"barcode": barcodes.to_numpy(), "cell_type": obs["cluster_id"].to_numpy()})
+
+
 def write_runs(_):
     data = cells()
     for sample, own in data.obs.groupby("sample_id"):
@@ -106,7 +114,6 @@ def write_quants(_):
         (folder := Path("quants", sample)).mkdir(parents=True)
         columns = {"Length": 1000, "EffectiveLength": 800, "TPM": 1e6 * reads / reads.sum()}
         quant = pd.DataFrame(columns | {"NumReads": reads})
-        quant.index = [f"ENST{at:011}|ENSG{at:011}|-|-|{gene}-201|{gene}|" for at, gene in enumerate(GENES)]
         quant.rename_axis("Name").to_csv(folder / "quant.sf.gz", sep="\t")
 
 
@@ -139,7 +146,9 @@ def table(make, **options):
 
 FILES = {
     "counts.csv": table(counts),
-    "samples.csv": table(sheet),
+    "counts.tsv": table(counts),
+    **dict.fromkeys(["samples.csv", "samples.tsv"], table(sheet)),
+    "to_human.tsv": table(lambda: pd.DataFrame({"id": GENES, "human": GENES})),
     "patients.csv": table(patients),
     "data/expression.xlsx": table(lambda: counts([0, 2, 4, 0, 2, 4, 2, 4])),
     "data/samples.tsv": table(growth_factors),
@@ -155,14 +164,16 @@ FILES = {
     "cells.h5ad": lambda path: cells().write_h5ad(path),
     "marrow.h5ad": lambda path: cells(along_pseudotime=True).write_h5ad(path),
     "runs/*/outs": write_runs,
-    "types.csv": table(lambda: cells().obs["cluster_id"].to_frame("cell_type")),
+    "types.csv": table(cell_types),
     "dds.rds": lambda path: shutil.copy(DDS, path),
     "downloads/HTRIdb.csv": table(network),
     "downloads/GPL96.txt.gz": table(lambda: pd.DataFrame({"ID": GENES, "Gene symbol": GENES})),
     "links.csv": table(links),
     "tissues.csv": table(lambda: features("lnc", 40)),
     "sites.csv": table(lambda: links()[["lncrna", "pubmed"]]),
-    "omim.csv": table(lambda: links()[["disease", "lncrna"]].drop_duplicates("disease", ignore_index=True)),
+    "omim.csv": table(
+        lambda: links()[["disease", "lncrna"]].drop_duplicates("disease", ignore_index=True)
+    ),
     "mimminer.csv": table(lambda: features("disease", 30).T.corr()),
 }
 
@@ -177,6 +188,7 @@ VARIABLES = {
     "net": network,
     "network": network,
     "new_rows": lambda: features("lnc", 3, first=40),
+    "ratios": log_ratios,
     "row_features": lambda: features("lnc", 40),
     "sheet": sheet,
 }
