@@ -42,8 +42,8 @@ TESTS = {
     "differences between conditions.",
     "marker": "For markers, each cell type was compared with the mean of the other types.",
     "trait": "For a trait, the slope of a linear model took the place of the difference.",
-    "survival": "For survival, the slope was that on the martingale residuals of a Cox model "
-    "without the {noun} (Cox 1972).",
+    "survival": "Survival was tested by the slope on the martingale residuals of a null Cox model, "
+    "a score test (Cox 1972).",
     "trajectory": "A trait of the cells was measured within each sample and cell type.",
     "course": "The p-values of a time course were combined by the method of Simes (Simes 1986).",
     "leads": "Leads were chosen stepwise, each adding evidence beyond those before it once shared "

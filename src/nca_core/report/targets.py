@@ -93,7 +93,9 @@ def _support(found: Findings, pairs: np.ndarray) -> dict[str, list[Any]]:
     rows = prior[columns].iloc[numbers.index].set_axis(numbers.to_numpy()).reindex(pairs)
     support = {name: as_text(rows[name]).tolist() for name in columns}
     if "references" in support:
-        cited = [text.split(";") for text in support["references"]]
-        support["references"] = [";".join(ids[:MOST_REFERENCES]) for ids in cited]
-        support["more_references"] = [max(len(ids) - MOST_REFERENCES, 0) for ids in cited]
+        texts, more = support["references"], [0] * len(pairs)
+        for at, text in enumerate(texts):
+            if (extra := text.count(";") + 1 - MOST_REFERENCES) > 0:
+                texts[at], more[at] = text.rsplit(";", extra)[0], extra
+        support["more_references"] = more
     return support
