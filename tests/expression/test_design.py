@@ -276,7 +276,7 @@ def test_names_order_id_types_and_a_file_change_no_number(seed):
         plan = plan_comparisons(parsed, {"x": [labels[1], labels[2]]})
         order = pd.Index(ids).get_indexer(plan.samples)
         first = plan.labels["group"].tolist().index(labels[1])
-        return np.stack(gene_tests(values, plan.contrasts, True, order))[..., [first, -1]]
+        return np.stack(gene_tests(values[:, order], plan.contrasts, True))[..., [first, -1]]
 
     plain = ["sample", "condition", "donor", "age"], ["control", "a", "b"]
     odd = ["T", "time of day", "uric_acid", "plate id"], ["z+", "Fa", "fa"]

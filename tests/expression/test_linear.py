@@ -206,6 +206,7 @@ def test_names_and_labels_are_never_run_as_formula_code(tmp_path):
         ([30, 41, 57, 30, 62, 45], 3),
         ([1.5, 2.5, 4] * 2, 3),
         (["45.2%", "30%", "71%", "18,5 %", "60%", "52%"], 3),
+        (["950", "1 200", "800", "2 400", "1 730", "3 610"], 3),
         (list("+-+--+"), 3),
     ],
 )
@@ -233,6 +234,7 @@ def test_the_ages_of_a_cohort_or_of_paired_donors_are_a_covariate():
     [
         (["1 uM", "10 nM", "3 uM", "20 nM", "5 uM", "7 uM"], "different units"),
         (["950", "1,200", "800", "2,400", "730", "610"], "thousands"),
+        (["950", "1.200", "800", "2.400", "730", "610"], "thousands"),
     ],
 )
 def test_numbers_that_could_be_misread_are_refused(cells, message):

@@ -1,6 +1,7 @@
 """The sheet's further columns: what their values are, and which of them are adjusted for."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from nca_core.errors import InputError, examples, unknown
 from nca_core.io.text import header_key
 from nca_core.times import refuse_thousands
 
-Adjust = str | Sequence[str] | Mapping[str, str] | None
+Adjust = str | Sequence[str] | Mapping[str, str | None] | None
 KINDS = ("block", "donor", "number")
 ADJUST, IGNORED, TRAIT, NOTE = "adjust: ", "ignored: ", "trait: ", "note: "
 """A parsed sheet marks its columns, so that it says its whole design. `adjust as number: age` has
@@ -22,6 +23,7 @@ FEW_LEVELS = 12
 _MARK = re.compile(r"(adjust(?: as (block|donor|number))?|ignored|trait|note): ")
 _DONORS = "patient|donor|subject|individual|participant|volunteer|animal|mouse|pair|pairing"
 _AMOUNT = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?) ?(\D*)")
+_GAP = re.compile(r"(?<=\d) (?=\d{3}(?!\d))")
 
 
 def plain(header: str) -> str:
@@ -83,10 +85,14 @@ def amounts(cells: pd.Series) -> tuple[pd.Series, set[str]]:
         numbers = np.array([float(text.replace("_", " ") or "nan") for text in texts])
         return pd.Series(numbers, cells.index).where(np.isfinite(numbers)), {""}
     except ValueError:
-        found = {text: _AMOUNT.fullmatch(text.replace("\u2212", "-")) for text in set(texts)}
+        found = {text: _AMOUNT.fullmatch(_GAP.sub("", _ascii(text))) for text in set(texts)}
     parts = {text: (float(m[1].replace(",", ".")), m[2]) for text, m in found.items() if m}
     known = {text: number for text, (number, _) in parts.items() if np.isfinite(number)}
     return cells.map(known).astype(float), {unit for number, unit in parts.values() if number}
+
+
+def _ascii(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("\u2212", "-")
 
 
 def as_numbers(cells: pd.Series, name: str) -> pd.Series:
@@ -94,7 +100,9 @@ def as_numbers(cells: pd.Series, name: str) -> pd.Series:
     if len(units) > 1:
         listed = examples(sorted(unit or "none" for unit in units))
         raise InputError(f"The numbers in {name!r} have different units ({listed}). Use one.")
-    refuse_thousands(cells.unique().tolist(), ",", f"the column {name!r}")
+    # Beside 950, 1.364 may be over a thousand.
+    marks = ",." if numbers.between(100, 999).any() else ","
+    refuse_thousands(cells.tolist(), marks, f"the column {name!r}")
     return numbers
 
 

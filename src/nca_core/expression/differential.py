@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from nca_core.arrays import Floats, Ints
+from nca_core.arrays import Floats
 from nca_core.errors import InputError
 from nca_core.expression.comparisons import plan_comparisons
 from nca_core.expression.design import comparisons
@@ -45,13 +45,10 @@ class GeneTests(NamedTuple):
     df: Floats
 
 
-def gene_tests(
-    values: Floats, contrasts: Sequence[Contrast], moderated: bool, columns: Ints | None = None
-) -> GeneTests:
+def gene_tests(values: Floats, contrasts: Sequence[Contrast], moderated: bool) -> GeneTests:
     """As limma's lmFit and, if `moderated`, eBayes. Errors are NaN without a variance to go by.
 
     A gene's variance is pooled over all replicated groups, so a single control array is enough.
-    `columns` gives the places of the design's samples, if they are in another order.
     """
     places: dict[LinearModel, list[int]] = {}
     for at, contrast in enumerate(contrasts):
@@ -61,7 +58,7 @@ def gene_tests(
         for model, own in places.items()
     }
     found = []
-    for estimates, errors, variance, df in fit_rows(values, weights, columns).values():
+    for estimates, errors, variance, df in fit_rows(values, weights).values():
         if moderated:
             variance, df = moderate_variances(variance, df)
         errors *= variance[:, None]

@@ -149,9 +149,7 @@ class LinearModel:
         return np.maximum(squares @ (shares * model.precision), least), total**2 / spread
 
 
-def fit_rows(
-    values: Floats, weights: Mapping[LinearModel, Floats], columns: Ints | None = None
-) -> dict[LinearModel, RowFits]:
+def fit_rows(values: Floats, weights: Mapping[LinearModel, Floats]) -> dict[LinearModel, RowFits]:
     """Fit each model to each row's observed values. Its `weights` are units x contrasts.
 
     Models of the same units share one pass over the values.
@@ -175,8 +173,7 @@ def fit_rows(
         basis_ends = np.cumsum([model._basis.shape[1] for model in models])
         step = max(_VALUES_AT_ONCE // len(units.of_sample), 1)
         for at in range(0, len(values), step):
-            chunk = values[at : at + step]
-            chunk = units.means(chunk if columns is None else chunk.take(columns, axis=1))
+            chunk = units.means(values[at : at + step])
             missing = np.isnan(chunk)
             # Any value of the row serves as its origin, and keeps the sums of squares small.
             chunk = chunk - chunk[np.arange(len(chunk)), missing.argmin(axis=1), None]
