@@ -26,8 +26,8 @@ plugins:
             separate_signature: true
 validation: {anchors: warn, omitted_files: warn}
 nav:
-  - index.md
-  - tutorial.md
+  - Start here: index.md
+  - Tutorial: tutorial.md
   - report.md
   - How to:
       - how-to/bulk-counts.md
@@ -41,7 +41,7 @@ nav:
       - how-to/r.md
       - how-to/from-decoupler.md
       - links.md
-      - clusters.md
+      - Install, run and use a cluster: clusters.md
   - Methods:
       - default-method.md
       - nca-methods.md
@@ -63,6 +63,8 @@ nav:
       - benchmarks/workflow.md
       - benchmarks/activities.md
       - benchmarks/contrasts.md
+      - benchmarks/traits.md
+      - benchmarks/priors.md
       - benchmarks/cells.md
       - benchmarks/solvers.md
       - benchmarks/links.md
