@@ -71,7 +71,7 @@ def test_a_repeated_edge_keeps_its_best_confidence_and_all_that_is_said_of_it():
     )
     tidy = tidy_network(network)
     assert tidy["confidence"].tolist() == [2.5, 0.25, 0.25]
-    assert tidy["references"].tolist() == ["1;2;3", None, "7"]
+    assert tidy["references"].fillna("none").tolist() == ["1;2;3", "none", "7"]
     pd.testing.assert_frame_equal(tidy_network(network[::-1]), tidy)
 
 

@@ -108,7 +108,7 @@ def yeast_names(locate: Locate) -> pd.DataFrame:
     genes = _read(locate("yeast_genes"), columns, "\t", headed=False).dropna(subset="systematic")
     symbol, systematic = genes["standard"].fillna(genes["systematic"]), genes["systematic"]
     # A protein's description is listed among the aliases too.
-    aliases = genes["aliases"].str.split("|").explode().dropna()
+    aliases = genes["aliases"].dropna().str.split("|").explode().astype(str)
     aliases = pd.concat([aliases[~aliases.str.contains(" ")], systematic.str.replace("-", ".")])
     return _distinct([_keys(symbol, symbol, systematic, genes["sgd"]), _keys(symbol, aliases)], 1)
 
