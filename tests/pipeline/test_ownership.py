@@ -213,8 +213,9 @@ def test_an_input_that_changes_during_a_run_withdraws_the_report(small):
     assert not (RESULTS / "report.html").exists()
 
 
-def test_a_download_saved_by_hand_is_used_whatever_its_date():
-    Path("config/config.yaml").write_text("priors: {p: {source: trrust}}")
+@pytest.mark.parametrize("more", ["", "sources: {trrust: resources/trrust_rawdata.human.tsv}"])
+def test_a_download_saved_by_hand_is_used_whatever_its_date(more):
+    Path("config/config.yaml").write_text("priors: {p: {source: trrust}}\n" + more)
     saved = Path("resources/trrust_rawdata.human.tsv")
     saved.parent.mkdir()
     saved.write_text("A\tx\tRepression\t1\n")

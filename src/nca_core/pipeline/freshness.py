@@ -248,6 +248,7 @@ class Run:
             if not self._holds(path) and path.is_file() and path.lstat().st_mtime < installed:
                 with suppress(OSError):
                     os.utime(path, follow_symlinks=False)
+        self.stamps = stamps(self.stamps)  # The config may name such a file.
 
     def _holds(self, path: str | Path) -> bool:
         return Path(path).is_relative_to(self.results)
