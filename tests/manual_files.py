@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy import io, sparse
 
+import nca_core
+
 PLANTED = "STAT1"
-REGULATORS = [PLANTED, "STAT2", "IRF9", "RELA"]
+REGULATORS = [PLANTED, "STAT2", "IRF9", "NR3C1"]
 GENES = pd.Index([*(f"GENE{at + 1}" for at in range(598)), "ACTB", "GAPDH"], name="gene")
 DDS = Path(__file__).parent / "io/r_files/dds.rds"
 """A simulated DESeqDataSet, in which the first ten genes rise."""
@@ -130,6 +132,16 @@ def links():
     return pairs.assign(pubmed=np.random.default_rng(4).integers(2e7, 3e7, len(pairs)).astype(str))
 
 
+def ontology():
+    terms = (f"[Term]\nid: DOID:{at}\nname: disease{at}\n" for at in range(30))
+    return "format-version: 1.2\n\n" + "is_a: DOID:29\n\n".join(terms)
+
+
+def fitted():
+    design = sheet().replace("untreated", "control")
+    return nca_core.fit(counts(), network(), samples=design, control="control")
+
+
 def table(make, **options):
     """Write what `make` gives, in the format that the file's name asks for."""
 
@@ -168,6 +180,7 @@ FILES = {
     "dds.rds": lambda path: shutil.copy(DDS, path),
     "downloads/HTRIdb.csv": table(network),
     "downloads/GPL96.txt.gz": table(lambda: pd.DataFrame({"ID": GENES, "Gene symbol": GENES})),
+    "doid.obo": lambda path: path.write_text(ontology()),
     "links.csv": table(links),
     "tissues.csv": table(lambda: features("lnc", 40)),
     "sites.csv": table(lambda: links()[["lncrna", "pubmed"]]),
@@ -182,6 +195,7 @@ VARIABLES = {
     "changes": lambda: log_ratios().T,
     "column_features": lambda: features("disease", 30),
     "counts": counts,
+    "fit": fitted,
     "levels": lambda: levels().T,
     "links": links,
     "log_ratios": log_ratios,

@@ -4,6 +4,7 @@ A page runs from top to bottom in a folder of its own. It finds there the files 
 simulated prior under each public one's name. A block that names a real study gets the real priors.
 """
 
+import ast
 import os
 import re
 import shlex
@@ -123,7 +124,9 @@ class Reader:
         self.found |= set(leads.query("lead_rank <= 3")["regulator"])
 
     def run_python(self, code):
-        for name in set(re.findall(r"\w+", code)) & VARIABLES.keys() - self.names.keys():
+        used = [node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)]
+        made = {node.id for node in used if isinstance(node.ctx, ast.Store)} | self.names.keys()
+        for name in {node.id for node in used} & VARIABLES.keys() - made:
             self.names[name] = VARIABLES[name]()
         with self.files_for(code):
             exec(code, self.names)
