@@ -10,10 +10,14 @@ from nca_core import InputError
 from nca_core.cli import main
 from nca_core.config.links import LinkSet
 from nca_core.io.results import read_records
+from nca_core.links.claims import link_claims
+from nca_core.links.evaluation import IMC_FAMILY, Experiment, evaluate, summarise
 from nca_core.links.files import read_links
+from nca_core.links.labels import graph_of
 from nca_core.links.name_rules import gene_rules, match_names
 from nca_core.links.reduction import from_pairs, from_similarity, from_text
 from nca_core.links.simulation import simulate_links
+from nca_core.plots.links import protocol_figure
 
 
 def test_gene_names_match_by_the_first_rule_that_finds_them():
@@ -110,6 +114,21 @@ def test_the_workflow_ranks_and_evaluates_a_user_s_set(tmp_path, run_workflow, o
     assert sites["id"].tolist() == ["simulated_row_1", "simulated_row_2"]
     assert set(read_records(folder / "evaluation/metrics.tsv")["k"]) == {0, *range(5, 101, 5)}
     assert set(read_records(folder / "evaluation/claims.tsv")["verdict"]) == {"not run"}
+
+
+def test_a_tested_claim_names_a_panel_that_is_drawn():
+    data = simulate_links(0, (40, 24), 160, (8, 8), 4)
+    graph, methods = graph_of(data.links, data.row_features, data.column_features), IMC_FAMILY
+    quick = {name: {"rank": 2, "max_iter": 2} for name in methods}
+    summary = summarise(
+        evaluate(graph, Experiment(methods, ["new_rows"], False, [], quick, 0), [0, 1])
+    )
+    claims = link_claims(summary, "simulated", "links/mine")
+    assert claims["caveat"].str.contains("own matrices").all()
+    (claim,) = claims.query("figure != ''").itertuples()
+    assert (claim.claim[:8], claim.figure) == ("Figure 2", "links/mine/new_rows.png")
+    panels = protocol_figure(summary, "new_rows", "simulated")[0].axes
+    assert {axes.get_title("left"): axes.get_ylabel() for axes in panels}[claim.panel] == "recall@k"
 
 
 @pytest.mark.parametrize("name", ["evidence.tsv", "candidates_by_row.tsv"])
