@@ -115,7 +115,7 @@ def test_back_reload_and_a_sent_link_keep_the_view(tmp_path, visit):
     first = question.locator("select[name=comparison]").input_value()
     question.locator("select[name=comparison]").select_option(label)
     question.locator(".leads").get_by_role("link", name="TF1").click()
-    expect(dialog).to_contain_text(f"In {label}, TF1 has rank 5.")
+    expect(dialog).to_contain_text(f"In {label}, TF1 has rank 5 and is a lead.")
     link = page.evaluate("location.hash")
     page.evaluate("history.back()")
     expect(dialog).to_be_hidden()
@@ -202,7 +202,7 @@ def test_a_time_course_gives_the_peak_and_first_time_of_its_table(tmp_path, visi
     assert thin["First (h)"] == "" and "few targets" in thin["Regulator"] + thin["Notes"]
     page.locator(".course").get_by_role("link", name="TF0").click()
     dialog = page.get_by_role("dialog")
-    expect(dialog).to_contain_text("In A 4h vs control, TF0 has rank 1.")
+    expect(dialog).to_contain_text("In A 4h vs control, TF0 has rank 1 and")
     expect(dialog.locator(".gtitle")).to_have_count(3)
     assert all("TF0" in title for title in dialog.locator(".gtitle").all_text_contents())
     assert all("simulated" in title for title in page.locator(".gtitle").all_text_contents())

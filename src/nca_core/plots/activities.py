@@ -99,7 +99,11 @@ def heatmap(subject: Subject) -> Drawn:
     table = activity_table(found, found.leading(HEATMAP_ROWS, subject.highlight))
     size = np.clip(0.3 * len(found.samples), 2, 12), max(0.17 * table["label"].nunique(), 1.2)
     note = key(table, found.unit)
-    return chart_figure(CHARTS["activities"], table, subject.title, size, note), table
+    is_told = [group in sample for group, sample in table[["group", "sample"]].to_numpy()]
+    rows = table.assign(
+        sample=table["sample"].where(is_told, table["group"] + ": " + table["sample"])
+    )
+    return chart_figure(CHARTS["activities"], rows, subject.title, size, note), table
 
 
 def profiles(subject: Subject) -> Drawn:

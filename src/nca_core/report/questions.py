@@ -32,10 +32,10 @@ class Question:
 
     @property
     def lines(self) -> dict[str, list[Reading | None]]:
-        """Each comparison's reading in each answer."""
+        """Each comparison's reading in each answer, those that the user named first."""
         lines: dict[str, list[Reading | None]] = {}
         for place, said in enumerate(self.readings):
-            for reading in said:
+            for reading in sorted(said, key=lambda one: not one.named):
                 lines.setdefault(reading.label, [None] * len(self.answers))[place] = reading
         return lines
 

@@ -25,8 +25,8 @@ function verdictOn(row) {
   if (!known(row.rank)) return `The data does not determine the activity of ${name}, so it has no rank in ${label}. Do not rely on its numbers.`;
   const bounds = known(row.lower) ? ` (95% interval ${number(row.lower)} to ${number(row.upper)})` : "";
   const test = known(row.fdr) ? `, with an FDR of ${number(row.fdr)}` : "";
-  const notes = remarks(row);
-  return `In ${label}, ${name} has rank ${row.rank}. Its activity changed by ${number(row.difference)}${bounds}${test}, `
+  const notes = remarks({ ...row, lead: false });
+  return `In ${label}, ${name} has rank ${row.rank}${row.lead ? " and is a lead" : ""}. Its activity changed by ${number(row.difference)}${bounds}${test}, `
     + `judged by ${plural(row.n_targets, "target")}.${notes && ` Note: ${notes}.`}`;
 }
 
