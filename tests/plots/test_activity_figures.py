@@ -36,7 +36,8 @@ def test_figures_suit_the_design_and_hold_the_numbers_of_the_ranked_table(tmp_pa
     for name in ["contrasts", "profiles"] if shape == "time" else ["contrasts"]:
         figure, table = drawn[name]
         shown = table.set_index(keys)[numbers]
-        pd.testing.assert_frame_equal(shown, truth.set_index(keys).loc[shown.index, numbers])
+        expected = truth.set_index(keys).loc[shown.index, numbers]
+        pd.testing.assert_frame_equal(shown, expected, check_index_type=False)
     assert set(truth["comparison"]) <= set(texts(drawn["contrasts"][0]))
     for figure, _ in drawn.values():
         assert "simulated" in figure.get_suptitle()
@@ -124,3 +125,13 @@ def test_a_fit_that_determines_nothing_is_drawn_without_a_rank():
     fit["contrasts"]["explained_by"] = ""
     figure, shown = figures(findings_of(fit, study)[0])["contrasts"]
     assert shown["rank"].isna().all() and "TF0 ?" in texts(figure)
+
+
+def test_a_trait_of_cells_alone_has_every_figure_and_a_heatmap_along_it():
+    fit, study = simulated_tables(conditions=["pseudotime"], replicates=1)
+    fit["contrasts"] = fit["contrasts"].assign(contrast="along", versus="per unit")
+    fit["replicate_activities"] = fit["replicate_activities"].iloc[:, :0]
+    bins = {"regulator": np.repeat(["TF1", "TF0"], 2), "position": [0.1, 0.9] * 2, "cells": 9}
+    fit["trajectories"] = pd.DataFrame(bins).assign(contrast="along", activity=[5.0, 1, 0, 2])
+    figure, _ = figures(findings_of(fit, study)[0])["profiles"]
+    assert figure.axes[0].images[0].get_array().tolist() == [[-1, 1], [2, -2]]

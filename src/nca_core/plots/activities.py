@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -192,7 +193,13 @@ def quality_figure(name: str, table: pd.DataFrame, dataset: str) -> Figure:
         axes.sharex(figure.axes[0])
         axes.autoscale(axis="x")
     if name == "ma":
-        cloud = {"ms": 0.8, "mew": 0, "color": PALE, "zorder": 0, "rasterized": True}
+        cloud: dict[str, Any] = {
+            "ms": 0.8,
+            "mew": 0,
+            "color": PALE,
+            "zorder": 0,
+            "rasterized": True,
+        }
         for axes, (_, genes) in zip(figure.axes, table.groupby("stage", sort=False), strict=True):
             axes.plot(genes["level"], genes["departure"], "s", **cloud)
             axes.set_ylim(table["departure"].quantile([0.005, 0.995]) + np.array([-0.1, 0.1]))

@@ -57,8 +57,13 @@ class Findings:
         return "few" if len(self.comparisons) <= FEW_COMPARISONS else "many"
 
     @property
+    def has_samples(self) -> bool:
+        """Whether the samples behind the comparisons have activities of their own."""
+        return self.question == "contrasts" and not self.tables["replicate_activities"].empty
+
+    @property
     def unit(self) -> str:
-        if self.question != "contrasts":
+        if not self.has_samples:
             return "activity (log ratio)"
         columns = self.study["samples"].columns if "samples" in self.study else ()
         adjusted = any(str(column).startswith(("adjust: ", "adjust as ")) for column in columns)
@@ -66,13 +71,13 @@ class Findings:
 
     @cached_property
     def samples(self) -> pd.DataFrame:
-        """The replicates, the controls first. Without contrasts, the comparisons stand for them.
+        """The replicates, the controls first. Without any, the comparisons stand for them.
 
         `name` and `group` are those within the cell type.
         """
-        if self.question == "contrasts":
+        if self.has_samples:
             return _replicates(self.tables["replicate_activities"].columns, self.study)
-        names = self.comparisons["group"]
+        names = self.comparisons["label" if self.question == "contrasts" else "group"]
         return self.comparisons[["time"]].assign(
             sample=names, name=names, cell_type="", condition=names, group=names
         )
@@ -80,7 +85,7 @@ class Findings:
     @cached_property
     def activities(self) -> pd.DataFrame:
         """Regulators x `samples`."""
-        if self.question == "contrasts":
+        if self.has_samples:
             return _named(self.tables["replicate_activities"])[self.samples["sample"]]
         wide = self.ranking.pivot(index="regulator", columns="comparison", values="difference")
         return wide.set_axis(self.samples["sample"], axis=1)

@@ -57,8 +57,8 @@ def answer_data(
         overlaps = tables["overlaps"]
         others = names.get_indexer(as_text(overlaps["other"]))
         data["overlaps"] = _numbered(overlaps.assign(other=others), names)
-    if found.question == "contrasts":
-        room = max(MOST_ACTIVITIES // n_answers // max(len(found.samples), 1), 1)
+    if found.has_samples:
+        room = max(MOST_ACTIVITIES // n_answers // len(found.samples), 1)
         activities = found.activities.reindex(found.leading(room, highlight))
         places = names.get_indexer(activities.index).tolist()
         data["activities"] = dict(zip(places, rounded(activities).tolist(), strict=True))
@@ -66,6 +66,7 @@ def answer_data(
         values = trait_values(found)
         # Rounded times would tie, and change a survival curve.
         data["traits"] = columns_of(values) | {"value": values["value"].tolist()}
+    if found.question == "contrasts":
         data["trajectories"] = _numbered(trajectory_bins(found), names)
         data["time_course"] = _numbered(tables.get("time_course", pd.DataFrame()), names)
     return data

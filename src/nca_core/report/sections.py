@@ -117,8 +117,8 @@ def _charts(run: Run, study: Tables, source: str) -> Iterator[Entry]:
             chart, rows, heading, panels = QUALITY[name](study[name])
             data = {"chart": asdict(chart), "rows": columns_of(rows), "panels": panels}
             about = {"title": title, "caption": caption, "file": run.file_of(study, name)}
-            data = packed_data(data | {"title": heading, "source": source})
-            yield about | {"kind": "panels" if panels else "chart", "data": data}
+            packed = packed_data(data | {"title": heading, "source": source})
+            yield about | {"kind": "panels" if panels else "chart", "data": packed}
 
 
 def _tables(run: Run, tables: Tables, captions: _Captions) -> Iterator[tuple[ReportSection, Entry]]:
