@@ -156,7 +156,7 @@ def targets(subject: Subject) -> Drawn:
     support = table["strength"] * table["change"] * np.sign(row["difference"])
     table = table.loc[support.nlargest(TARGETS).index]
     title = f"Targets of {shortened(row['label'])} in {shortened(comparison, 60)}: {subject.title}"
-    note = key(table, f"the {len(table)} of {len(support)} that most support its change")
+    note = key(table, f"{len(table)} of {len(support)}, the strongest support for its change first")
     return chart_figure(
         CHARTS["targets"], table, title, (3.4, max(0.18 * len(table), 1)), note
     ), table

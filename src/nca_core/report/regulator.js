@@ -143,7 +143,7 @@ function showTargets(row, pair) {
   if (!fit.targets?.changes[row.within.at]) return part(dialog, "targets", title, "To stay small, this page leaves out the targets' changes in this comparison.");
   const rows = targetsOf(row), first = rows.slice(0, TARGETS_DRAWN), has = key => rows.some(each => each[key]);
   const unit = ["trait", "survival"].includes(kind) ? "log2 slope" : "log2 change";
-  const remark = `The ${first.length} of ${row.n_targets.toLocaleString("en")} that most support its change.`;
+  const remark = first.length < row.n_targets && `The ${first.length} of ${row.n_targets.toLocaleString("en")} that most support its change.`;
   if (rows.length) pair.append(chart("targets", first, { title, remark, source: fit.title, x: unit }));
   const count = fit.targets.held[at] < fit.targets.measured[at]
     ? `To stay small, this page holds ${rows.length} of its ${plural(row.n_targets, "target")}, and a search covers only those. edges.tsv has all.`
