@@ -253,6 +253,14 @@ def test_a_sheet_that_only_names_replicates_keeps_its_groups():
     assert design(columns, contrasts=None)[0]["group"].nunique() == 1
 
 
+def test_two_columns_that_could_name_the_samples_stop_the_run():
+    table = pd.DataFrame({"order": [3, 1, 4, 2], "library": [1, 2, 3, 4], "condition": [*"aabb"]})
+    with pytest.raises(InputError, match="order, library each hold"):
+        parse_sheet(table, samples=range(1, 5))
+    parsed = parse_sheet(table.rename(columns={"library": "Sample"}), samples=range(1, 5))
+    assert parsed["sample"].tolist() == [1, 2, 3, 4]
+
+
 def test_a_number_with_many_values_is_no_condition():
     with pytest.raises(InputError, match=r"60 values.*{trait: age}"):
         design({"age": range(20, 80)}, condition="age", control="20")

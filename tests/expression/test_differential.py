@@ -85,7 +85,7 @@ def test_which_methods_are_filtered(keys, expected):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({}, "Give `geo`"),
+        ({}, "Give `table`"),
         ({"geo": "GDS507"}, "must be a GSE accession"),
         ({"geo": "GSE1", "filter": {"p": 0.01}}, "filter needs `samples` and `control`"),
         ({"geo": "GSE1", "samples": {"condition": "a("}}, "not a regular expression"),

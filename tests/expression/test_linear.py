@@ -232,7 +232,7 @@ def test_the_ages_of_a_cohort_or_of_paired_donors_are_a_covariate():
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["1 uM", "10 nM", "3 uM", "20 nM", "5 uM", "7 uM"], "different units"),
+        (["1 uM", "10 nM", "3 mg", "20 nM", "5 uM", "7 uM"], "different units"),
         (["950", "1,200", "800", "2,400", "730", "610"], "thousands"),
         (["950", "1.200", "800", "2.400", "730", "610"], "thousands"),
     ],

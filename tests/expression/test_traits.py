@@ -150,6 +150,18 @@ def test_repeated_samples_of_a_donor_count_once(name, kind):
     assert "count as 20" in plan.checks[0].text
 
 
+def test_doses_may_change_their_prefix():
+    plan = plan_of({"dose": ["0", "100 nM", "1 uM", "10 \u00b5M", "0.1mM"]}, {"trait": "dose"})
+    assert_allclose(plan.traits["value"], [0, 1e2, 1e3, 1e4, 1e5])
+    assert "counted in nM" in plan.checks[1].text
+
+
+def test_survival_without_a_name_is_told_from_a_pair_of_conditions():
+    table, contrasts = stored("sheet"), OUTCOME
+    with pytest.raises(InputError, match="Give the contrast a name"):
+        read_design(table, pd.Index(table["sample"]), contrasts=contrasts, checks=[])
+
+
 def test_a_trait_that_varies_within_donors_is_tested_within_them():
     dose, offsets = np.array([1, 2, 4, 2, 4, 8, 4, 8, 16.0]), np.repeat([0, 50, 90], 3)
     plan = plan_of({"donor": offsets, "dose": dose}, {"trait": "dose"})

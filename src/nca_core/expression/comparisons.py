@@ -67,6 +67,9 @@ def read_design(
     """
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"`samples` must be a DataFrame, not a {type(table).__name__}.")
+    pair = (contrasts or {}).get("survival")
+    if isinstance(pair, list | tuple) and set(terms_of(pair)) <= set(map(str, table.columns)):
+        raise InputError(f"Give the contrast a name, as in `outcome: {{survival: {list(pair)}}}`.")
     traits = list(filter(None, map(trait_of, (contrasts or {}).values())))
     labels: list[Any] = [term for sides in (contrasts or {}).values() for term in terms_of(sides)]
     labels += [*control, *control.values()] if isinstance(control, Mapping) else [control]

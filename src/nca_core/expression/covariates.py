@@ -23,6 +23,7 @@ FEW_LEVELS = 12
 _MARK = re.compile(r"(adjust(?: as (block|donor|number))?|ignored|trait|note): ")
 _DONORS = "patient|donor|subject|individual|participant|volunteer|animal|mouse|pair|pairing"
 _AMOUNT = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?) ?(\D*)")
+_PREFIXES = {"p": -12, "n": -9, "u": -6, "\u03bc": -6, "m": -3}
 _GAP = re.compile(r"(?<=\d) (?=\d{3}(?!\d))")
 
 
@@ -79,7 +80,10 @@ def as_text(column: pd.Series) -> pd.Series:
 
 
 def amounts(cells: pd.Series) -> tuple[pd.Series, set[str]]:
-    """The number in each cell such as 7, 4,5 or 45.2%, else NaN; and the units that follow them."""
+    """The number in each cell such as 7, 4,5 or 45.2%, else NaN; and the units that follow them.
+
+    Units such as nM and uM become the smallest of them.
+    """
     texts = cells.tolist()
     try:
         numbers = np.array([float(text.replace("_", " ") or "nan") for text in texts])
@@ -87,8 +91,15 @@ def amounts(cells: pd.Series) -> tuple[pd.Series, set[str]]:
     except ValueError:
         found = {text: _AMOUNT.fullmatch(_GAP.sub("", _ascii(text))) for text in set(texts)}
     parts = {text: (float(m[1].replace(",", ".")), m[2]) for text, m in found.items() if m}
+    units = {unit for number, unit in parts.values() if number}
+    powers = {unit: _PREFIXES[unit[0]] for unit in units if unit[1:] and unit[0] in _PREFIXES}
+    if len(powers) == len(units) and len({unit[1:] for unit in units}) == 1:
+        least = min(sorted(powers), key=powers.__getitem__)
+        sizes = {unit: 10.0 ** (power - powers[least]) for unit, power in powers.items()}
+        parts = {text: (n * sizes.get(unit, 1), least) for text, (n, unit) in parts.items()}
+        units = {least}
     known = {text: number for text, (number, _) in parts.items() if np.isfinite(number)}
-    return cells.map(known).astype(float), {unit for number, unit in parts.values() if number}
+    return cells.map(known).astype(float), units
 
 
 def _ascii(text: str) -> str:

@@ -194,12 +194,21 @@ def _cells(table: pd.DataFrame, samples: list[object]) -> tuple[pd.DataFrame, st
     cells = cells[(cells.drop(columns=row) != "").any(axis=1) | (table.shape[1] == 1)]
     if cells.empty:
         raise InputError("The sample sheet has no rows.")
-    headers = sorted(cells, key=lambda h: not re.fullmatch("samples?(id|name)?", header_key(h)))
+    is_named = {h: bool(re.fullmatch("samples?(id|name)?", header_key(h))) for h in cells}.get
+    headers = sorted(cells, key=lambda header: not is_named(header))
     for key in (str, sample_key):
         keys = set(map(key, samples))
         held = {h: len(keys and keys.intersection(map(key, cells[h].unique()))) for h in headers}
         if held[sample := max(held, key=held.__getitem__)] == len(keys):
             break
+    if keys and not is_named(sample):
+        own = cells[sample].map(key)
+        rivals = [h for h in held if held[h] == len(keys) and h != f"{NOTE}row"]
+        if rivals := [h for h in rivals if not cells[h].map(key).equals(own)]:
+            raise InputError(
+                f"The columns {examples([sample, *rivals])} each hold all of the samples' names, "
+                "in different rows. Call the one that names the samples `sample`."
+            )
     return cells.drop(columns=[row] * (row != sample)).reset_index(drop=True), sample
 
 

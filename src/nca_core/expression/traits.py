@@ -60,6 +60,8 @@ def trait_values(column: pd.Series, trait: Trait) -> tuple[Floats, list[Check]]:
         values = cells.map({label: step for step, label in enumerate(labels)}).to_numpy(float)
     else:
         values = as_numbers(cells, name).to_numpy(copy=True)
+        for unit in amounts(pd.Series(given, dtype=object))[1] - {""}:
+            checks.append(Check("traits", True, f"The column {name!r} is counted in {unit}."))
     unread = cells[np.isnan(values) & cells.isin(given)].unique()
     if not trait.order and len(unread) > len(given) / 2:
         raise InputError(
