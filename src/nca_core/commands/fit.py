@@ -123,7 +123,7 @@ def _stated(args: argparse.Namespace) -> dict[str, Any]:
     if any("=" in column for column in args.adjust or ()):
         kinds = (column.partition("=") for column in args.adjust)
         keys["adjust"] = {column: kind or None for column, _, kind in kinds}
-    if args.cell_sample or args.cell_type:
+    if args.cell_sample or args.cell_type or args.cell_labels:
         keys["cells"] = {
             name: getattr(args, f"cell_{name}") for name in ("sample", "type", "labels")
         }

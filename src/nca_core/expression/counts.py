@@ -19,7 +19,7 @@ from nca_core.io.r_data import OwnSamples
 _COUNT_LAYER = re.compile("count|umi|raw", re.IGNORECASE)
 _LOG_BASES = {"normalised": None, "log-normalised": np.e, "log2-normalised": 2.0}
 _PREFERRED = ["counts", *_LOG_BASES, "estimated counts"]
-_FEW_CELLS, _BULK_DEPTH = 30, 100_000
+_FEW_CELLS, _FEW_MOLECULES, _BULK_DEPTH = 30, 5, 100_000
 
 
 @dataclass(frozen=True)
@@ -170,6 +170,10 @@ def bulk_table(data: Any, layer: str | None, as_it_is: bool) -> pd.DataFrame | N
         matrix = counts.matrix if counts else fitted_values(data, layer, as_it_is)[0]
         first = next(counts.chunks()) if counts else matrix.rows(*matrix.spans()[0])
         is_sparse = first.count_nonzero() < np.prod(first.shape) / 2
+        # A panel of well-expressed genes has few zeros, but still only a few molecules of each.
+        is_sparse |= (
+            bool(counts) and (first.data >= _FEW_MOLECULES).sum() < np.prod(first.shape) / 2
+        )
         is_thin = np.median(depths_of(first)) < _BULK_DEPTH
         if matrix.n_cells > _FEW_CELLS and is_sparse and is_thin and not as_it_is:
             return None

@@ -5,6 +5,7 @@ import pandas as pd
 
 from nca_core.arrays import Bools, Floats
 from nca_core.errors import InputError, examples
+from nca_core.expression.covariates import TRAIT
 from nca_core.expression.normalise import cyclic_loess, quantile_normalise, size_factors
 from nca_core.expression.options import Normalisation
 from nca_core.expression.scale import (
@@ -87,9 +88,10 @@ def normalised_libraries(
     Last come the genes that are shown to be silent.
     """
     least = _DETECTED[scale] if options.min_level is None else options.min_level
-    # A cohort is one group, in which a gene may well be on in a tenth of the samples.
+    # Along a trait, or in a large group, a gene may well be on in a tenth of the samples alone.
     sizes = design.groupby("group").size()
-    replicates = min(sizes.min(), max(len(design) // 10, _MOST_REPLICATES))
+    along = len(sizes) == 1 or design.columns.str.startswith(TRAIT).any()
+    replicates = min(sizes.min(), max(len(design) // 10, 3 if along else _MOST_REPLICATES))
     # Counts that came as logs are a rounding error off their whole numbers.
     kept = np.count_nonzero(values.to_numpy() >= least * (1 - 1e-9), axis=1) >= replicates
     steps.add("low expression", f"kept if {least:g} or more in {replicates} samples", kept.sum())

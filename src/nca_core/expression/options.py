@@ -1,6 +1,6 @@
 """What a user may state about a study, and the options of simulated expression."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -9,6 +9,7 @@ from pydantic import (
     PositiveInt,
     TypeAdapter,
     field_validator,
+    model_validator,
 )
 
 from nca_core.errors import InputError, unknown
@@ -114,6 +115,22 @@ class StudyOptions(Preprocessing, GeneIds):
             return given
         is_sheet = "table" in given or not given.keys() - {"ignore"}
         return TypeAdapter(SampleTable if is_sheet else SamplePatterns).validate_python(given)
+
+    @field_validator("control", mode="before")
+    @classmethod
+    def _as_in_a_sheet(cls, given: Any) -> Any:
+        """In a config, `no` and `off` are False too, so there it is no label."""
+        return str(given) if isinstance(given, bool) and cls.open_to_contrasts else given
+
+    @model_validator(mode="after")
+    def _cells_are_counted(self) -> Self:
+        stated = {"scale": self.scale not in ("auto", "counts"), "ratios": self.ratios}
+        if self.cells and (key := next((key for key in stated if stated[key]), None)):
+            raise InputError(
+                f"Cells are summed as counts, so `{key}` cannot apply. Remove it. If the counts "
+                "are not found, name their `layer`."
+            )
+        return self
 
     @field_validator("time_unit")
     @classmethod

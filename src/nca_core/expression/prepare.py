@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,12 @@ import pandas as pd
 from nca_core.checks import Check
 from nca_core.errors import InputError, naming
 from nca_core.expression import pseudobulk
-from nca_core.expression.comparisons import named_contrasts, plan_comparisons, read_design
+from nca_core.expression.comparisons import (
+    Contrasts,
+    named_contrasts,
+    plan_comparisons,
+    read_design,
+)
 from nca_core.expression.counts import bulk_table, unsummed_table
 from nca_core.expression.design_options import SamplePatterns
 from nca_core.expression.gene_names import name_genes
@@ -71,6 +77,9 @@ def prepare(
     `priors` are the targets of the priors to come: ids that they use are not translated. The other
     `keys` are a dataset's, such as `scale`, `species` and `cells`.
     """
+    stated = {"samples": samples, "condition": condition, "control": control, "adjust": adjust}
+    stated |= {"annotation": annotation, "files": files, "geo": geo, "platform": platform}
+    again = partial(_again, expression, {**stated, **keys, "priors": priors}, contrasts)
     given = [each for each in (expression, keys.pop("table", None), files) if each is not None]
     if len(given) > 1:
         raise InputError("Give only one of the expression, `table` and `files`.")
@@ -96,7 +105,11 @@ def prepare(
         design["contrasts"] = named_contrasts(contrasts)
     options = StudyOptions.validated(usual | keys | design, "The study is misdescribed")
     expression, geo, annotation = from_geo(expression, geo, annotation, platform)
-    return prepare_study(expression, options, sheet, geo, annotation, priors)
+    return replace(prepare_study(expression, options, sheet, geo, annotation, priors), again=again)
+
+
+def _again(expression: Any, stated: dict[str, Any], contrasts: Any, more: Contrasts) -> Study:
+    return prepare(expression, contrasts={**named_contrasts(contrasts), **more}, **stated)
 
 
 def prepare_study(
@@ -117,12 +130,9 @@ def prepare_study(
     summed, data, replicated = None, None, True
     if options.cells:
         with open_cells(expression, options.cells.labels) as cells:
-            summed = pseudobulk.sum_cells(cells, options, isinstance(expression, Mapping), steps)
+            by_file = isinstance(expression, Mapping)
+            summed = pseudobulk.sum_cells(cells, options, by_file, sheet is not None, steps)
         symbols = symbols_of(summed.values.index, annotation, options)
-        if summed.traits:
-            others = {k: v for k, v in (options.contrasts or {}).items() if k not in summed.traits}
-            stated = {"contrasts": others or None, "samples": given or SampleTable()}
-            options = options.model_copy(update=stated)
         source, data = Source(summed.values, annotation=symbols, sheet=summed.labels), expression
     else:
         if has_cells(expression):
@@ -130,6 +140,11 @@ def prepare_study(
             for note in data.uns.get("nca_notes", ()):
                 steps.check("files", note)
             if given is None and not options.has_design:
+                if options.scale not in ("auto", "counts", "log2"):
+                    raise InputError(
+                        f"`scale: {options.scale}` needs a design: give `samples` and `control`. "
+                        "Without one, an AnnData must hold counts or log2 values."
+                    )
                 ids["annotation"] = annotation
                 return Study(data, None, steps, options, ids=ids, data=data)
             expression, replicated = _as_table(data, options, steps)
@@ -148,6 +163,8 @@ def prepare_study(
     as_ratios = not summed and (not replicated or _are_ratios(source, design, options))
     genes, species = name_genes(source, options, priors, steps, as_ratios)
     if summed:
+        others = {k: v for k, v in (options.contrasts or {}).items() if k not in summed.traits}
+        options = options.model_copy(update={"contrasts": others or None})
         study = pseudobulk.by_type(summed, design, genes, options, steps)
     elif as_ratios:
         options = options if replicated else options.model_copy(update={"ratios": True})

@@ -14,6 +14,7 @@ from nca_core.expression.levels import (
 )
 from nca_core.expression.options import Preprocessing
 from nca_core.expression.scale import SEQUENCING, require_ratios, to_log2, why_not_ratios
+from nca_core.expression.sheet import ONLY_CONDITION
 from nca_core.expression.steps import Steps
 from nca_core.expression.study import Study
 
@@ -85,6 +86,10 @@ def pass_ratios(
     return Study(ratios, sheet, steps, options, relative=True)
 
 
+def _as_genes(values: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(values.to_numpy(), values.index.rename("gene"), values.columns, copy=False)
+
+
 def _in_order(values: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
     if values.columns.equals(order):
         return values
@@ -132,7 +137,9 @@ def _turn_dye_swaps(
         raise unknown("sample in `swapped`", absent[0], ratios.columns)
     groups = screening.channel_pairs(metadata) if sheet is None else sheet.set_index("sample").group
     # The samples of a cohort are no replicates, and may well oppose each other.
-    is_cohort = sheet is not None and sheet.columns.str.startswith(TRAIT).any()
+    is_cohort = sheet is not None and (
+        sheet.columns.str.startswith(TRAIT).any() or (sheet["group"] == ONLY_CONDITION).all()
+    )
     if options.swapped is None and options.check_samples and groups is not None and not is_cohort:
         swapped = screening.exchanged_dyes(ratios, groups, metadata)
     if not swapped:
@@ -174,7 +181,7 @@ def _to_genes(
 ) -> pd.DataFrame:
     """Drop the rows that stand for no gene or several, and keep one row for each gene."""
     if rule == "none":
-        return values.rename_axis("gene", copy=False)
+        return _as_genes(values)
     ids = values.index
     symbols = ids.to_series() if genes is None else probes.annotate(ids, genes)
     named = (symbols != "").to_numpy()
@@ -182,7 +189,7 @@ def _to_genes(
     steps.add("no gene", "rows without a symbol are dropped", named.sum())
     steps.add("several genes", "rows that stand for several genes are dropped", single.sum())
     if genes is None and single.all() and ids.is_unique and ids.is_monotonic_increasing:
-        values = values.rename_axis("gene", copy=False)
+        values = _as_genes(values)
     elif rule == "sum":
         values = probes.summed(values, symbols.where(single))
     else:

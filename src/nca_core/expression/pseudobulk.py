@@ -19,9 +19,9 @@ from nca_core.expression.counts import (
     weighted_sums,
 )
 from nca_core.expression.covariates import is_block
-from nca_core.expression.design_options import SamplePatterns, Trait
-from nca_core.expression.levels import is_silent, loess_and_quantiles
-from nca_core.expression.options import StudyOptions
+from nca_core.expression.design_options import SamplePatterns, Trait, terms_of
+from nca_core.expression.levels import is_silent, loess_and_quantiles, to_reference
+from nca_core.expression.options import SampleTable, StudyOptions
 from nca_core.expression.steps import Steps
 from nca_core.expression.study import NAMED_IN_TYPE, Study, Summed, in_type
 from nca_core.expression.sum_levels import LEAST_TOTAL, sum_levels
@@ -69,16 +69,29 @@ def require_counts(cells: Cells, layer: str | None) -> Counts:
 
 def design_columns(options: StudyOptions, obs: pd.DataFrame) -> list[str]:
     """The columns of obs that `samples` names. Its other values may be patterns."""
-    if (given := options.samples) is None or getattr(given, "table", None):
-        return []
+    given = options.samples or SampleTable()
     stated = [given.condition] if isinstance(given.condition, str) else given.condition
     names = [*(stated if isinstance(stated, list) else ()), *filter(None, [given.time])]
+    if isinstance(given, SampleTable) and not given.condition:
+        names += _holding_the_labels(options, obs)
     columns = {str(column).casefold(): column for column in obs}
     found = [name if name in obs else columns.get(name.casefold(), name) for name in names]
     return [name for name in found if name in obs or not isinstance(given, SamplePatterns)]
 
 
-def sum_cells(cells: Cells, options: StudyOptions, by_file: bool, steps: Steps) -> Pseudobulk:
+def _holding_the_labels(options: StudyOptions, obs: pd.DataFrame) -> list[str]:
+    """The one column with the conditions that were spoken of. It may have to split the samples."""
+    assert options.cells
+    wanted = {term for sides in (options.contrasts or {}).values() for term in terms_of(sides)}
+    wanted |= {options.control} if isinstance(options.control, str) else set()
+    others = obs.columns.difference([options.cells.sample, options.cells.type], sort=False)
+    found = [name for name in others if wanted and wanted <= set(map(str, obs[name].unique()))]
+    return found if len(found) == 1 else []
+
+
+def sum_cells(
+    cells: Cells, options: StudyOptions, by_file: bool, has_sheet: bool, steps: Steps
+) -> Pseudobulk:
     """Sum the counts of each sample's cells of each type.
 
     A `sample` whose cells are of several conditions, as a donor's may be, is split by them.
@@ -88,7 +101,7 @@ def sum_cells(cells: Cells, options: StudyOptions, by_file: bool, steps: Steps) 
     counts, obs = require_counts(cells, options.cells.layer or options.layer), cells.obs
     sample, cell_type, min_cells = options.cells.sample, options.cells.type, options.cells.min_cells
     sample = sample or ("sample" if by_file else None)
-    factors = design_columns(options, obs)
+    factors = [] if has_sheet else design_columns(options, obs)
     for note in cells.notes:
         steps.check("files", note)
     named = [name for name in dict.fromkeys([sample, cell_type, *factors]) if name]
@@ -127,8 +140,15 @@ def sum_cells(cells: Cells, options: StudyOptions, by_file: bool, steps: Steps) 
         steps.check("cells", text, ok=False)
     shared = _shared_labels(obs[labelled], samples)
     shared = shared.drop(columns=["cell_type", cell_type], errors="ignore")
-    if options.adjust is None:
-        shared = _with_usual_blocks(shared, sample if split else None, factors, steps)
+    mixed = [name for name in options.adjust or () if name in obs and name not in shared]
+    if mixed and not has_sheet:
+        raise InputError(
+            f"{mixed[0]!r} differs between the cells of one sample, so their sum cannot be "
+            "adjusted for it. Take it out of `adjust`, or make it part of the samples' names."
+        )
+    if options.adjust is None or options.adjust:
+        kept = [*factors, *(options.adjust or ())]
+        shared = _with_usual_blocks(shared, sample if split else None, factors, kept, steps)
 
     of_cell = np.full(len(obs), -1)
     of_cell[labelled] = pd.factorize(samples)[0]
@@ -203,16 +223,20 @@ def _shared_labels(obs: pd.DataFrame, samples: pd.Series) -> pd.DataFrame:
 
 
 def _with_usual_blocks(
-    labels: pd.DataFrame, paired: str | None, factors: Sequence[str], steps: Steps
+    labels: pd.DataFrame,
+    paired: str | None,
+    factors: Sequence[str],
+    stated: Sequence[str],
+    steps: Steps,
 ) -> pd.DataFrame:
-    """The samples' labels, for a design that does not say what to adjust for.
+    """The samples' labels, with the blocks that need not be `stated`.
 
     Samples that were split from one donor are paired, whatever that column is called. Joining
     files leaves a column `batch`, which is no block if it is only another name for the condition.
     """
     if paired and paired in labels:
         labels = labels.rename(columns={paired: _DONOR + paired})
-    for name in [name for name in labels if is_block(name) and factors and name not in factors]:
+    for name in [name for name in labels if is_block(name) and factors and name not in stated]:
         kinds = {
             len(labels[list(c)].drop_duplicates()) for c in ([name], factors, [name, *factors])
         }
@@ -238,7 +262,12 @@ def by_type(
     single = [name != "" and "///" not in name for name in names]
     totals = totals[single].groupby(names[single]).sum().rename_axis("gene")
     used = summed.sums[summed.sums["used"]].set_axis(totals.columns)
+    if design is not None:
+        used = used[used["sample"].isin(design["sample"])]
+        totals = totals[used.index]
     whole, precision = sum_levels(totals, options.normalise)
+    if reference := options.normalise.reference:
+        whole = to_reference(whole, reference, steps)
     types = used["cell_type"].to_numpy()
     columns = {"sample": used.index, "condition": types, "time": np.nan, "group": types}
     columns |= {f"{_DONOR}sample": used["sample"].to_numpy(), "precision": precision}
@@ -249,7 +278,7 @@ def by_type(
     trends = None
     if summed.traits and design is not None:
         along = summed.along[single].groupby(names[single]).sum()
-        expressed = in_types[summed.rows["cell_type"]].to_numpy() >= LEAST_TOTAL
+        expressed = in_types.reindex(columns=summed.rows["cell_type"]).to_numpy() >= LEAST_TOTAL
         trends = as_trends(along.where(expressed), summed.rows, summed.traits, design)
 
     def study(levels: pd.DataFrame, sheet: pd.DataFrame | None) -> Study:
@@ -262,6 +291,8 @@ def by_type(
 
     # Contrasts that the samples cannot make may be another dataset's.
     asked = trends or options.contrasts
+    if options.open_to_contrasts and design is not None:
+        require_matches([design], options.contrasts or {})
     if design is None or (
         asked
         and "reference" not in design
@@ -278,6 +309,7 @@ def by_type(
         try:
             sheet = _sheet_of_type(design[design["sample"].isin(sums["sample"])], str(kind))
             own, sheet["precision"] = sum_levels(totals[sheet["sample"]], options.normalise)
+            own = to_reference(own, reference, Steps(0)) if reference else own
         except InputError as error:
             faults.append(f"The conditions are not compared in {kind}: {error}")
             continue

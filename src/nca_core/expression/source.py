@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nca_core.errors import InputError, examples
+from nca_core.errors import InputError, examples, unknown
 from nca_core.expression.design_options import SamplePatterns
 from nca_core.expression.options import SampleTable, StudyOptions
 from nca_core.genes.own_tables import Annotation, annotated
@@ -21,6 +21,7 @@ from nca_core.io.geo import read_series_head, read_series_matrix
 from nca_core.io.platform import read_platform
 from nca_core.io.sample_files import expand_files, read_sample_files
 from nca_core.io.tables import read_expression
+from nca_core.io.text import sample_key
 from nca_core.names import id_texts, match_key
 
 logger = logging.getLogger(__name__)
@@ -61,6 +62,8 @@ class Source:
 
 def located(expression: Any) -> Any:
     """A pattern, a list or a mapping of files as each sample's path. Anything else stays."""
+    if isinstance(expression, Mapping) and any(hasattr(it, "obs") for it in expression.values()):
+        return expression
     is_pattern = isinstance(expression, str | Path) and "*" in str(expression)
     if isinstance(expression, list | tuple | Mapping) or (
         is_pattern and not Path(expression).exists()
@@ -105,7 +108,7 @@ def read_source(
         compared = options.has_design if listed is None else listed
         values = read_expression(expression, options.worksheet, samples=compared, **layout)
     else:
-        values = checked_table(expression)
+        values = checked_table(_laid_out(expression, listed, options.id_column))
     if annotation is None and options.collapse != "none" and not isinstance(expression, Mapping):
         values = gene_level(values, **to_genes)
     if metadata is None and series:
@@ -126,6 +129,31 @@ def read_source(
 def _as_text(sheet: pd.DataFrame) -> pd.DataFrame:
     named = not pd.api.types.is_integer_dtype(sheet.index)
     return sheet.reset_index(drop=not named, allow_duplicates=True).astype("string").fillna("")
+
+
+def _laid_out(table: Any, sheet: pd.DataFrame | None, id_column: str | None) -> Any:
+    """As in a file, the sheet's ids show which columns are samples, or that the rows are."""
+    if not isinstance(table, pd.DataFrame):
+        return table
+    if id_column is not None and id_column != table.index.name:
+        if id_column not in table:
+            raise unknown("`id_column`", id_column, map(str, table.columns))
+        table = table.set_index(id_column)
+    if sheet is None:
+        return table
+    cells = [set(map(sample_key, column.unique())) - {""} for _, column in sheet.items()]
+
+    def listed(names: pd.Index) -> int:
+        keys = set(map(sample_key, names))
+        return max((len(keys & own) for own in cells), default=0)
+
+    texts = table.select_dtypes(["object", "string", "category"]).infer_objects()
+    texts = [name for name in texts.select_dtypes(exclude="number") if not listed(pd.Index([name]))]
+    if texts and listed(table.columns) + listed(pd.Index(table[texts[0]])) + listed(table.index):
+        named = table.set_index(texts[0]) if isinstance(table.index, pd.RangeIndex) else table
+        table = named.drop(columns=texts, errors="ignore")
+    is_turned = 2 * listed(table.columns) < len(sheet) and 2 * listed(table.index) > len(table)
+    return table.T if is_turned else table
 
 
 def checked_table(expression: Any) -> pd.DataFrame:

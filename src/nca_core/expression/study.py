@@ -1,6 +1,6 @@
 """The prepared study: what every interface hands to a fit, and the tables that follow from it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -81,6 +81,8 @@ class Study:
     """The AnnData whose samples or cells are the study's, or the files of its summed cells."""
     stages: tuple[pd.DataFrame, pd.DataFrame] | None = None
     """Rows x samples before and after normalisation, for the figures of quality."""
+    again: "Callable[[Contrasts], Study] | None" = None
+    """Prepares the same input with further contrasts, for those that change how it is read."""
 
     def __repr__(self) -> str:
         shape = self.levels.shape[:: 1 if isinstance(self.levels, pd.DataFrame) else -1]
@@ -98,6 +100,9 @@ class Study:
 
     def with_contrasts(self, contrasts: Contrasts) -> "Study":
         """With these contrasts too. Levels that nothing compares get their evident control."""
+        unread = (self.cells or self.samples is None) and self.possible(contrasts) != contrasts
+        if self.again and unread:
+            return self.again(contrasts)
         measured = () if self.trends is None else self.trends.design["contrast"].unique()
         contrasts = {**self.contrasts, **{k: v for k, v in contrasts.items() if k not in measured}}
         if self.samples is None:
@@ -110,6 +115,8 @@ class Study:
         # The contrasts may show which column holds the conditions.
         steps, checks = replace(self.steps, checks=list(self.checks)), list[Check]()
         sheet = read_design(self.samples, self.levels.columns, contrasts=contrasts, checks=checks)
+        if self.again and not sheet[["sample", "group"]].equals(self.samples[["sample", "group"]]):
+            return self.again(contrasts)
         for name, ok, text in checks:
             steps.check(name, text, ok)
         return replace(self, samples=sheet, contrasts=contrasts, steps=steps)
@@ -132,8 +139,7 @@ class Study:
         """What the comparisons are tested on, if there are any."""
         if self.contrasts and self.samples is None:
             need = (
-                "the cells' labels lack its conditions, or a trait that differs between samples. "
-                "A trait of the cells themselves is given to `prepare`"
+                "the cells' labels lack its conditions or its trait. Check their spelling"
                 if self.cells
                 else "contrasts need a sample sheet. Pass `samples`"
             )
@@ -184,7 +190,10 @@ class Study:
             return self.levels if self.cells is None else self._between_types()
         if average is not None and self.has_controls:
             parts = self._column_design.groupby(self._kinds, sort=False)
-            return _side_by_side([group_ratios(self.levels, sheet) for _, sheet in parts])
+            ratios = _side_by_side([group_ratios(self.levels, sheet) for _, sheet in parts])
+            if average:
+                return ratios
+            return ratios.rename(columns={str(name): name for name in self.levels.columns})
         if self.relative:
             return group_means(self.levels, self.samples) if average else self.levels
         if self.has_controls or self.cells:
@@ -252,7 +261,7 @@ class Study:
         if self.options.average is not False:
             return sheet
         is_control = sheet["group"] == sheet["reference"]
-        return sheet.assign(group=sheet["group"].where(is_control, sheet["sample"]))
+        return sheet.assign(group=sheet["group"].where(is_control, sheet["sample"].astype(str)))
 
     def _sheets(self) -> Iterator[tuple[str | None, list[Any], pd.DataFrame]]:
         """Each part's type, its columns of `levels`, and its sheet under plain names."""

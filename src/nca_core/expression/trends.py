@@ -34,7 +34,8 @@ class Trends:
 
     def plans(self) -> Iterator[tuple[str, Plan]]:
         for (kind, name), sheet in self.design.groupby(["cell_type", "contrast"], sort=False):
-            own = sheet[["sample", "condition", "time", "group", "precision", _DONOR]]
+            own = sheet.drop(columns=["cell_type", "contrast", "label", "versus"])
+            own = own.drop(columns=[h for h in own if kind_of(h) and own[h].isna().all()])
             plan = plan_comparisons(own.reset_index(drop=True), {name: ["A", "B"]})
             labels = {"group": sheet["label"].iloc[0], "versus": sheet["versus"].iloc[0]}
             yield str(kind), replace(plan, labels=plan.labels.assign(**labels))
@@ -110,6 +111,7 @@ def as_trends(
     """`levels` is genes x the `rows` of `cell_weights`, and `design` the samples' parsed sheet."""
     design, sheets, values = design.set_index("sample"), [], []
     donor = next((header for header in design if kind_of(header) == "donor"), None)
+    blocks = [header for header in design if kind_of(header) and header != donor]
     slopes, bins = rows[rows["sample"].notna()], rows[rows["sample"].isna()]
     for (kind, name), own in slopes.groupby(["cell_type", "contrast"], sort=False):
         trait, own = traits[str(name)], own[own["sample"].isin(design.index)]
@@ -134,6 +136,9 @@ def as_trends(
                 "precision": 1 / (1 + own["spread"].median() / side["spread"].to_numpy()),
                 _DONOR: design[donor][samples].to_numpy() if donor else samples,
             }
+            # Within a sample, what belongs to the sample cancels. Between samples it does not.
+            for header in blocks if trait.between else ():
+                sheet[header] = design[header][samples].to_numpy()
             sheets.append(pd.DataFrame(sheet))
             values.append((levels[side.index] * sign).set_axis(sheet["sample"], axis=1))
     if lacking := set(traits) - {sheet["contrast"].iloc[0] for sheet in sheets}:

@@ -19,5 +19,5 @@ def parts_of_cells(wildcards):
 
 def cells_memory(wildcards, input):
     """One .h5ad file or .zarr folder is read in chunks. Other formats are unpacked whole."""
-    in_chunks = str(dataset_of(wildcards).table).rstrip("/").lower().endswith((".h5ad", ".zarr"))
+    in_chunks = Path(str(dataset_of(wildcards).table)).suffix.lower() in (".h5ad", ".zarr")
     return memory(2500, 0.2 if in_chunks else 10)(wildcards, input)
