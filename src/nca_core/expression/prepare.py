@@ -131,7 +131,7 @@ def prepare_study(
     if options.cells:
         with open_cells(expression, options.cells.labels) as cells:
             by_file = isinstance(expression, Mapping)
-            summed = pseudobulk.sum_cells(cells, options, by_file, sheet is not None, steps)
+            summed = pseudobulk.sum_cells(cells, options, by_file, steps, sheet is not None)
         symbols = symbols_of(summed.values.index, annotation, options)
         source, data = Source(summed.values, annotation=symbols, sheet=summed.labels), expression
     else:

@@ -90,7 +90,7 @@ def _holding_the_labels(options: StudyOptions, obs: pd.DataFrame) -> list[str]:
 
 
 def sum_cells(
-    cells: Cells, options: StudyOptions, by_file: bool, has_sheet: bool, steps: Steps
+    cells: Cells, options: StudyOptions, by_file: bool, steps: Steps, has_sheet: bool = False
 ) -> Pseudobulk:
     """Sum the counts of each sample's cells of each type.
 
