@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -169,7 +170,20 @@ def speed():
             return nca_core.fit(values, network, samples=table, contrasts=contrasts, ratios=True)
 
         both = alone + cpu_time(linear_model)
-        report(f"Fit and 20 traits{label}", cpu_time(whole), None, "fit and one linear model", both)
+        study = nca_core.prepare(
+            values, samples=sheet.assign(batch=batch), contrasts=contrasts, ratios=True
+        )
+        for job, action in (
+            ("a prepared study", partial(nca_core.fit, study, network)),
+            ("the table and its sheet", whole),
+        ):
+            report(
+                f"20 traits{label}, from {job}",
+                cpu_time(action),
+                None,
+                "fit and linear model",
+                both,
+            )
 
 
 def gaps():
