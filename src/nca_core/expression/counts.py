@@ -19,6 +19,7 @@ from nca_core.io.r_data import OwnSamples
 _COUNT_LAYER = re.compile("count|umi|raw", re.IGNORECASE)
 _LOG_BASES = {"normalised": None, "log-normalised": np.e, "log2-normalised": 2.0}
 _PREFERRED = ["counts", *_LOG_BASES, "estimated counts"]
+_MOST_COUNTS = 1e15
 _FEW_CELLS, _FEW_MOLECULES, _BULK_DEPTH = 30, 5, 100_000
 
 
@@ -41,8 +42,8 @@ class Counts:
         for first, last in self.matrix.spans(start, stop):
             try:
                 rows = self.matrix.rows(first, last)
-                if not 0 <= rows.data.min(initial=0) <= rows.data.max(initial=0) < np.inf:
-                    raise ValueError("some values are negative or missing, as counts never are")
+                if not 0 <= rows.data.min(initial=0) <= rows.data.max(initial=0) < _MOST_COUNTS:
+                    raise ValueError("some values are negative, missing or too large for counts")
             except (OSError, ValueError) as error:
                 where = f"{self.matrix.name}, cells {first + 1} to {last}"
                 raise InputError(f"Cannot read {where}: {error}.") from None

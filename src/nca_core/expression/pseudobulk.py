@@ -69,7 +69,8 @@ def require_counts(cells: Cells, layer: str | None) -> Counts:
 
 def design_columns(options: StudyOptions, obs: pd.DataFrame) -> list[str]:
     """The columns of obs that `samples` names. Its other values may be patterns."""
-    given = options.samples or SampleTable()
+    if getattr(given := options.samples or SampleTable(), "table", None):
+        return []
     stated = [given.condition] if isinstance(given.condition, str) else given.condition
     names = [*(stated if isinstance(stated, list) else ()), *filter(None, [given.time])]
     if isinstance(given, SampleTable) and not given.condition:

@@ -1,7 +1,8 @@
 """AnnData in memory or in an .h5ad file or a .zarr folder, read a few cells at a time."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from nca_core import limits
 from nca_core.errors import InputError
 from nca_core.io.text import header_key
 
@@ -41,21 +43,21 @@ class Matrix:
 
     def rows(self, start: int, stop: int) -> sparse.csr_array:
         stored, shape = self._by_row, (stop - start, len(self.var))
-        if not _is_group(stored):
-            return sparse.csr_array(_part(stored, slice(start, stop)))
-        ends = _part(stored["indptr"], slice(start, stop + 1))
-        data, indices = (
-            _part(stored[key], slice(ends[0], ends[-1])) for key in ("data", "indices")
-        )
-        rows = sparse.csr_array((data, indices, (ends - ends[0]).astype(np.int32)), shape)
-        rows.check_format()
+        with _reading(stored):
+            if not _is_group(stored):
+                return sparse.csr_array(stored[start:stop])
+            ends = stored["indptr"][start : stop + 1]
+            if not 0 <= ends[0] <= ends[-1] <= ends[0] + np.prod(shape):
+                raise ValueError("its rows' bounds are out of order")
+            data, indices = (stored[key][ends[0] : ends[-1]] for key in ("data", "indices"))
+            rows = sparse.csr_array((data, indices, (ends - ends[0]).astype(np.int32)), shape)
+            rows.check_format()
         return rows
 
     def spans(self, start: int = 0, stop: int | None = None) -> list[tuple[int, int]]:
         """The chunks that cover these cells."""
         stored, stop = self._by_row, self.n_cells if stop is None else stop
-        values = (stored["data"] if _is_group(stored) else stored).size
-        step = min(max(CHUNK_VALUES * self.n_cells // max(values, 1), 1), CHUNK_CELLS)
+        step = min(max(CHUNK_VALUES * self.n_cells // max(_n_values(stored), 1), 1), CHUNK_CELLS)
         return [(at, min(at + step, stop)) for at in range(start, stop, step)]
 
     @cached_property
@@ -142,13 +144,27 @@ def stored_cells(store: Any) -> Cells:
     if not _is_group(store["obs"]):
         import anndata
 
+        limits.LOADED_BYTES.check(sum(map(_n_bytes, _arrays(store))), _place(store))
         # Before anndata 0.7 the layout was another, which only its whole-file reader knows.
         return anndata_cells(anndata.read_h5ad(store.filename))
     obs, var = _read_table(store["obs"]), _read_table(store["var"])
     raw = (store["raw/X"], _read_table(store["raw/var"])) if "raw/X" in store else None
     layers, obsm = (store.get(key) or {} for key in ("layers", "obsm"))
     notes = list(_read(store[f"uns/{NOTES}"])) if f"uns/{NOTES}" in store else []
-    return cells_of(obs, var, store.get("X"), raw, layers, obsm, notes)
+    cells = cells_of(obs, var, store.get("X"), raw, layers, obsm, notes)
+    for matrix in cells.matrices.values():
+        limits.STREAMED_VALUES.check(_n_values(matrix.stored), _place(matrix.stored))
+        if _is_group(matrix.stored) and hasattr(matrix.stored, "store"):
+            _require_chunks(matrix.stored)
+    return cells
+
+
+def _require_chunks(matrix: Any) -> None:
+    """Zarr reads a chunk whose file is lost as zeros, which no chunk of a sparse matrix is."""
+    for array in (matrix["data"], matrix["indices"]):
+        step = (getattr(array, "shards", None) or array.chunks)[0]
+        if array.nchunks_initialized * step < array.size - 1:
+            raise InputError(f"{_place(array)} lacks some of its files. Copy the folder again.")
 
 
 def cells_of(
@@ -181,10 +197,12 @@ def cells_of(
             )
 
     def embeddings() -> dict[str, Any]:
-        narrow = (
-            key for key in obsm if 0 < getattr(obsm[key], "shape", [0])[-1] <= _WIDEST_EMBEDDING
-        )
-        return {key: obsm[key] if hasattr(obsm[key], "T") else _read(obsm[key]) for key in narrow}
+        with _reading(obsm):
+            shapes = {key: getattr(obsm[key], "shape", [0]) for key in obsm}
+            narrow = [key for key, shape in shapes.items() if 0 < shape[-1] <= _WIDEST_EMBEDDING]
+            if any(shapes[key][0] != len(obs) for key in narrow):
+                raise ValueError("an embedding has another number of cells")
+            return {k: obsm[k] if hasattr(obsm[k], "T") else _read(obsm[k]) for k in narrow}
 
     return Cells(obs, matrices, embeddings, notes)
 
@@ -194,23 +212,56 @@ def _is_group(stored: Any) -> bool:
     return hasattr(stored, "create_group")
 
 
-def _part(stored: Any, span: slice) -> Any:
+def _n_values(stored: Any) -> int:
+    return int((stored["data"] if _is_group(stored) else stored).size)
+
+
+def _n_bytes(array: Any) -> int:
+    return int(array.size) * int(array.dtype.itemsize)
+
+
+def _arrays(element: Any) -> list[Any]:
+    """The arrays in an element on disk. They declare their sizes, however well they are packed."""
+    if not _is_group(element):
+        return [element]
+    return [array for key in element for array in _arrays(element[key])]
+
+
+def _place(element: Any) -> str:
+    file = element.file.filename if hasattr(element, "file") else element.store
+    return f"{element.name.strip('/') or 'Everything'} in {str(file).removeprefix('file://')}"
+
+
+@contextmanager
+def _reading(element: Any) -> Iterator[None]:
+    """Matrices are read long after their file was opened, and damage shows only then."""
     try:
-        return stored[span]
-    except RuntimeError as error:  # Zarr's codecs, on a damaged chunk.
-        raise OSError(error) from None
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # h5py, zarr, their codecs and anndata raise many kinds.
+        if not hasattr(element, "store") and not hasattr(element, "file"):
+            raise
+        raise InputError(f"Cannot read {_place(element)}, which is damaged: {error}.") from None
 
 
 def _read(element: Any) -> Any:
     from anndata.io import read_elem
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _reading(element):
         warnings.filterwarnings("ignore", "Element .* was written without encoding metadata")
-        return read_elem(element)
+        limits.LOADED_BYTES.check(sum(map(_n_bytes, _arrays(element))), _place(element))
+        found = read_elem(element)
+        if sparse.issparse(found):  # SciPy trusts the indices, and would write outside its memory.
+            found.check_format()
+        return found
 
 
 def _read_table(group: Any) -> pd.DataFrame:
     """SeuratDisk does not mark raw/var as a table, and older files mark neither obs nor var."""
+    arrays = _arrays(group)
+    limits.NAMES.check(max((array.size for array in arrays), default=0), _place(group))
+    limits.LOADED_BYTES.check(sum(map(_n_bytes, arrays)), _place(group))
     if group.attrs.get("encoding-type") == "dataframe":
         return _read(group)
 

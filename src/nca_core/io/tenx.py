@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from isal import igzip, isal_zlib
 from pyarrow import csv
 from scipy import sparse
@@ -42,14 +43,14 @@ def _columns(path: Path) -> list[np.ndarray]:
     """The columns of a file with no header, as text."""
     try:
         table = csv.read_csv(
-            pa.py_buffer(as_utf8(read_bytes(path), path).rstrip(b"\n") + b"\n"),
+            pa.py_buffer(as_utf8(read_bytes(path), path).rstrip() + b"\n"),
             csv.ReadOptions(autogenerate_column_names=True, use_threads=False),
             csv.ParseOptions(delimiter="\t"),
             csv.ConvertOptions(column_types={f"f{at}": pa.string() for at in range(3)}),
         )
     except pa.ArrowInvalid as error:
         raise InputError(f"{path} is not a list as Cell Ranger writes it: {error}") from None
-    return [column.to_numpy() for column in table.columns[:3]]
+    return [pc.utf8_trim_whitespace(column).to_numpy() for column in table.columns[:3]]
 
 
 def _entries(stream: Any, path: Path, n_genes: int, n_cells: int) -> sparse.csr_array:
