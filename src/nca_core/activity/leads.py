@@ -65,12 +65,12 @@ def find_leads(
         regulons = evidence.regulons[column]
         likeness = _likeness(regulons, called, np.sign(t), trust)
         size, tail = np.abs(t), np.abs(z / t)
-        leads = _select(
+        leads, added = _select(
             size, tail, standing[called], ~silent[called], regulons.n_targets[called], likeness
         )
         if not leads:
             continue
-        lead, tied = _followers(size, tail, silent[called], leads, likeness)
+        lead, tied = _followers(size, added, tail, silent[called], leads, likeness)
         roles.rank[called[leads], column] = np.arange(len(leads)) + 1
         roles.explained_by[called, column] = np.where(lead < 0, -1, called[lead])
         roles.indistinguishable[called, column] = tied
@@ -113,9 +113,10 @@ def _select(
     allowed: Bools,
     n_targets: Floats,
     likeness: Callable[[int], Floats],
-) -> list[int]:
-    """Forward selection. `t` is positive, and `tail` turns it into a normal deviate.
+) -> tuple[list[int], Floats]:
+    """The leads, and the t that each call adds to them all.
 
+    `t` is positive, and `tail` turns it into a normal deviate.
     `left` is what the leads leave of each t, with this `variance` if their weights are exact. They
     are not, so a lead with a strong effect on each target adds `doubt` where it shares some.
     """
@@ -127,7 +128,7 @@ def _select(
         if leads:
             passes &= added * tail > np.maximum(significant, RISE * len(leads) / standing)
         if not passes.any():
-            return leads
+            return leads, added
         leads.append(best := int(np.where(passes, added * standing, -1).argmax()))
         shared = np.minimum(np.abs(likeness(best)), 1)
         doubt += MISFIT * t[best] ** 2 / n_targets[best] * shared * (1 - shared)
@@ -143,7 +144,12 @@ def _tied(t: Floats, lead: Any, likeness: Floats) -> Bools:
 
 
 def _followers(
-    t: Floats, tail: Floats, silent: Bools, leads: list[int], likeness: Callable[[int], Floats]
+    t: Floats,
+    added: Floats,
+    tail: Floats,
+    silent: Bools,
+    leads: list[int],
+    likeness: Callable[[int], Floats],
 ) -> tuple[Ints, Bools]:
     """For each call, the lead that accounts for it or -1, and whether the two are one finding.
 
@@ -151,11 +157,8 @@ def _followers(
     it is silent, as its evidence is then another's. It goes to the one that lends it most.
     """
     shares = np.array([likeness(lead) for lead in leads])
-    slopes = np.linalg.solve(shares[:, leads], shares)
-    variance = np.maximum(1 - (slopes * shares).sum(axis=0), 0.1)
-    left = (t - t[leads] @ slopes) / np.sqrt(variance)
     lent, tied = shares * t[leads, None], _tied(t, t[leads, None], shares)
-    accounted = (silent | (left < np.maximum(t / 2, CHANCE / tail))) & (lent > LEAST_LENT * t)
+    accounted = (silent | (added < np.maximum(t / 2, CHANCE / tail))) & (lent > LEAST_LENT * t)
     lent = np.where(tied | accounted, lent + tied * t.max(), 0)
     lent[:, leads] = 0
     found, best = lent.any(axis=0), lent.argmax(axis=0)

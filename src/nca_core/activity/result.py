@@ -41,11 +41,13 @@ def _shown() -> Any:
 @dataclass(eq=False, repr=False)
 class Fit(Estimates):
     model: Model
+    """The fitted strengths, for new samples: see `Model.apply`."""
     contrasts: pd.DataFrame | None
     """With `samples=`: each contrast's difference for each regulator, tested on the replicates."""
     notes: list[str]
     """What a reader of these results should know."""
     study: Study
+    """The values and the design that were fitted, as `prepare` made them."""
     checks: list[Check]
     """The verdicts on the genes that matched, and on the comparisons."""
     markers: pd.DataFrame | None
@@ -55,6 +57,11 @@ class Fit(Estimates):
     """With `samples=`: each replicate's activities, without the effects of blocks."""
     time_course: pd.DataFrame | None = None
     """With `samples=` and times: for each regulator, one test over all times."""
+
+    @property
+    def method(self) -> str:
+        """The name of the method that was fitted."""
+        return self.model.method
 
     @property
     def _aligned(self) -> Aligned:
