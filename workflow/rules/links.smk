@@ -136,7 +136,8 @@ for name, link_set in CONFIG.links.items():
                 "studies",
                 group,
                 f"Protocol: {protocol.replace('_', ' ')}",
-                f"Precision (a) and recall (b) among the k best, with {LINK_FIGURES[protocol]}. Bands are 95% intervals.",
+                f"Precision (a) and recall (b) among the k best, with {LINK_FIGURES[protocol]}."
+                + " Bands are 95% intervals." * (protocol != "later"),
             )
         if link_set.evaluation.corrupted and "known" in link_set.evaluation.protocols:
             publish(

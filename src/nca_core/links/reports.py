@@ -61,7 +61,7 @@ def years(dates: pd.Series) -> Floats:
     texts = texts.mask(texts.str.casefold().isin([*_NO_REFERENCE, "nat"]))
     numbers = pd.to_numeric(texts, errors="coerce")
     days = pd.to_datetime(texts.where(numbers.isna()), format="ISO8601", errors="coerce", utc=True)
-    found = numbers.fillna(days.dt.year + (days.dt.dayofyear - 1) / 366)
+    found = numbers.fillna(days.dt.year + (days.dt.day_of_year - 1) / 366)
     if len(bad := texts[texts.notna() & ~np.isfinite(found)]):
         raise InputError(
             f"Some dates are neither a year nor written like 2016-08-31: {examples(bad.unique())}."

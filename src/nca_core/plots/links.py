@@ -43,15 +43,20 @@ def link_figures(
 
 
 def protocol_figure(summary: pd.DataFrame, protocol: str, data: str) -> tuple[Figure, pd.DataFrame]:
-    """Precision and recall against k, with 95% intervals."""
+    """Precision and recall against k, with 95% intervals.
+
+    The cuts of `later` share their test links and differ in their span, so they give no interval.
+    """
     table = summary[(summary["protocol"] == protocol) & (summary["corrupted"] == 0)]
     figure = new_figure(9, 3.6)
     for axes, (metric, letter) in zip(figure.subplots(1, 2), PANELS.items(), strict=True):
-        _curves(axes, table[table["metric"] == metric], "k")
+        _curves(axes, table[table["metric"] == metric], "k", bands=protocol != "later")
         axes.set(xlabel="k, the length of the list", ylabel=f"{metric}@k")
         axes.set_title(letter, loc="left", fontsize=13, fontweight="bold")
     sizes = "no links to find"
-    if len(table):
+    if len(table) and protocol == "later":
+        sizes = f"cuts averaged: {table['repeats'].max()}"
+    elif len(table):
         sizes = (
             f"{table['test_links'].max():,} test links, {table['candidates'].min():,} candidates"
         )
@@ -69,11 +74,12 @@ def robustness_figure(summary: pd.DataFrame, data: str) -> tuple[Figure, pd.Data
     return _finished(figure, f"{data}: outlying rows"), table
 
 
-def _curves(axes: Axes, table: pd.DataFrame, x: str) -> None:
+def _curves(axes: Axes, table: pd.DataFrame, x: str, bands: bool = True) -> None:
     for method, curve in table.sort_values(x, kind="stable").groupby("method", sort=False):
         label, colour, line = _LOOKS[str(method)]
         axes.plot(curve[x], curve["mean"], line, color=colour, label=label, linewidth=1.4)
-        axes.fill_between(curve[x], curve["low"], curve["high"], color=colour, alpha=0.1, lw=0)
+        if bands:
+            axes.fill_between(curve[x], curve["low"], curve["high"], color=colour, alpha=0.1, lw=0)
     axes.set_ylim(bottom=0)
 
 
