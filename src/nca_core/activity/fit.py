@@ -17,8 +17,7 @@ from nca_core.expression.comparisons import Contrasts, named_contrasts
 from nca_core.expression.prepare import KEYS, prepare
 from nca_core.expression.study import Study
 from nca_core.genes.translation import Annotation
-from nca_core.network.prior import as_prior
-from nca_core.network.sources import find_prior
+from nca_core.network.sources import prior_of
 from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.solution import Progress
 
@@ -64,7 +63,7 @@ def fit(
     settings, traits = resolve_options(method, options), METHODS[method]
     if prune and traits.family == "general":
         raise InputError(f"The method {method!r} keeps every regulator, so it does not prune.")
-    prior = as_prior(find_prior(str(network))[0] if isinstance(network, str | Path) else network)
+    prior = prior_of(network)
     if not isinstance(expression, Study):
         study = prepare(expression, contrasts=contrasts or {}, priors=[prior.targets], **stated)
     elif stated:

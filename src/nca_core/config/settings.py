@@ -1,6 +1,7 @@
 """The whole config, and its validation."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, NonNegativeInt, field_validator, model_validator
@@ -123,14 +124,36 @@ def _with_shared_contrasts(given: dict[str, Any]) -> dict[str, Any]:
     traits = {name: sides for name, sides in contrasts.items() if isinstance(sides, dict)}
     valid = {name: keys for name, keys in datasets.items() if isinstance(keys, dict)}
     controlled = {n for n, keys in valid.items() if {"control", "simulate"} & _stated(keys)}
+    several = bool(traits) and len(valid) > 1
+    lacking = {n for n in valid.keys() - controlled if several and _lacks_traits(valid[n], traits)}
+    lacking = set() if lacking == set(valid) else lacking  # A misspelt trait is reported later.
     shared = {}
     for name, keys in valid.items():
         own = traits if name in controlled else contrasts if traits or not controlled else {}
+        if name in lacking:
+            own = {} if controlled else {k: v for k, v in contrasts.items() if k not in traits}
         brings_a_sheet = str(keys.get("table")).lower().endswith((".rds", ".rda", ".rdata"))
         has_sheet = brings_a_sheet or {"samples", "cells"} & _stated(keys)
         if own and has_sheet and not {"ratios", "contrasts"} & _stated(keys):
             shared[name] = keys | {"contrasts": own}
     return given | {"datasets": datasets | shared}
+
+
+def _lacks_traits(keys: dict[str, Any], traits: dict[str, Any]) -> bool:
+    """Whether a dataset's sheet shows that the traits are another dataset's."""
+    sheet = keys.get("samples")
+    sheet = sheet.get("table") if isinstance(sheet, dict) else sheet
+    if not isinstance(sheet, str) or keys.get("cells") is not None or keys.get("files"):
+        return False
+    from nca_core.expression.covariates import columns_named  # They bring pandas along.
+    from nca_core.io.tables import read_table
+
+    try:
+        table = read_table(Path(sheet).expanduser())
+    except InputError:  # It is reported under the dataset.
+        return False
+    columns = (trait.columns[0] for trait in map(trait_of, traits.values()) if trait)
+    return not any(columns_named(column, table) for column in columns)
 
 
 def _stated(keys: dict[str, Any]) -> set[str]:

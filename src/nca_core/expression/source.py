@@ -141,14 +141,18 @@ def _laid_out(table: Any, sheet: pd.DataFrame | None, id_column: str | None) -> 
         table = table.set_index(id_column)
     if sheet is None:
         return table
+    texts = table.select_dtypes(["object", "string", "category"]).infer_objects()
+    texts = texts.select_dtypes(exclude="number").columns
+    names = set(map(str, table.columns))
+    if texts.empty and any(names.issuperset(column.tolist()) for _, column in sheet.items()):
+        return table
     cells = [set(map(sample_key, column.unique())) - {""} for _, column in sheet.items()]
 
     def listed(names: pd.Index) -> int:
         keys = set(map(sample_key, names))
         return max((len(keys & own) for own in cells), default=0)
 
-    texts = table.select_dtypes(["object", "string", "category"]).infer_objects()
-    texts = [name for name in texts.select_dtypes(exclude="number") if not listed(pd.Index([name]))]
+    texts = [name for name in texts if not listed(pd.Index([name]))]
     if texts and listed(table.columns) + listed(pd.Index(table[texts[0]])) + listed(table.index):
         named = table.set_index(texts[0]) if isinstance(table.index, pd.RangeIndex) else table
         table = named.drop(columns=texts, errors="ignore")

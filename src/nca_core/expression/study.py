@@ -25,7 +25,7 @@ from nca_core.expression.comparisons import (
 from nca_core.expression.design import group_means
 from nca_core.expression.differential import Selection, count_changes, group_ratios, select_genes
 from nca_core.expression.options import Preprocessing
-from nca_core.expression.sheet import describe_columns
+from nca_core.expression.sheet import ONLY_CONDITION, describe_columns
 from nca_core.expression.steps import Steps
 from nca_core.expression.trends import Trends
 
@@ -195,7 +195,9 @@ class Study:
                 return ratios
             return ratios.rename(columns={str(name): name for name in self.levels.columns})
         if self.relative:
-            return group_means(self.levels, self.samples) if average else self.levels
+            is_cohort = (self.samples["group"] == ONLY_CONDITION).all()
+            averaged = average and not is_cohort
+            return group_means(self.levels, self.samples) if averaged else self.levels
         if self.has_controls or self.cells:
             return self.replicates[self.levels.columns]
         return _centred(self.levels)

@@ -2,13 +2,15 @@
 
 import logging
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from nca_core.errors import examples
 from nca_core.network.criteria import Criteria, check_criteria, divide, prune
-from nca_core.network.prior import Prior, as_prior
+from nca_core.network.prior import Prior
+from nca_core.network.sources import prior_of
 
 logger = logging.getLogger(__name__)
 
@@ -43,16 +45,18 @@ class NetworkCheck:
         return "\n".join([f"The network {verdict} NCA criteria.", *lines])
 
 
-def check_network(network: pd.DataFrame, n_samples: int, subspace: bool = False) -> NetworkCheck:
+def check_network(
+    network: pd.DataFrame | str | Path, n_samples: int, subspace: bool = False
+) -> NetworkCheck:
     """Test the NCA criteria. `subspace` asks for no more regulators than samples in all."""
-    return check_prior(as_prior(network), n_samples, subspace)
+    return check_prior(prior_of(network), n_samples, subspace)
 
 
 def divide_network(
-    network: pd.DataFrame, n_samples: int, subspace: bool = False
+    network: pd.DataFrame | str | Path, n_samples: int, subspace: bool = False
 ) -> list[list[str]]:
     """Divide the regulators into few parts that are each compliant."""
-    prior = as_prior(network)
+    prior = prior_of(network)
     idle = prior.regulators[prior.pattern.n_targets == 0]
     if len(idle):
         logger.warning("These regulators have no target and are in no part: %s.", examples(idle))
@@ -60,10 +64,13 @@ def divide_network(
 
 
 def prune_network(
-    network: pd.DataFrame, n_samples: int, subspace: bool = False, seed: int | None = None
+    network: pd.DataFrame | str | Path,
+    n_samples: int,
+    subspace: bool = False,
+    seed: int | None = None,
 ) -> pd.DataFrame:
     """The edges that classical NCA would keep. `seed` breaks ties at random, not by name."""
-    prior = as_prior(network)
+    prior = prior_of(network)
     rng = None if seed is None else np.random.default_rng(seed)
     kept = prune(prior.pattern, n_samples, subspace, rng)
     return prior.edges()[np.isin(prior.pattern.regulator, kept)].reset_index(drop=True)

@@ -22,7 +22,7 @@ from nca_core.network.evidence import (
     merge_priors,
     reference_confidence,
 )
-from nca_core.network.prior import tidy_network
+from nca_core.network.prior import Prior, as_prior, tidy_network
 from nca_core.provenance import checksum
 
 logger = logging.getLogger(__name__)
@@ -85,6 +85,11 @@ def find_prior(given: str | Path) -> tuple[pd.DataFrame, list[Path]]:
         raise InputError(f"There is no file {given}. {error}") from None
     files = source_files(name)
     return source_network(name, files), list(files.values())
+
+
+def prior_of(network: pd.DataFrame | str | Path) -> Prior:
+    """From a table, a file or a source's name."""
+    return as_prior(find_prior(network)[0] if isinstance(network, str | Path) else network)
 
 
 def source_files(name: str, mirror: str | Path | None = None) -> dict[str, Path]:

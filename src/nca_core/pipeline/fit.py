@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from nca_core.activity.fit import fit
 from nca_core.activity.folder import write_fit
 from nca_core.errors import naming
@@ -15,6 +17,8 @@ from nca_core.io.results import read_records
 from nca_core.pipeline.dataset import load_study
 from nca_core.process import progress
 from nca_core.provenance import provenance
+
+_OF_A_DESIGN = ("contrasts", "replicate_activities", "time_course", "traits")
 
 
 def fit_dataset(
@@ -42,6 +46,8 @@ def fit_dataset(
             result.checks.append(validation.check())
         if "division" in outputs:
             write_table(result.division(), outputs["division"])
+    if "contrasts" in outputs and result.contrasts is None:  # All were other datasets'.
+        extra |= {name: pd.DataFrame(columns=["regulator"]) for name in _OF_A_DESIGN}
     if study.cells:
         extra["average_cell"] = result.average_cell
     used = [path for name, path in inputs.items() if name != "checked"]
