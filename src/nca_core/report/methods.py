@@ -76,6 +76,8 @@ def methods_of(run: Run) -> Methods:
             f"Candidate links were ranked by the method {listed(ranked)}, for the task of Biswas "
             "et al. 2017."
         )
+    if papers := dict.fromkeys(row["paper"] for row in run.claims):
+        text.append(f"The claims tested were those of {listed(papers)}.")
     paragraph, sources = " ".join(text), _sources(run)
     cited = " ".join([paragraph, *(row["citation"] for row in sources)])
     return Methods(paragraph, references_in(cited), sources)
