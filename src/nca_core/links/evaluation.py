@@ -176,6 +176,8 @@ def _as_it_was(graph: Graph, earlier: Sequence[str]) -> Graph:
 def _methods(graph: Graph, experiment: Experiment, later: bool = False) -> list[str]:
     """Those asked for, or all that the data allow. `later` drops those whose features it hides."""
     lacking = [] if graph.rows.tables and graph.columns.tables else list(IMC_FAMILY)
+    if not graph.rows.tables and not graph.columns.tables:
+        lacking.append("kernel_ridge")
     if later or "column_genes" not in experiment.options.get("tslincrna", {}):
         lacking.append("tslincrna")
     if experiment.methods and not later:
