@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,16 @@ from scipy import sparse
 
 from nca_core.activity.alignment import dense_rows, named
 from nca_core.activity.estimates import Estimates, labelled
+from nca_core.activity.fitting import named_in
 from nca_core.activity.leads import expression_of, lead_standing
 from nca_core.activity.measured import as_measured
 from nca_core.activity.single import SampleTest, held
 from nca_core.arrays import Floats, Ints
+from nca_core.expression.study import Study
 from nca_core.genes.translation import Annotation
+from nca_core.io.cell_files import holds_cells
+from nca_core.io.cells import read_anndata
+from nca_core.io.tables import read_expression
 from nca_core.network.prior import Prior
 from nca_core.solvers.anchored.model import AnchoredModel
 from nca_core.solvers.anchored.solve import prior_model
@@ -61,10 +67,16 @@ class Model:
     ) -> Estimates:
         """The activities of new samples under these strengths. Absent genes count as missing.
 
+        `expression` is log ratios, single cells, the file of either, or a study from `prepare`.
         `ratios` accepts values that do not look like log ratios. Ids are translated as in `fit`.
         """
-        measured = as_measured(expression, layer, "anything" if ratios else "ratios")
-        measured = named(measured, self.network, species, id_type, annotation, orthologues)
+        if isinstance(expression, str | Path):
+            expression = (read_anndata if holds_cells(expression) else read_expression)(expression)
+        if isinstance(expression, Study):
+            measured = named_in(expression, expression.log_ratios, self.network)
+        else:
+            given = as_measured(expression, layer, "anything" if ratios else "ratios")
+            measured = named(given, self.network, species, id_type, annotation, orthologues)
         rows = measured.target_rows
         for warning in measured.warnings:
             logger.warning("%s", warning)

@@ -1,6 +1,7 @@
 """Whether the prior predicts held-out genes better than the same prior with shuffled targets."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from nca_core.errors import InputError, require_number
 from nca_core.expression.study import Study
 from nca_core.genes.translation import Annotation
 from nca_core.names import name_order
-from nca_core.network.prior import as_prior
+from nca_core.network.sources import prior_of
 from nca_core.solvers.anchored.solve import prior_model, standardised
 from nca_core.solvers.anchored.trust import Judge
 from nca_core.solvers.solution import Progress
@@ -54,7 +55,7 @@ class PriorValidation:
 
 def validate_prior(
     expression: Any,
-    network: pd.DataFrame,
+    network: pd.DataFrame | str | Path,
     *,
     shuffles: int = 9,
     seed: int = 0,
@@ -73,7 +74,7 @@ def validate_prior(
     brings its own species and ids.
     """
     require_number("shuffles", shuffles, 2, whole=True)
-    prior = as_prior(network)
+    prior = prior_of(network)
     if isinstance(expression, Study):
         blind = expression.blind()
         given = named_in(expression, blind.values if blind else expression.log_ratios, prior)

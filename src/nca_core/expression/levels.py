@@ -17,12 +17,14 @@ from nca_core.expression.scale import (
     to_log2,
     unlogged_sequencing,
     why_not_ratios,
+    zeros_are_gaps,
 )
 from nca_core.expression.steps import Steps
 from nca_core.names import find_names
 
 _DETECTED = {"counts": 10, "tpm": 1}
 _MOST_REPLICATES = 20
+_LARGEST_PANEL = 1000
 _IN_WORDS = {
     "counts": "counts",
     "tpm": "TPM, FPKM or CPM",
@@ -39,6 +41,10 @@ def on_known_scale(
     A format may make the scale `known`. Last come the rows that were left out for having no reads.
     """
     silent = values.index[:0]
+    if stated not in (*SEQUENCING, "linear") and not known and zeros_are_gaps(values.to_numpy()):
+        values = values.mask(values == 0)
+        text = "Values of 0 lie far below all others, and were taken to mean: not measured."
+        steps.check("scale", text)
     if known and stated == "auto":
         scale, reason = known, "as the file's format says"
     else:
@@ -112,25 +118,38 @@ def normalised_libraries(
 def _library_sizes(counts: Floats, groups: np.ndarray, steps: Steps) -> Floats:
     """In a panel of chosen genes most may rise, which then passes for a larger library.
 
-    That shows where one group's libraries all seem larger, and yet some genes have not moved.
+    The genes that stay then seem to fall, and none to rise. They are taken to be the unchanged ones
+    if their own counts are level, while one group's libraries all seem larger.
     """
     sizes = size_factors(counts)
-    if len(counts) >= SMALLEST_GENOME_WIDE:
+    if len(counts) > _LARGEST_PANEL:
         return sizes
-    seeming = pd.Series(np.log2(sizes)).groupby(groups).mean()
+    by_group = pd.Series(np.log2(sizes)).groupby(groups)
+    seeming = by_group.mean()
     high, low, shift = seeming.idxmax(), seeming.idxmin(), np.ptp(seeming.to_numpy())
-    logs = np.log2(counts + 1)
-    change = logs[:, groups == high].mean(axis=1) - logs[:, groups == low].mean(axis=1)
-    steady = np.abs(change) < shift / 3
-    if shift < 1 or steady.mean() < 0.1:
+    logs = pd.DataFrame(np.log2(counts / sizes + 1))
+    change = logs.loc[:, groups == high].mean(axis=1) - logs.loc[:, groups == low].mean(axis=1)
+    falling = (change < -max(shift / 2, 0.4)).to_numpy()
+    if falling.sum() < max(0.04 * len(counts), 3, 4 * np.sum(change > max(shift / 2, 0.4))):
         return sizes
-    text = (
-        f"Most genes of this panel are {2**shift:.1f} times as high in {high} as in {low}, but "
-        f"{steady.sum()} are about level. Those were taken to be unchanged, and set the library "
-        "sizes. To be sure, name the reference genes: `normalise: {reference: [ACTB, GAPDH]}`."
-    )
-    steps.check("normalisation", text, ok=False)
-    return size_factors(counts[steady])
+    error = np.sqrt((by_group.var().fillna(0) / by_group.size())[[high, low]].sum())
+    are_level = shift > max(2 * error, 0.5) and abs(change[falling].median() + shift) < shift
+    advice = "To be sure, name the reference genes: `normalise: {reference: [ACTB, GAPDH]}`."
+    if are_level and shift > 0.8 and falling.mean() >= 0.1:
+        text = (
+            f"Most genes of this panel are {2**shift:.1f} times as high in {high} as in {low}, but "
+            f"{falling.sum()} are about level. Those were taken to be unchanged, and set the "
+            f"library sizes. {advice}"
+        )
+        steps.check("normalisation", text, ok=False)
+        return size_factors(counts[falling])
+    if are_level or falling.mean() >= 0.2:
+        text = (
+            f"Most genes of this panel were taken to be unchanged, so {falling.sum()} are lower in "
+            f"{high} than in {low}. Those may as well be the unchanged ones. {advice}"
+        )
+        steps.check("normalisation", text, ok=False)
+    return sizes
 
 
 def to_reference(levels: pd.DataFrame, genes: list[str], steps: Steps) -> pd.DataFrame:

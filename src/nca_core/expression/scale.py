@@ -75,6 +75,12 @@ def unlogged_sequencing(
     return linear, _counts_or_tpm(linear, _observed(spread_of_rows(linear.to_numpy())))
 
 
+def zeros_are_gaps(values: Floats) -> bool:
+    """Whether these are logs with 0 for "not measured", as mass spectrometry and PCR often have."""
+    seen = _observed(spread_of_rows(values))
+    return bool(seen.min() == 0 < seen.max() < _LARGEST_LOG and seen[seen > 0].min() > 10)
+
+
 def to_log2(values: Floats, scale: str) -> Floats:
     """Linear values of zero have no logarithm, and become missing. Negative ones have a meaning.
 
@@ -131,10 +137,10 @@ def require_ratios(values: Floats, samples: Iterable[object]) -> list[str]:
     if len(values) < _FEWEST_TO_JUDGE and not _too_large_for_logs(_observed(values)):
         return [doubt]
     raise InputError(
-        f"{doubt} Counts and intensities need a sample sheet (`samples`) and a `control`. For fold "
-        "changes that are not logged, signed or not, set `scale: linear`. If they are log ratios, "
-        "set `ratios: true` (`ratios=True`, `--ratios`). For log levels without a sheet, subtract "
-        "each gene's mean."
+        f"{doubt} Counts and intensities need a sample sheet (`samples`) and a `control`; a saved "
+        "model takes them as a study from `prepare`. For fold changes that are not logged, signed "
+        "or not, set `scale: linear`. If they are log ratios, set `ratios: true` (`ratios=True`, "
+        "`--ratios`). For log levels without a sheet, subtract each gene's mean."
     )
 
 
@@ -244,6 +250,8 @@ def _mark_of_sequencing(table: pd.DataFrame, seen: Floats) -> str | None:
         return None
     if _mostly_whole(seen):
         return f"{'all' if (seen % 1 == 0).all() else 'most'} values are whole numbers"
+    if _add_up_to_a_million(table.sum().to_numpy()):
+        return "each sample adds up to a million"
     zeros = np.count_nonzero(table.to_numpy() == 0, axis=1)
     if zeros.sum() > max(2, 1e-4 * table.size) or 2 * zeros[zeros > 1].sum() > zeros.sum():
         return "some genes are at zero"

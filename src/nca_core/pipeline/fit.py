@@ -11,6 +11,7 @@ from nca_core.activity.fit import fit
 from nca_core.activity.folder import write_fit
 from nca_core.errors import naming
 from nca_core.expression.comparisons import Contrasts, require_matches
+from nca_core.expression.traits import TRAIT_COLUMNS
 from nca_core.genes.tables import reading
 from nca_core.io.output import write_table
 from nca_core.io.results import read_records
@@ -18,7 +19,10 @@ from nca_core.pipeline.dataset import load_study
 from nca_core.process import progress
 from nca_core.provenance import provenance
 
-_OF_A_DESIGN = ("contrasts", "replicate_activities", "time_course", "traits")
+_OF_A_DESIGN: dict[str, Sequence[str]] = dict.fromkeys(
+    ("contrasts", "time_course"), ("contrast", "regulator")
+)
+_OF_A_DESIGN |= {"replicate_activities": ("regulator",), "traits": tuple(TRAIT_COLUMNS)}
 
 
 def fit_dataset(
@@ -47,7 +51,7 @@ def fit_dataset(
         if "division" in outputs:
             write_table(result.division(), outputs["division"])
     if "contrasts" in outputs and result.contrasts is None:  # All were other datasets'.
-        extra |= {name: pd.DataFrame(columns=["regulator"]) for name in _OF_A_DESIGN}
+        extra |= {name: pd.DataFrame(columns=list(own)) for name, own in _OF_A_DESIGN.items()}
     if study.cells:
         extra["average_cell"] = result.average_cell
     used = [path for name, path in inputs.items() if name != "checked"]
