@@ -9,6 +9,7 @@ from scipy import sparse
 
 import nca_core
 from nca_core import InputError
+from nca_core.cli import main
 
 GENES = [f"G{number}" for number in range(600)]
 NETWORK = pd.DataFrame({"source": [f"TF{n // 25}" for n in range(300)], "target": GENES[:300]})
@@ -92,7 +93,7 @@ def test_contrasts_may_come_with_the_fit(source, keys, contrasts):
 @pytest.mark.parametrize(("genes", "rising", "rise"), [(40, 28, 1.2), (600, 420, 2), (90, 65, -2)])
 def test_a_panel_is_levelled_by_the_genes_that_stay(genes, rising, rise):
     study = nca_core.prepare(counts(genes, rising, rise), **DESIGN, average=True)
-    assert abs(study.log_ratios["drug"][GENES[rising:genes]].mean()) < 0.1
+    assert abs(study.log_ratios["drug"].reindex(GENES[rising:]).mean()) < 0.1
     assert "about level" in texts(study, "normalisation")
 
 
@@ -169,6 +170,18 @@ def test_models_and_checks_take_studies_and_files(tmp_path):
         np.testing.assert_allclose(found.model.apply(given).activities, found.activities, atol=1e-9)
     assert nca_core.check_network(prior, 8).compliant
     assert nca_core.validate_prior(found.study, prior).check().ok
+
+
+def test_the_command_line_describes_a_trait_fully(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sheet = SHEET.assign(days=[9, 5, 7, 3, 8, 2, 6, 4], fate=["lost", "relapse"] * 4)
+    sheet.to_csv("sheet.csv", index=False)
+    counts().to_csv("counts.csv")
+    NETWORK.to_csv("prior.csv", index=False)
+    flags = "--trait age --survival days fate --event relapse --between drug mock -o out"
+    assert not main(f"fit counts.csv prior.csv --samples sheet.csv {flags}".split())
+    found = pd.read_table("out/contrasts.tsv")
+    assert set(found["versus"]) == {"age in mock", "survival in mock"}
 
 
 @pytest.mark.slow

@@ -52,6 +52,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--log", action="store_true", help="take the logarithm of each --trait")
     add("--order", nargs="+", metavar="LABEL", help="the labels of a --trait, from low to high")
     add("--survival", nargs=2, metavar=("TIME", "EVENT"), help="test survival by these columns")
+    add("--event", metavar="LABEL", help="the label of an event in --survival, if not 1 or yes")
+    add("--within", metavar="CONDITION", help="test a --trait or --survival in this condition")
+    add("--between", nargs=2, metavar=("A", "B"), help="test whether its slope differs: A - B")
     add("--scale", help="counts, tpm, linear, log2, log10, ln or ct; default: by the values")
     add("--average", action="store_true", help="give activities to groups, as the workflow does")
     add("--cell-sample", metavar="COLUMN", help="sum the cells of each sample in this column")
@@ -102,7 +105,8 @@ def run(args: argparse.Namespace) -> None:
             result.checks.append(validation.check())
     settings = {"method": args.method, "prune": args.prune, **keys, **vars(resolved)}
     record, study = provenance(settings, inputs), result.study
-    names = {"name": Path(args.expression).name.partition(".")[0], "prior": args.network}
+    place = Path(args.expression.partition("*")[0]).absolute()
+    names = {"name": place.name.partition(".")[0], "prior": args.network}
     page = report_of(result, record, extra=extra, **names)
     more: dict[str, Any] = {"report.html": lambda path: path.write_text(page, encoding="utf-8")}
     more |= {"activities.h5ad": CellFit(result).write_h5ad} if study.cells else {}
@@ -130,11 +134,19 @@ def _stated(args: argparse.Namespace) -> dict[str, Any]:
 
     if (args.log or args.order) and not args.trait:
         raise InputError("--log and --order describe a --trait.")
+    if (args.event and not args.survival) or (
+        (args.within or args.between) and not (args.trait or args.survival)
+    ):
+        raise InputError("--event needs --survival; --within and --between that or a --trait.")
     pairs = [*(args.contrast or ()), *([t[:2], t[2:]] for t in args.interaction or ())]
-    described = {name: value for name in ("log", "order") if (value := getattr(args, name))}
+
+    def described(*names: str) -> dict[str, Any]:
+        return {name: it for name in (*names, "within", "between") if (it := getattr(args, name))}
+
     contrasts: dict[str, Any] = {**named_contrasts(pairs)}
-    contrasts |= {column: {"trait": column, **described} for column in args.trait}
-    contrasts |= {"survival": {"survival": args.survival}} if args.survival else {}
+    contrasts |= {column: {"trait": column, **described("log", "order")} for column in args.trait}
+    if args.survival:
+        contrasts["survival"] = {"survival": args.survival, **described("event")}
     keys |= dict(map(_parse_option, args.option))
     keys["contrasts"] = contrasts | keys.get("contrasts", {}) or None
     return {name: value for name, value in keys.items() if value is not None}

@@ -22,8 +22,9 @@ from nca_core.expression.covariates import is_block
 from nca_core.expression.design_options import SamplePatterns, Trait, terms_of
 from nca_core.expression.levels import is_silent, loess_and_quantiles, to_reference
 from nca_core.expression.options import SampleTable, StudyOptions
+from nca_core.expression.sheet import label_key
 from nca_core.expression.steps import Steps
-from nca_core.expression.study import NAMED_IN_TYPE, Study, Summed, in_type
+from nca_core.expression.study import NAMED_IN_TYPE, NOTHING_TO_COMPARE, Study, Summed, in_type
 from nca_core.expression.sum_levels import LEAST_TOTAL, sum_levels
 from nca_core.expression.trends import as_trends, cell_weights, traits_of_cells
 from nca_core.io.h5ad import Cells
@@ -86,7 +87,13 @@ def _holding_the_labels(options: StudyOptions, obs: pd.DataFrame) -> list[str]:
     wanted = {term for sides in (options.contrasts or {}).values() for term in terms_of(sides)}
     wanted |= {options.control} if isinstance(options.control, str) else set()
     others = obs.columns.difference([options.cells.sample, options.cells.type], sort=False)
-    found = [name for name in others if wanted and wanted <= set(map(str, obs[name].unique()))]
+    labels = others[[obs[name].dtype.kind != "f" for name in others]] if wanted else ()
+    keys = set(map(label_key, wanted))
+    found = [
+        name
+        for name in labels
+        if len(own := obs[name].unique()) <= len(obs) / 2 and keys <= set(map(label_key, own))
+    ]
     return found if len(found) == 1 else []
 
 
@@ -299,9 +306,9 @@ def by_type(
         and "reference" not in design
         and not contrasts_within(design, options.contrasts or {})
     ):
-        if in_types.shape[1] < 2 and not trends:
+        if in_types.shape[1] < 2 and not trends and not options.open_to_contrasts:
             require_matches([] if design is None else [design], options.contrasts or {})
-            raise InputError("With one cell type and no `control`, there is nothing to compare.")
+            raise InputError(NOTHING_TO_COMPARE)
         steps.add("low expression", f"kept with {LEAST_TOTAL} molecules in all", len(whole))
         return study(whole, None)
 
@@ -310,7 +317,7 @@ def by_type(
         try:
             sheet = _sheet_of_type(design[design["sample"].isin(sums["sample"])], str(kind))
             own, sheet["precision"] = sum_levels(totals[sheet["sample"]], options.normalise)
-            own = to_reference(own, reference, Steps(0)) if reference else own
+            own = to_reference(own, reference, Steps(len(own))) if reference else own
         except InputError as error:
             faults.append(f"The conditions are not compared in {kind}: {error}")
             continue

@@ -106,6 +106,8 @@ class Study:
         measured = () if self.trends is None else self.trends.design["contrast"].unique()
         contrasts = {**self.contrasts, **{k: v for k, v in contrasts.items() if k not in measured}}
         if self.samples is None:
+            if self.cells and self.cells.design["group"].nunique() < 2 and not self.trends:
+                raise InputError(NOTHING_TO_COMPARE)
             return replace(self, contrasts=contrasts)
         if self.cells and not (self.has_controls or contrasts):
             raise InputError("Give `prepare` a `control`, or give `contrasts`.")
@@ -290,6 +292,7 @@ class Study:
 
 
 _CHANGES = ["group", "condition", "time", "up", "down"]
+NOTHING_TO_COMPARE = "With one cell type and no `control`, there is nothing to compare."
 NAMED_IN_TYPE = ["sample", "group", "reference"]
 
 
