@@ -60,6 +60,32 @@ def test_a_sheet_shows_the_layout_of_a_data_frame(lay_out):
     assert_frame_equal(found, expected, check_names=False)
 
 
+def test_a_data_frame_of_transcripts_brings_their_genes():
+    halves = pd.concat([counts().add_suffix(end, axis=0) for end in ("-1", "-2")])
+    table = halves.rename_axis("transcript_id").assign(gene_id=GENES * 2).reset_index()
+    found = nca_core.prepare(table, samples={"table": SHEET}, control="mock").levels
+    assert_frame_equal(found, nca_core.prepare(2 * counts(), **DESIGN).levels)
+
+
+@pytest.mark.parametrize("spelling", ["{}", "{}.htseq", "./runs/{}.htseq"])
+def test_a_sheet_may_name_the_files(tmp_path, spelling):
+    (tmp_path / "runs").mkdir()
+    for number, (_, column) in enumerate(counts().items(), 21):
+        column.to_csv(tmp_path / f"runs/{number}.htseq", sep="\t", header=False)
+    sheet = SHEET.assign(file=list(map(spelling.format, range(21, 29))))[::-1]
+    expected = nca_core.prepare(counts(), **DESIGN, average=True).log_ratios
+    for files in (tmp_path / "runs/*", (tmp_path / "runs").iterdir()):
+        found = nca_core.prepare(files, samples=sheet, control="mock", average=True).log_ratios
+        assert_frame_equal(found, expected)
+
+
+def test_ratios_are_normalised_where_that_is_stated():
+    ratios = pd.DataFrame(np.random.default_rng(0).normal([0, 0.2, 0.4], size=(600, 3)), GENES)
+    assert np.ptp(nca_core.prepare(ratios, normalise={"quantile": True}).levels.mean()) < 1e-9
+    found = nca_core.prepare(ratios, normalise={"reference": ["G7"]}).levels
+    np.testing.assert_allclose(found, ratios - ratios.loc["G7"])
+
+
 def test_samples_and_conditions_need_not_be_text():
     sheet = pd.DataFrame({"sample": range(11, 19), "treated": SHEET["agent"] == "drug"})
     table = counts().set_axis(range(11, 19), axis=1)
@@ -136,6 +162,9 @@ def test_cells_take_a_sheet_and_objects_for_their_samples():
     found = nca_core.fit_cells(parts, NETWORK, samples=SHEET[1:], **keys)
     assert_frame_equal(found.contrasts, expected.contrasts)
     assert_frame_equal(found.markers, expected.markers)
+    longer = {f"{name}_blood": part for name, part in list(parts.items())[1:]}
+    found = nca_core.fit_cells(longer, NETWORK, samples=SHEET[1:], **keys)
+    assert_frame_equal(found.contrasts, expected.contrasts)
 
 
 def test_a_stated_adjustment_keeps_the_parts_of_a_split_sample_paired():

@@ -152,14 +152,16 @@ def _library_sizes(counts: Floats, groups: np.ndarray, steps: Steps) -> Floats:
     return sizes
 
 
-def to_reference(levels: pd.DataFrame, genes: list[str], steps: Steps) -> pd.DataFrame:
-    """Give the mean of the reference genes the same level in every sample."""
+def to_reference(
+    levels: pd.DataFrame, genes: list[str], steps: Steps, relative: bool = False
+) -> pd.DataFrame:
+    """Give the mean of the reference genes the same level in every sample; for ratios, 0."""
     rows = find_names(levels.index, pd.Index(genes))
     if len(absent := pd.Index(genes)[(rows < 0) | levels.iloc[rows].isna().any(axis=1)]):
         raise InputError(f"These reference genes are not measured throughout: {examples(absent)}.")
     shifts = levels.iloc[rows].mean()
     steps.add("reference genes", f"samples are levelled by {examples(genes, 20)}")
-    return levels - (shifts - shifts.mean())
+    return levels - (shifts if relative else shifts - shifts.mean())
 
 
 def is_silent(totals: Floats, scale: str = "counts") -> Bools:

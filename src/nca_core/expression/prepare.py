@@ -25,7 +25,14 @@ from nca_core.expression.options import SampleTable, StudyOptions
 from nca_core.expression.preprocess import pass_ratios, preprocess
 from nca_core.expression.scale import why_not_ratios
 from nca_core.expression.sheet import SHEET_COLUMNS
-from nca_core.expression.source import Source, has_cells, located, read_source, symbols_of
+from nca_core.expression.source import (
+    Source,
+    by_file_names,
+    has_cells,
+    located,
+    read_source,
+    symbols_of,
+)
 from nca_core.expression.steps import Steps
 from nca_core.expression.study import Study
 from nca_core.genes.options import GeneIds
@@ -78,17 +85,21 @@ def prepare(
     `keys` are a dataset's, such as `scale`, `species` and `cells`.
     """
     stated = {"samples": samples, "condition": condition, "control": control, "adjust": adjust}
-    stated |= {"annotation": annotation, "files": files, "geo": geo, "platform": platform}
-    again = partial(_again, expression, {**stated, **keys, "priors": priors}, contrasts)
+    stated |= {"annotation": annotation, "geo": geo, "platform": platform}
     given = [each for each in (expression, keys.pop("table", None), files) if each is not None]
     if len(given) > 1:
         raise InputError("Give only one of the expression, `table` and `files`.")
     expression = located(next(iter(given), None) if files is None else expand_files(files))
+    again = partial(_again, expression, {**stated, **keys, "priors": priors}, contrasts)
     columns = {"condition": condition} | {name: keys.pop(name, None) for name in _OF_SHEET[1:]}
     columns = {name: value for name, value in columns.items() if value is not None}
     sheet = samples if isinstance(samples, pd.DataFrame) else None
     if isinstance(samples, Mapping):
         keys["samples"] = {**samples, **columns}
+        if isinstance(table := samples.get("table"), pd.DataFrame):
+            sheet, keys["samples"]["table"] = table, None
+        elif isinstance(table, Path):
+            keys["samples"]["table"] = str(table)
     elif isinstance(samples, str | Path):
         keys["samples"] = {"table": str(samples), **columns}
     elif samples is not None and sheet is None:
@@ -132,6 +143,8 @@ def prepare_study(
         with open_cells(expression, options.cells.labels) as cells:
             by_file = isinstance(expression, Mapping)
             summed = pseudobulk.sum_cells(cells, options, by_file, steps, sheet is not None)
+        if by_file and sheet is not None and options.cells.sample in (None, "sample"):
+            sheet = by_file_names(sheet, expression)
         symbols = symbols_of(summed.values.index, annotation, options)
         source, data = Source(summed.values, annotation=symbols, sheet=summed.labels), expression
     else:

@@ -69,7 +69,7 @@ def pass_ratios(
     steps: Steps | None = None,
     metadata: pd.DataFrame | None = None,
 ) -> Study:
-    """Check that values which are compared with nothing are ratios. They are not normalised."""
+    """Check that values which are compared with nothing are ratios. Normalise only if asked to."""
     steps = steps or Steps(len(values))
     if sheet is not None:
         _record_samples(values, sheet, steps)
@@ -81,8 +81,14 @@ def pass_ratios(
     elif np.isnan(ratios.to_numpy().sum()):
         for name, why in screening.mostly_missing(ratios).items():
             steps.check("samples", f"The column {name} {why}, so it shows less.", ok=False)
+    if (asked := options.normalise).loess or asked.quantile:
+        only = {name: bool(getattr(asked, name)) for name in ("loess", "quantile")}
+        times = pd.DataFrame({"time": np.zeros(ratios.shape[1])})
+        ratios = loess_and_quantiles(ratios, times, False, asked.model_copy(update=only), steps)
     if genes is not None or options.collapse:
         ratios = _to_genes(ratios, genes, options.collapse or "mean", steps)
+    if asked.reference:
+        ratios = to_reference(ratios, asked.reference, steps, relative=True)
     return Study(ratios, sheet, steps, options, relative=True)
 
 
@@ -120,8 +126,11 @@ def _log2_ratios(values: pd.DataFrame, options: Preprocessing, steps: Steps) -> 
     if not (options.ratios or "statistic" in values.attrs):
         for doubt in require_ratios(logs, values.columns):
             steps.check("scale", doubt, ok=False)
-    steps.add("scale", f"taken as {scale} ratios, as there is no control; not normalised")
-    steps.check("scale", f"The values were read as {scale} ratios, and were not normalised.")
+    asked = options.normalise
+    done = "normalised as stated" if asked.loess or asked.quantile or asked.reference else None
+    done = done or "not normalised"
+    steps.add("scale", f"taken as {scale} ratios, as there is no control; {done}")
+    steps.check("scale", f"The values were read as {scale} ratios, and were {done}.")
     return pd.DataFrame(logs, values.index.rename("gene"), values.columns, copy=False)
 
 

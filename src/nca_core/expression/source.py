@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,9 @@ from nca_core.expression.options import SampleTable, StudyOptions
 from nca_core.genes.own_tables import Annotation, annotated
 from nca_core.genes.transcripts import gene_level, read_gene_files
 from nca_core.io.cell_files import holds_cells
+from nca_core.io.gene_columns import genes_beside
 from nca_core.io.geo import read_series_head, read_series_matrix
+from nca_core.io.joining import sheet_ids
 from nca_core.io.platform import read_platform
 from nca_core.io.sample_files import expand_files, read_sample_files
 from nca_core.io.tables import read_expression
@@ -64,6 +66,7 @@ def located(expression: Any) -> Any:
     """A pattern, a list or a mapping of files as each sample's path. Anything else stays."""
     if isinstance(expression, Mapping) and any(hasattr(it, "obs") for it in expression.values()):
         return expression
+    expression = list(expression) if isinstance(expression, Iterator) else expression
     is_pattern = isinstance(expression, str | Path) and "*" in str(expression)
     if isinstance(expression, list | tuple | Mapping) or (
         is_pattern and not Path(expression).exists()
@@ -131,6 +134,15 @@ def _as_text(sheet: pd.DataFrame) -> pd.DataFrame:
     return sheet.reset_index(drop=not named, allow_duplicates=True).astype("string").fillna("")
 
 
+def by_file_names(sheet: pd.DataFrame, files: Mapping[str, Any]) -> pd.DataFrame:
+    """The sheet, with the names of the files of cells in place of its own ids for them."""
+    listed = _as_text(sheet)
+    if not (ids := sheet_ids(files, listed)):
+        return sheet
+    header = max(listed, key=lambda name: listed[name].isin(ids).sum())
+    return listed.replace({header: dict(zip(ids, files, strict=True))})
+
+
 def _laid_out(table: Any, sheet: pd.DataFrame | None, id_column: str | None) -> Any:
     """As in a file, the sheet's ids show which columns are samples, or that the rows are."""
     if not isinstance(table, pd.DataFrame):
@@ -156,6 +168,7 @@ def _laid_out(table: Any, sheet: pd.DataFrame | None, id_column: str | None) -> 
     if texts and listed(table.columns) + listed(pd.Index(table[texts[0]])) + listed(table.index):
         named = table.set_index(texts[0]) if isinstance(table.index, pd.RangeIndex) else table
         table = named.drop(columns=texts, errors="ignore")
+        table.attrs = table.attrs | genes_beside(named[named.columns.intersection(texts)])
     is_turned = 2 * listed(table.columns) < len(sheet) and 2 * listed(table.index) > len(table)
     return table.T if is_turned else table
 
@@ -189,6 +202,7 @@ def checked_table(expression: Any) -> pd.DataFrame:
             "zero is. Make such values missing, or add a pseudocount before the log."
         )
     table = pd.DataFrame(values, pd.Index(id_texts(genes), dtype=object), samples, copy=False)
+    table.index.name = genes.name
     table.attrs = expression.attrs
     return table
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nca_core.io.matrix import Columns
+from nca_core.io.text import header_key
 
 # Headings, the best first.
 _NAMES = ["genesymbol", "symbol", "hgncsymbol", "mgisymbol", "genename", "externalgenename"]
@@ -64,6 +65,17 @@ def gene_columns(columns: Columns, keys: list[str]) -> dict[str, int]:
         # These may be aliases or orthologues, so they serve only where the ids are no genes.
         ids = best(_LOOSE_NAMES, _SYMBOL)
     return {role: at for role, at in (("gene_names", names), ("gene_ids", ids)) if at is not None}
+
+
+def genes_beside(texts: pd.DataFrame) -> dict[str, GeneNames]:
+    """The same of a DataFrame's columns of text, by their headings, as its `attrs` hold them."""
+    found = {}
+    for role, headings in (("gene_names", _NAMES), ("gene_ids", _GENE_IDS)):
+        named = (h for it in headings for h in texts if re.fullmatch(it, header_key(str(h))))
+        if (heading := next(named, None)) is not None:
+            cells = texts[heading].dropna().astype(str)
+            found[role] = GeneNames.of(cells.index.astype(str), pa.array(cells), str(heading))
+    return found
 
 
 def mostly(cells: pa.Array, pattern: str) -> bool:

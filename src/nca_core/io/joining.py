@@ -20,6 +20,7 @@ from nca_core.io.grid import Grid, find_grid
 from nca_core.io.joined_tables import join_tables
 from nca_core.io.listed import Listed
 from nca_core.io.quantified import Quantified, program_of, read_quantified
+from nca_core.io.sample_files import listed_names
 from nca_core.io.unpack import read_bytes
 
 logger = logging.getLogger(__name__)
@@ -46,14 +47,23 @@ def join_files(
     the sheet `samples` helps to find. `column` is the one to take from each file, or STAR's strand.
     With `lengths`, estimated counts allow for effective lengths: see `_length_scaled`.
     """
-    listed = None if samples is None else Listed(samples)
-    ids = listed.within(list(files)) if listed and not listed.among(list(files)) else None
+    ids = None if samples is None else sheet_ids(files, samples)
     named = dict(zip(ids or files, files.values(), strict=True))
     table = _join(named, samples, id_column, column, lengths, to_genes)
     if ids and ids[0] in table:
         note = f"The files go by the sheet's ids in their names: {next(iter(files))} is {ids[0]}."
         table.attrs["notes"] = [*table.attrs["notes"], note]
     return table
+
+
+def sheet_ids(files: Mapping[str, Path], sheet: pd.DataFrame) -> list[str] | None:
+    """What the sheet calls each file, if not by its sample's name."""
+    listed = Listed(sheet)
+    if len(known := listed.among(list(files))) >= min(len(files), len(sheet)):
+        return None
+    paths = all(isinstance(path, Path) for path in files.values())
+    found = listed_names(files, sheet) if paths else None
+    return found or (None if known else listed.within(list(files)))
 
 
 def _join(

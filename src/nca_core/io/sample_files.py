@@ -62,6 +62,24 @@ def read_sample_files(files: SampleFiles, **options: Any) -> "pd.DataFrame":
     return join_files(expand_files(files), **options)
 
 
+def listed_names(files: Mapping[str, Path], sheet: "pd.DataFrame") -> list[str] | None:
+    """The files as a column of the sheet names them: by their paths' ends, or without endings."""
+    spellings = [
+        {_ENDINGS.sub("", path.name), *("/".join(parts[at:]) for at in range(1, len(parts)))}
+        | {str(path), str(path.absolute())}
+        for path in files.values()
+        for parts in [path.absolute().parts]
+    ]
+    for _, column in sheet.items():
+        cells = {cell.removeprefix("./"): cell for cell in column}
+        found = [[cells[name] for name in own if name in cells] for own in spellings]
+        names = [own[0] if own else name for name, own in zip(files, found, strict=True)]
+        enough = sum(map(bool, found)) >= max(min(len(files), len(cells)), 2)
+        if enough and max(map(len, found)) == 1 and not _repeated(names):
+            return names
+    return None
+
+
 def _matches(pattern: Path) -> list[tuple[str, Path]]:
     pieces = re.split(r"\*+", str(pattern))
     wildcards = re.compile("([^/]*)".join(map(re.escape, pieces)))
