@@ -1,5 +1,7 @@
 """Simulated studies in which several features meet: layouts, late contrasts, traits and cells."""
 
+from pathlib import Path
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -77,6 +79,11 @@ def test_a_sheet_may_name_the_files(tmp_path, spelling):
     for files in (tmp_path / "runs/*", (tmp_path / "runs").iterdir()):
         found = nca_core.prepare(files, samples=sheet, control="mock", average=True).log_ratios
         assert_frame_equal(found, expected)
+
+
+def test_an_r_object_is_prepared_with_its_own_sheet():
+    study = nca_core.prepare(Path(__file__).parent / "io/r_files/dds.rds")
+    assert set(study.samples["condition"]) == {"untreated", "treated"}
 
 
 def test_ratios_are_normalised_where_that_is_stated():

@@ -164,6 +164,9 @@ def prepare_study(
         elif options.layer is not None:
             raise InputError("Only an AnnData has layers; this expression is a plain table.")
         source = read_source(expression, options, sheet, series, annotation, priors, sources)
+        unasked = given is None and options.open_to_contrasts and not options.ratios
+        if unasked and source.sheet is not None and why_not_ratios(source.values.to_numpy()):
+            options = options.model_copy(update={"samples": SampleTable()})
         steps.rows = len(source.values)
         notes = source.values.attrs.get("notes", ())
         steps.add("read", " ".join([f"{source.values.shape[1]} samples.", *notes]).rstrip("."))

@@ -37,7 +37,8 @@ def fit_dataset(
     if not only_dataset:
         contrasts = study.possible(contrasts)
         study = replace(study, contrasts=study.possible(study.contrasts))
-    network, extra = read_records(inputs["network"]), {}
+    network = read_records(inputs["network"])
+    extra: dict[str, pd.DataFrame] = {}
     with (
         naming(Path(inputs["study"]).parent, inputs["network"]),
         progress(str(folder)) as step,
