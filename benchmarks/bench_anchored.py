@@ -29,7 +29,7 @@ def inputs(prior, n_samples, share=1.0, driven=False):
     genes = pd.Index(rng.permutation(genes), dtype=object)
     edges = network.assign(row=genes.get_indexer(network["target"])).query("row >= 0")
     large = [
-        own for _, own in edges[["source", "row", "weight"]].groupby("source") if len(own) > 100
+        own for _, own in edges[["source", "row", "weight"]].groupby("source") if len(own) >= 100
     ]
     for column in values.T:
         for own in map(large.__getitem__, rng.choice(len(large), 3, replace=False)):

@@ -5,7 +5,6 @@ A regulator's t-value given the leads is that of a regression on them all, which
 correlations of the regulons alone.
 """
 
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -36,6 +35,7 @@ UNCURATED = 0.1
 UNMEASURED = 0.8
 """So much has one whose transcript was not measured, such as a complex, which may be silent."""
 COMPARISON = ("cell_type", "contrast", "group", "versus", "time")
+_BLOCK = 512
 
 
 class Roles(NamedTuple):
@@ -46,6 +46,15 @@ class Roles(NamedTuple):
     explained_by: Ints
     """The lead that accounts for a call, or -1."""
     indistinguishable: Bools
+
+
+class _Step(NamedTuple):
+    """The choice of one more lead, in every column that has one."""
+
+    calls: Ints
+    lead: Ints
+    """For each of those columns' calls, the call that was chosen there."""
+    likeness: Floats
 
 
 def find_leads(
@@ -59,19 +68,21 @@ def find_leads(
     standing = standing * np.where(np.isnan(expressed), UNMEASURED, 1)
     shape, standing, silent = calls.shape, standing / standing.max(), expressed == 0
     roles = Roles(np.zeros(shape, np.int32), np.full(shape, -1, np.int32), np.zeros(shape, bool))
-    for column in np.flatnonzero(calls.any(axis=0)):
-        called = np.flatnonzero(calls[:, column])
-        t, z = evidence.t[called, column], evidence.z[called, column]
-        regulons = evidence.regulons[column]
-        likeness = _likeness(regulons, called, np.sign(t), trust)
-        size, tail = np.abs(t), np.abs(z / t)
-        leads, added = _select(
-            size, tail, standing[called], ~silent[called], regulons.n_targets[called], likeness
-        )
-        if not leads:
+    for start in range(0, shape[1], _BLOCK):
+        # The calls of many columns are handled as one list, in which each column's are adjacent.
+        column, called = np.nonzero(calls[:, start : start + _BLOCK].T)
+        if not len(called):
             continue
-        lead, tied = _followers(size, added, tail, silent[called], leads, likeness)
-        roles.rank[called[leads], column] = np.arange(len(leads)) + 1
+        column = column + start
+        t, z = evidence.t[called, column], evidence.z[called, column]
+        likeness = _likeness(evidence.regulons, called, column, np.sign(t), trust)
+        size, tail, n_targets = np.abs(t), np.abs(z / t), evidence.regulons[0].n_targets[called]
+        steps, added = _select(
+            column, size, tail, standing[called], ~silent[called], n_targets, likeness
+        )
+        for rank, step in enumerate(steps, 1):
+            roles.rank[called[step.lead], column[step.lead]] = rank
+        lead, tied = _followers(column, size, added, tail, silent[called], steps)
         roles.explained_by[called, column] = np.where(lead < 0, -1, called[lead])
         roles.indistinguishable[called, column] = tied
     return roles
@@ -88,81 +99,96 @@ def lead_standing(prior: Prior, standing: Floats) -> Floats:
 
 
 def _likeness(
-    regulons: Regulons, called: Ints, sign: Floats, trust: float
-) -> Callable[[int], Floats]:
-    """For one call: the share of its t-value that it lends each call, in that one's direction."""
-    unsigned, known = regulons.unsigned[called], dict[int, Floats]()
+    regulons: list[Regulons], called: Ints, column: Ints, sign: Floats, trust: float
+) -> Callable[[Ints, Ints], Floats]:
+    """For some calls: the share of its t-value that each one's lead lends it, in its direction."""
+    unsigned = regulons[0].unsigned[called]
 
-    def lent(one: int) -> Floats:
-        if one not in known:
-            shares = regulons.likeness(called[one])[called] * sign * sign[one]
-            if unsigned.any():
-                overlap = regulons.sizes.likeness(called[one])[called]
-                shares = np.where(unsigned | unsigned[one], np.nan_to_num(overlap), shares)
-            known[one] = shares * (1 - trust)
-            known[one][one] = 1
-        return known[one]
+    def lent(calls: Ints, lead: Ints) -> Floats:
+        leads, place = np.unique(lead, return_inverse=True)
+        pairs = [(regulons[column[one]], called[one]) for one in leads]
+        shares = np.array([own.likeness(one) for own, one in pairs])[place, called[calls]]
+        shares *= sign[calls] * sign[lead]
+        if (either := unsigned[calls] | unsigned[lead]).any():
+            overlap = np.array([own.sizes.likeness(one) for own, one in pairs])
+            shares = np.where(either, np.nan_to_num(overlap[place, called[calls]]), shares)
+        return np.where(calls == lead, 1, shares * (1 - trust))
 
     return lent
 
 
+def _largest(values: Floats, column: Ints) -> Ints:
+    """For each value, the place of the first largest one in its column."""
+    starts = np.flatnonzero(np.diff(column, prepend=-1))
+    counts = np.diff(starts, append=len(column))
+    lower = values < np.maximum.reduceat(values, starts).repeat(counts)
+    return np.minimum.reduceat(np.arange(len(values)) + len(values) * lower, starts).repeat(counts)
+
+
 def _select(
+    column: Ints,
     t: Floats,
     tail: Floats,
     standing: Floats,
     allowed: Bools,
     n_targets: Floats,
-    likeness: Callable[[int], Floats],
-) -> tuple[list[int], Floats]:
-    """The leads, and the t that each call adds to them all.
+    likeness: Callable[[Ints, Ints], Floats],
+) -> tuple[list[_Step], Floats]:
+    """The leads, and the t that each call adds to all those of its column.
 
     `t` is positive, and `tail` turns it into a normal deviate.
     `left` is what the leads leave of each t, with this `variance` if their weights are exact. They
     are not, so a lead with a strong effect on each target adds `doubt` where it shares some.
     """
-    significant, leads, basis = -special.ndtri(LEVEL / 2 / len(t)), list[int](), list[Floats]()
-    left, variance, doubt = t, np.ones(len(t)), np.zeros(len(t))
+    significant = -special.ndtri(LEVEL / 2 / np.bincount(column).clip(1))[column]
+    left, variance, doubt = t.copy(), np.ones(len(t)), np.zeros(len(t))
+    at, added, steps, basis = np.arange(len(t)), t.copy(), list[_Step](), list[Floats]()
     while True:
-        added = np.minimum(left / np.sqrt(np.maximum(variance, 0.1) + doubt), t)
-        passes = allowed & (variance > 0.1)
-        if leads:
-            passes &= added * tail > np.maximum(significant, RISE * len(leads) / standing)
+        added[at] = np.minimum(left[at] / np.sqrt(np.maximum(variance[at], 0.1) + doubt[at]), t[at])
+        passes = allowed[at] & (variance[at] > 0.1)
+        if steps:
+            bar = np.maximum(significant[at], RISE * len(steps) / standing[at])
+            passes &= added[at] * tail[at] > bar
         if not passes.any():
-            return leads, added
-        leads.append(best := int(np.where(passes, added * standing, -1).argmax()))
-        shared = np.minimum(np.abs(likeness(best)), 1)
-        doubt += MISFIT * t[best] ** 2 / n_targets[best] * shared * (1 - shared)
-        new = likeness(best) - sum(old * old[best] for old in basis)
-        basis.append(new := new / np.sqrt(variance[best]))
-        left, variance = left - new * (left[best] / new[best]), variance - new**2
-        allowed = allowed & ~_tied(t, t[best], likeness(best))
+            return steps, added
+        best = _largest(np.where(passes, added[at] * standing[at], -1), column[at])
+        at, best = at[passes[best]], at[best[passes[best]]]
+        steps.append(_Step(at, best, alike := likeness(at, best)))
+        shared = np.minimum(np.abs(alike), 1)
+        doubt[at] += MISFIT * t[best] ** 2 / n_targets[best] * shared * (1 - shared)
+        new = np.empty(len(t))
+        new[at] = (alike - sum(old[at] * old[best] for old in basis)) / np.sqrt(variance[best])
+        basis.append(new)
+        left[at] -= new[at] * (left[best] / new[best])
+        variance[at] -= new[at] ** 2
+        allowed[at] &= ~_tied(t[at], t[best], alike)
 
 
-def _tied(t: Floats, lead: Any, likeness: Floats) -> Bools:
+def _tied(t: Floats, lead: Floats, likeness: Floats) -> Bools:
     squares = t**2, lead**2
     return (likeness > ALIKE) & (np.minimum(*squares) > AS_GOOD * np.maximum(*squares) - CHANCE**2)
 
 
 def _followers(
-    t: Floats,
-    added: Floats,
-    tail: Floats,
-    silent: Bools,
-    leads: list[int],
-    likeness: Callable[[int], Floats],
+    column: Ints, t: Floats, added: Floats, tail: Floats, silent: Bools, steps: list[_Step]
 ) -> tuple[Ints, Bools]:
     """For each call, the lead that accounts for it or -1, and whether the two are one finding.
 
     The leads account for a call if they leave it under half of its t-value, or no evidence; or if
     it is silent, as its evidence is then another's. It goes to the one that lends it most.
     """
-    shares = np.array([likeness(lead) for lead in leads])
-    lent, tied = shares * t[leads, None], _tied(t, t[leads, None], shares)
-    accounted = (silent | (added < np.maximum(t / 2, CHANCE / tail))) & (lent > LEAST_LENT * t)
-    lent = np.where(tied | accounted, lent + tied * t.max(), 0)
-    lent[:, leads] = 0
-    found, best = lent.any(axis=0), lent.argmax(axis=0)
-    return np.where(found, np.array(leads)[best], -1), found & tied.any(axis=0) & ~silent
+    spent, largest = silent | (added < np.maximum(t / 2, CHANCE / tail)), t[_largest(t, column)]
+    most, found, any_tied = np.zeros(len(t)), np.full(len(t), -1), np.zeros(len(t), bool)
+    for at, lead, shares in steps:
+        lent, tied = shares * t[lead], _tied(t[at], t[lead], shares)
+        accounted = spent[at] & (lent > LEAST_LENT * t[at])
+        lent = np.where(tied | accounted, lent + tied * largest[at], 0)
+        more = lent > most[at]
+        most[at[more]], found[at[more]] = lent[more], lead[more]
+        any_tied[at] |= tied
+    for step in steps:
+        found[step.lead] = -1
+    return found, (found >= 0) & any_tied & ~silent
 
 
 def role_columns(roles: Roles, regulators: pd.Index, rows: Ints, columns: Ints) -> dict[str, Any]:
@@ -186,21 +212,24 @@ def lead_table(table: pd.DataFrame) -> pd.DataFrame:
         name: table[name].array[rows] for name in [*shown, "explained_by", "indistinguishable"]
     }
     # A missing label, such as a time, is not equal to itself, but its code is.
-    codes = zip(*(column[name].factorize()[0].tolist() for name in keys), strict=True)
-    numbers: dict[tuple[int, ...], int] = {}
-    place = np.array([numbers.setdefault(code, len(numbers)) for code in codes], int)
-
-    names = defaultdict(list)
-    roles = (column[name].tolist() for name in ("explained_by", "indistinguishable", "regulator"))
-    for number, lead, tied, name in zip(place.tolist(), *roles, strict=True):
-        names[number, lead, tied].append(name)
+    place = np.zeros(len(rows), np.int64)
+    for name in keys:
+        place = pd.factorize(place * (len(rows) + 1) + column[name].factorize()[0])[0]
     at = np.flatnonzero(chosen[rows])
     at = at[np.lexsort((np.array(column["lead_rank"][at], int), place[at]))]
     found = {name: column[name][at] for name in shown}
     found["lead_rank"] = np.array(found["lead_rank"], int)
-    leads = list(zip(place[at].tolist(), found["regulator"], strict=True))
-    for title, tied in (("indistinguishable", True), ("followers", False)):
-        found[title] = np.array([";".join(names[*lead, tied]) for lead in leads], object)
+
+    names = np.asarray(column["regulator"], object)
+    lead = pd.factorize(np.where(chosen[rows], names, np.asarray(column["explained_by"], object)))[0]
+    # A lead's group is followed by that of its followers, and then by those tied with it.
+    group = 3 * (place * len(rows) + lead)
+    group += np.where(chosen[rows], 0, 1 + np.array(column["indistinguishable"], bool))
+    order = np.argsort(group, stable=True)
+    texts = names[order].tolist()
+    for title, role in (("indistinguishable", 2), ("followers", 1)):
+        bounds = np.searchsorted(group[order], group[at, None] + [role, role + 1]).tolist()
+        found[title] = np.array([";".join(texts[first:end]) for first, end in bounds], object)
     return pd.DataFrame(found)
 
 
