@@ -3,9 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from nca_core.arrays import Ints
 
@@ -19,31 +22,55 @@ _DATE = re.compile(
 
 def match_key(ids: Iterable[object]) -> pd.Index:
     """Keys under which ids match, whatever their letter case or stray spaces."""
-    names = list(map(str, ids.tolist() if isinstance(ids, pd.Index | pd.Series) else ids))
+    names = _stripped(ids.tolist() if isinstance(ids, pd.Index | pd.Series) else list(ids))
     if not "".join(names).isascii():
-        names = [unicodedata.normalize("NFKC", name) for name in names]
-    keys = map(str.casefold, map(str.strip, names))
-    return pd.Index(np.fromiter(keys, object, len(names)), dtype=object, copy=False)
+        names = [unicodedata.normalize("NFKC", name).strip() for name in names]
+    return text_index(list(map(str.casefold, names)))
+
+
+def _stripped(ids: list[Any]) -> list[str]:
+    try:
+        return list(map(str.strip, ids))
+    except TypeError:
+        return list(map(str.strip, map(str, ids)))
+
+
+def text_index(names: list[str]) -> pd.Index:
+    """An index of objects, without the look at each that pandas would take."""
+    return pd.Index(np.fromiter(names, object, len(names)), dtype=object, copy=False)
 
 
 def find_names(ids: pd.Index, names: pd.Index) -> Ints:
     """Each name's place among distinct ids, or -1. The exact spelling comes before another case."""
     places = ids.get_indexer(names)
     if len(inexact := np.flatnonzero(places < 0)):
-        keys, sought = match_key(ids), match_key(names[inexact])
-        spelled = np.flatnonzero(keys.isin(sought))
-        if keys[spelled].has_duplicates:
+        sought = match_key(names[inexact])
+        spelled = _may_match(ids, sought)
+        keys = match_key(ids[spelled])
+        if keys.has_duplicates:
             # Among ids that differ only by case, the choice must not depend on their order.
-            spelled = spelled[name_order(ids[spelled])]
-            spelled = spelled[~keys[spelled].duplicated()]
-        places[inexact] = np.append(spelled, -1)[keys[spelled].get_indexer(sought)]
+            order = name_order(ids[spelled])
+            order = order[~keys[order].duplicated()]
+            spelled, keys = spelled[order], keys[order]
+        places[inexact] = np.append(spelled, -1)[keys.get_indexer(sought)]
     return places
+
+
+def _may_match(ids: pd.Index, keys: pd.Index) -> Ints:
+    """The places of the ids that may have one of these keys. Few do, and making a key is slow."""
+    try:
+        given, sought = (pa.array(names.to_numpy(), pa.string()) for names in (ids, keys))
+    except (TypeError, ValueError):
+        return np.arange(len(ids))
+    found = pc.is_in(pc.ascii_lower(pc.ascii_trim_whitespace(given)), sought)
+    ruled_out = pc.and_not(pc.ascii_is_printable(given), found).fill_null(False)
+    return np.flatnonzero(~ruled_out.to_numpy(zero_copy_only=False))
 
 
 def id_texts(ids: pd.Index) -> list[str]:
     """Ids as text. Whole numbers stay whole, although a blank among them made them floats."""
     whole = ids.dtype.kind == "f" and (ids.dropna().to_numpy(float) % 1 == 0).all()
-    return list(map(str.strip, map(str, (ids.astype("Int64") if whole else ids).tolist())))
+    return _stripped((ids.astype("Int64") if whole else ids).tolist())
 
 
 def name_order(names: pd.Index) -> Ints:

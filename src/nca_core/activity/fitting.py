@@ -119,7 +119,7 @@ class Fitter:
             markers = Compared(pd.DataFrame(columns=MARKER_COLUMNS), *[nothing] * 4)
         parts = blind.parts if blind else []
         checks = list(dict.fromkeys(check for part in parts for check in part.plan.checks))
-        silent = self._silent.all(axis=1).to_numpy()
+        silent = self._silent.to_numpy().all(axis=1)
         expressed = expression_of(main.given.regulator_rows, silent)[main.aligned.fitted]
         along = self._trajectories(tests.get("contrasts"), compared) if study.cells else None
         return Fitted(*main, others, shown, estimates, compared, markers, checks, expressed, along)

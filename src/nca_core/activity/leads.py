@@ -221,15 +221,17 @@ def lead_table(table: pd.DataFrame) -> pd.DataFrame:
     found["lead_rank"] = np.array(found["lead_rank"], int)
 
     names = np.asarray(column["regulator"], object)
-    lead = pd.factorize(np.where(chosen[rows], names, np.asarray(column["explained_by"], object)))[0]
+    lead = pd.factorize(np.where(chosen[rows], names, np.asarray(column["explained_by"], object)))[
+        0
+    ]
     # A lead's group is followed by that of its followers, and then by those tied with it.
     group = 3 * (place * len(rows) + lead)
     group += np.where(chosen[rows], 0, 1 + np.array(column["indistinguishable"], bool))
     order = np.argsort(group, stable=True)
     texts = names[order].tolist()
     for title, role in (("indistinguishable", 2), ("followers", 1)):
-        bounds = np.searchsorted(group[order], group[at, None] + [role, role + 1]).tolist()
-        found[title] = np.array([";".join(texts[first:end]) for first, end in bounds], object)
+        bounds = np.searchsorted(group[order], group[at] + [[role], [role + 1]]).tolist()
+        found[title] = np.array([";".join(texts[own]) for own in map(slice, *bounds)], object)
     return pd.DataFrame(found)
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nca_core.arrays import Bools
+from nca_core.arrays import Bools, has_gaps
 from nca_core.errors import InputError, examples
 from nca_core.expression.counts import Centred, fitted_values
 from nca_core.expression.scale import require_ratios, why_not_ratios
@@ -68,7 +69,7 @@ def of_table(table: pd.DataFrame, gene_names: Mapping[str, str]) -> Measured:
     """From a table that has been checked, as a study's are."""
     values, genes, warnings = _one_row_each(table.to_numpy(), table.index)
     has_values = np.ones(len(genes), bool)
-    if np.isnan(values.sum()):
+    if has_gaps(values):
         seen = ~np.isnan(values)
         if len(empty := table.columns[~seen.any(axis=0)]):
             raise InputError(f"These samples have no values: {examples(empty)}.")
@@ -93,7 +94,7 @@ def as_ratios(measured: Measured) -> Measured:
 
 def _one_row_each(values: Any, genes: pd.Index) -> tuple[Any, pd.Index, list[str]]:
     warnings = []
-    if dates := spreadsheet_dates(gene for gene in genes.tolist() if not gene.isalnum()):
+    if dates := spreadsheet_dates(filterfalse(str.isalnum, genes.tolist())):
         warnings.append(f"These gene ids look like symbols turned into dates: {examples(dates)}.")
     if genes.has_duplicates:
         repeated = sorted(genes[genes.duplicated()].unique())

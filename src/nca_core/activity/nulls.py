@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse, special
 
 from nca_core.activity.regulons import Regulons
-from nca_core.arrays import Bools, Floats, Ints
+from nca_core.arrays import Bools, Floats, Ints, has_gaps
 from nca_core.expression.linear import Contrast
 from nca_core.expression.statistics import benjamini_hochberg, moderate_variances
 
@@ -160,6 +160,9 @@ def _runs(changes: Any) -> Iterator[tuple[slice, Bools, Floats]]:
         values = np.ascontiguousarray(
             (block.toarray() if sparse.issparse(block) else block).T, float
         )
+        if not has_gaps(values):
+            yield slice(start, start + len(values)), np.ones(values.shape[1], bool), values
+            continue
         seen = ~np.isnan(values)
         edges = np.flatnonzero((seen[1:] != seen[:-1]).any(axis=1)) + 1
         for first, end in pairwise([0, *edges, len(values)]):

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from nca_core.activity.shuffling import WeightCounts, normal_deviates
 from nca_core.arrays import Bools, Floats
+from nca_core.network.loadings import Loadings
 
 
 class _Weights:
@@ -14,7 +15,7 @@ class _Weights:
 
     def __init__(self, by_gene: sparse.csr_array, unsigned: Bools) -> None:
         self.by_gene, self.unsigned = by_gene, unsigned
-        self.transposed = by_gene.T
+        self.loadings = Loadings(by_gene)
         self.squares = self.with_values(by_gene.data**2).T
 
     def with_values(self, values: Floats) -> sparse.csr_array:
@@ -77,9 +78,8 @@ class Regulons:
         """For columns x seen genes: the slopes over their errors with shuffled genes, and those."""
         sums, lengths = self._moments
         if values.shape[1] < 2:
-            return np.full((len(values), len(sums)), np.nan), np.full(len(values), 0)[
-                :, None
-            ] * sums
+            nothing = np.full((len(values), len(sums)), np.nan)
+            return nothing, np.zeros_like(nothing)
         whole = values
         if not self.seen.all():
             whole = np.zeros((len(values), len(self.seen)))
@@ -87,7 +87,7 @@ class Regulons:
         means = values.mean(axis=1)
         squares = np.maximum(np.vecdot(values, values) - values.shape[1] * means**2, 0)
         sizes = np.sqrt(squares / (values.shape[1] - 1))[:, None]
-        products = (self._weights.transposed @ whole.T).T - np.outer(means, sums)
+        products = self._weights.loadings.sums(whole.T).T - np.outer(means, sums)
         return products / lengths / np.where(sizes > 0, sizes, np.inf), sizes / lengths
 
     def deviates(self, t: Floats, values: Floats) -> Floats:
@@ -115,6 +115,6 @@ class Regulons:
     def _moments(self) -> tuple[Floats, Floats]:
         """Each regulator's summed weights, and their length about their mean, or NaN for none."""
         seen = self.seen.astype(float)
-        sums = self._weights.transposed @ seen
+        sums = self._weights.loadings.sums(seen)
         spread = self._weights.squares @ seen - sums**2 / max(seen.sum(), 1)
         return sums, np.sqrt(np.where(spread > 1e-9, spread, np.nan))

@@ -10,7 +10,7 @@ observed sum, its normal deviate is r + log(v / r) / r, with r^2 = 2 (u K' - K) 
 import numpy as np
 from scipy import sparse
 
-from nca_core.arrays import Bools, Floats
+from nca_core.arrays import Bools, Floats, Ints
 
 _RATIO, _WEIGHTS, _TILTS, _BINS = 1.25, 28, 28, 128
 _SIZES = _RATIO ** -np.arange(_WEIGHTS)
@@ -58,45 +58,55 @@ def normal_deviates(sums: Floats, counts: Floats, genes: Floats) -> Floats:
     # The lower tail of a sum is the upper tail of the sum with its weights negated.
     either = np.concatenate([counts, counts[:, ::-1]]).reshape(2 * len(counts), -1)
     rows, sizes = np.arange(len(counts)) + len(counts) * (sums < 0), np.abs(sums)
-    found = np.empty((len(genes), 4, 2, len(counts)))
-    for at, cumulants in enumerate(_cumulants(genes)):
-        tables = cumulants.take(_PLACE) * _POWERS
-        own, size = either.take(rows[at], axis=0), sizes[at]
-        found[at] = _around(size, tables[:, :_NEAR], own)
-        if (far := found[at, 2, 1] < size).any():
-            found[at][:, :, far] = _around(size[far], tables, own[far])
-    return np.sign(sums) * _interpolated(sizes, *found.transpose(1, 2, 0, 3))
+    tables = _cumulants(genes).reshape(len(genes), -1).take(_PLACE, axis=1)
+    tables *= _POWERS
+    # Single precision gives a z to six digits here. Far out, u K' - K would lose more of them.
+    found = _around(sizes, tables[:, :, :_NEAR].astype(np.float32), either, rows)
+    if (far := found[2, 1] < sizes).any():
+        # Each sample's far sums come first, and near ones fill up its row.
+        places = np.argsort(~far, axis=1, stable=True)[:, : far.sum(axis=1).max()]
+        at = np.arange(len(far))[:, None], places
+        found[:, :, far] = _around(sizes[at], tables, either, rows[at])[:, :, far[at]]
+    return np.sign(sums) * _interpolated(sizes, *found)
 
 
-def _around(size: Floats, tables: Floats, counts: Floats) -> Floats:
-    """u, K, K' and K'' x the two tilts around each sum x regulators."""
-    every = (tables.reshape(-1, counts.shape[1]) @ counts.T).reshape(3, -1)
-    slopes = every[1].reshape(-1, len(size))
-    around = (slopes[1:-1] < size).sum(axis=0, dtype=np.uint8) + np.array([[0], [1]])
-    found = every.take(around * len(size) + np.arange(len(size)), axis=1)
-    return np.concatenate([_TILT.take(around)[None], found])
+def _around(sizes: Floats, tables: Floats, counts: Floats, rows: Ints) -> Floats:
+    """u, K, K' and K'' x the two tilts around each sum x samples x the `rows` of `counts`."""
+    (n_samples, n_sums), counts = sizes.shape, counts.astype(tables.dtype, copy=False)
+    every = np.empty((3, n_samples, tables.shape[2], n_sums), tables.dtype)
+    for at, table in enumerate(tables):
+        product = table.reshape(-1, counts.shape[1]) @ counts.take(rows[at], axis=0).T
+        every[:, at] = product.reshape(3, -1, n_sums)
+    passed = every[1, :, 1:-1] < sizes.astype(tables.dtype)[:, None]
+    around = passed.sum(axis=1, dtype=np.uint8) + np.arange(2)[:, None, None]
+    places = (around + tables.shape[2] * np.arange(n_samples)[:, None]) * n_sums + np.arange(n_sums)
+    return np.concatenate([_TILT.take(around)[None], every.reshape(3, -1).take(places, axis=1)])
 
 
 def _interpolated(
     size: Floats, tilt: Floats, value: Floats, slope: Floats, curvature: Floats
 ) -> Floats:
     """r* between its values at two tilts."""
-    root = np.sqrt(np.maximum(2 * (tilt * slope - value), 1e-12))
+    root = np.sqrt((2 * (tilt * slope - value)).clip(1e-12, np.inf))
     # At the largest sum possible K'' vanishes, and the tail is Chernoff's bound.
-    width = np.maximum(tilt * np.sqrt(curvature), np.minimum(root, 0.4))
-    low, high = np.maximum(root + np.log(width / root) / root, root / 4)
-    share = (size - slope[0]) / np.maximum(slope[1] - slope[0], 1e-12)
-    between = low + np.minimum(np.maximum(share, 0), 1) * (high - low)
-    return between * np.minimum(size / np.maximum(slope[0], 1e-12), 1)
+    width = np.maximum(tilt * np.sqrt(curvature), root.clip(0, 0.4))
+    low, high = np.maximum(root + np.log(width / root) / root, root * 0.25)
+    share = (size - slope[0]) / (slope[1] - slope[0]).clip(1e-12, np.inf)
+    between = low + share.clip(0, 1) * (high - low)
+    return between * (size / slope[0].clip(1e-12, np.inf)).clip(0, 1)
 
 
 def _cumulants(genes: Floats) -> Floats:
     """Samples x (k, k' and k'') x sign x product, of the standardised genes and their negatives."""
-    share, level = np.empty((2, len(genes), _BINS))
-    lowest = genes.min(axis=1)
-    for at, scale in enumerate((_BINS - 1) / (genes.max(axis=1) - lowest)):
-        place = ((genes[at] - lowest[at]) * scale).astype(np.intp)
-        share[at], level[at] = (np.bincount(place, w, _BINS) for w in (None, genes[at]))
+    # One pass counts a bin's genes, in the real part, and sums them, in the imaginary one.
+    bins, entries = np.zeros((len(genes), _BINS), complex), np.ones(genes.shape[1], complex)
+    lowest = np.empty(len(genes))
+    for at, row in enumerate(genes):
+        lowest[at], entries.imag = row.min(), row
+        place = row - lowest[at]
+        place *= (_BINS - 1) / (row.max() - lowest[at])
+        np.add.at(bins[at], place.astype(np.intp), entries)
+    share, level = bins.real.copy(), bins.imag
     # An empty bin has no share, and any level within the range will do.
     level = np.where(share > 0, level / np.maximum(share, 1), lowest[:, None])
     share /= genes.shape[1]
@@ -107,7 +117,7 @@ def _cumulants(genes: Floats) -> Floats:
     below = level - top
     tilted = _PRODUCTS[:, None] * below[:, :, None]
     # Tiny exponentials are slow to compute, and add nothing.
-    np.exp(np.maximum(tilted, -300, out=tilted), out=tilted)
+    np.exp(tilted.clip(-300, 0, out=tilted), out=tilted)
     moments = share[:, None, :, None] * np.stack([np.ones_like(below), below, below**2], axis=3)
     total, first, second = np.moveaxis(tilted @ moments, 3, 0)
     mean = first / total

@@ -37,7 +37,8 @@ def name_genes(
     species = options.species
     if options.collapse == "none" and not as_ratios:
         return None, species
-    ids = source.values.index.unique()
+    ids = source.values.index
+    ids = ids if ids.is_unique else ids.unique()
     given = ids if source.annotation is None else pd.Index(probes.annotate(ids, source.annotation))
     if source.annotation is not None and gives_human_genes(given, options):
         options, species = options.model_copy(update={"species": None}), None

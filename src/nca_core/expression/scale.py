@@ -104,7 +104,7 @@ def why_not_ratios(values: Floats, samples: Iterable[object] = ()) -> str | None
 
     Given the names of the `samples`, each column is also judged alone.
     """
-    values = spread_of_rows(values)
+    values = np.asfortranarray(spread_of_rows(values))
     seen = _observed(values)
     if _too_large_for_logs(seen):
         return f"they run {_extent(seen)}"

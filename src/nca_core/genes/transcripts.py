@@ -64,16 +64,18 @@ def gene_level(
     from the ids themselves, or from Ensembl's table, whose file `sources` may give. Ids that are
     among the targets in `keep` stay.
     """
-    ids = pa.array(table.index.astype(str).to_numpy(object), pa.string())
-    proteins = mostly(ids, _PROTEIN)
-    known = proteins or mostly(ids, _TRANSCRIPT)
+    some = _texts(table.index[:: max(1, len(table) // 2000)])
+    proteins = mostly(some, _PROTEIN)
+    known = proteins or mostly(some, _TRANSCRIPT)
     beside = [table.attrs[role] for role in ("gene_ids", "gene_names") if table.attrs.get(role)]
-    if transcripts is not None:
-        genes, origin = _stated_genes(ids, transcripts)
-    elif not (known or (beside and is_transcript_header(str(table.index.name)))) or any(
-        2 * targets.isin(table.index).sum() > len(targets) for targets in keep
+    suspected = known or (beside and is_transcript_header(str(table.index.name)))
+    if transcripts is None and (
+        not suspected or any(2 * own.isin(table.index).sum() > len(own) for own in keep)
     ):
         return table
+    ids = _texts(table.index)
+    if transcripts is not None:
+        genes, origin = _stated_genes(ids, transcripts)
     elif found := _genes_beside(ids, beside):
         genes, origin = found
     elif mostly(ids, _GENCODE):
@@ -101,6 +103,10 @@ def sources_needed(path: str | Path) -> list[str]:
     if re.search(r"ENS[A-Z]*G\d{11}", start):
         return []
     return [name for name, ours in _SOURCES.items() if re.search(ours, start)]
+
+
+def _texts(ids: pd.Index) -> pa.Array:
+    return pa.array(ids.astype(str).to_numpy(object), pa.string())
 
 
 def _covers(genes: pa.Array) -> bool:

@@ -75,7 +75,7 @@ class Pattern:
     @cached_property
     def gene_start(self) -> Ints:
         """Gene g has the edges gene_start[g]:gene_start[g + 1]."""
-        return np.searchsorted(self.gene, np.arange(self.n_genes + 1))
+        return np.bincount(self.gene + 1, minlength=self.n_genes + 1).cumsum()
 
     @cached_property
     def n_targets(self) -> Ints:
@@ -158,6 +158,6 @@ def prior_weights(pattern: Pattern) -> Floats:
     An unknown sign counts as activation, and a target counts less the more regulators claim it.
     """
     claims = np.diff(pattern.gene_start)
-    weights = np.repeat(np.maximum(claims, 1) ** -CLAIM_POWER, claims)
-    weights *= pattern.confidence
-    return np.negative(weights, out=weights, where=pattern.sign < 0)
+    shares = np.arange(claims.max(initial=0) + 1).clip(1) ** -CLAIM_POWER
+    weights = shares[claims][pattern.gene] * pattern.confidence
+    return np.copysign(weights, pattern.sign + 0.5, out=weights)

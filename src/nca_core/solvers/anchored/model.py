@@ -15,6 +15,7 @@ import numpy as np
 from scipy import sparse, special
 
 from nca_core.arrays import Bools, Floats
+from nca_core.network.loadings import Loadings
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.solution import Estimated
 
@@ -72,15 +73,13 @@ class AnchoredModel:
 
 
 def blocks(expression: Any) -> Iterator[tuple[slice, Floats, Bools]]:
-    """A few samples at a time: their place, a dense copy with 0 in the gaps, and what is seen."""
+    """A few samples at a time: their place, dense values with 0 in the gaps, and what is seen."""
     expression = expression.tocsc() if sparse.issparse(expression) else expression
     for start in range(0, expression.shape[1], BLOCK_SAMPLES):
         block = expression[:, (samples := slice(start, start + BLOCK_SAMPLES))]
-        values = np.array(block.toarray() if sparse.issparse(block) else block, float, order="C")
+        values = np.asarray(block.toarray() if sparse.issparse(block) else block, float)
         gaps = np.isnan(values)
-        if gaps.any():
-            values[gaps] = 0.0
-        yield samples, values, ~gaps
+        yield samples, np.where(gaps, 0.0, values) if gaps.any() else values, ~gaps
 
 
 def offset_penalty(n_genes: int) -> float:
@@ -90,19 +89,21 @@ def offset_penalty(n_genes: int) -> float:
 class _Regression:
     def __init__(self, model: AnchoredModel, pattern: Pattern) -> None:
         self.model, self.offset_penalty = model, offset_penalty(pattern.n_genes)
-        self.loadings = pattern.matrix(model.strengths)
+        matrix = pattern.matrix(model.strengths)
+        self.n_genes, self.loadings = pattern.n_genes, Loadings(matrix)
         self.squares = pattern.matrix(model.strengths**2)
+        self._overlaps: dict[int, Floats] = {}
         if model.trust:
             from nca_core.solvers.anchored.regression import Ridge
 
             weights = model.gene_weights[:, None]
             penalties = np.append(model.penalties, self.offset_penalty)
-            self.ridge = Ridge(self.loadings * weights, penalties, weights)
+            self.ridge = Ridge(matrix * weights, penalties, weights)
 
     def estimate(self, values: Floats, seen: Bools) -> tuple[Floats, Floats, Floats]:
         model = self.model
         activities, information, left = self.regress(values, seen)
-        count = np.maximum(seen.sum(axis=0) - 1, 1)
+        count = np.maximum((len(seen) if seen.all() else seen.sum(axis=0)) - 1, 1)
         noise = model.optimism[:, None] * left / count + 1e-200
         z = activities * np.sqrt(information / noise)
         variance = noise * self._inflation(z, count) ** (1 - model.trust)
@@ -123,22 +124,29 @@ class _Regression:
             complete = seen.all()
             sums, squares = self._totals if complete else self._sums(seen.astype(float))
             count = (len(seen) if complete else seen.sum(axis=0)) + self.offset_penalty
-            offset = values.sum(axis=0) / count
-            cross = self.loadings.T @ values - sums * offset
+            offset = np.einsum("gs->s", values) / count
+            cross = self.loadings.sums(values) - sums * offset
             information = squares - sums**2 / count
             left = np.maximum(np.einsum("gs,gs->s", values, values) - count * offset**2, 0.0)
         return cross / np.where(information > 0, information, np.inf), information, left
 
     def _sums(self, seen: Floats) -> tuple[Floats, Floats]:
-        return self.loadings.T @ seen, self.squares.T @ seen
+        return self.loadings.sums(seen), self.squares.T @ seen
 
     @cached_property
     def _totals(self) -> tuple[Floats, Floats]:
-        return self._sums(np.ones((self.loadings.shape[0], 1)))
+        return self._sums(np.ones((self.n_genes, 1)))
 
     @cached_property
     def _regulons(self) -> sparse.csr_array:
-        return self.loadings.T.tocsr()
+        return self.loadings.transposed.tocsr()
+
+    def _overlap(self, leaders: list[int]) -> Floats:
+        """Regulators x leaders: the products of their strengths. Many samples have one leader."""
+        if new := list(set(leaders) - set(self._overlaps)):
+            products = self._regulons[new] @ self.loadings.matrix
+            self._overlaps.update(zip(new, products.toarray(), strict=True))
+        return np.array([self._overlaps[leader] for leader in leaders]).T
 
     def _inflation(self, z: Floats, count: Floats) -> Floats:
         """The variance of each z over the 1 that independent genes would give it.
@@ -160,8 +168,8 @@ class _Regression:
 
         inflation = 1 + size * scatter(z)
         leader = np.abs(z).argmax(axis=0)
-        total = self.loadings.shape[0] + self.offset_penalty
-        overlap = (self._regulons[leader] @ self.loadings).toarray().T
+        total = self.n_genes + self.offset_penalty
+        overlap = self._overlap(leader.tolist())
         lengths = np.sqrt(squares - sums**2 / total)
         overlap = (overlap - sums * sums[leader].T / total) / (lengths * lengths[leader].T)
         rest = np.maximum(1 - z[leader, samples] ** 2 / count, 1e-12)

@@ -114,21 +114,20 @@ def standardised(expression: Any, most: int) -> tuple[Floats, Bools]:
 
     Of too many, an even spread from the most falling to the most rising, whatever their order.
     """
-    if isinstance(expression, np.ndarray) and not np.isnan(sums := expression.sum(axis=0)).any():
-        squares = np.einsum("gs,gs->s", expression, expression)
-    else:
-        totals = [(v.sum(axis=0), np.einsum("gs,gs->s", v, v)) for _, v, _ in blocks(expression)]
-        sums, squares = np.hstack(totals)
+    totals = [
+        (np.einsum("gs->s", v), np.einsum("gs,gs->s", v, v)) for _, v, _ in blocks(expression)
+    ]
+    sums, squares = np.hstack(totals)
     varying = np.flatnonzero(squares)
     order = varying[np.argsort(sums[varying] / np.sqrt(squares[varying]), stable=True)]
     if len(order) > most:
         order = order[((np.arange(most) + 0.5) * len(order) / most).astype(int)]
     chosen = expression[:, order]
-    values = np.array(chosen.toarray() if sparse.issparse(chosen) else chosen, float, order="C")
+    values = np.array(chosen.toarray() if sparse.issparse(chosen) else chosen, float)
     seen = ~np.isnan(values)
     values[~seen] = 0.0
     values *= np.sqrt(seen.sum(axis=0) / squares[order])
-    return values, seen
+    return np.ascontiguousarray(values), np.ascontiguousarray(seen)
 
 
 def _learned(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nca_core.arrays import Floats
+from nca_core.network.loadings import Loadings
 from nca_core.network.pattern import Pattern, prior_weights
 
 TRUST_RANGE = (0.04, 0.08)
@@ -17,18 +18,17 @@ class HeldOutGenes:
     """Predicts each target from the other targets of its regulators, one regulator at a time."""
 
     def __init__(self, pattern: Pattern, strengths: Floats) -> None:
-        self.loadings, squares = pattern.matrix(strengths), pattern.matrix(strengths**2)
-        self.targets = np.diff(pattern.gene_start) > 0
-        self.shrinkage = 1 / (squares.T @ self.targets * (1 + 2 / pattern.n_targets))
-        self.leverage = squares @ self.shrinkage
+        self.loadings, squares = Loadings(pattern.matrix(strengths)), strengths**2
+        self.shrinkage = 1 / (pattern.regulator_sums(squares) * (1 + 2 / pattern.n_targets))
+        self.leverage = (pattern.matrix(squares) @ self.shrinkage)[self.loadings.targets]
 
     def correlations(self, values: Floats) -> Floats:
         """For each sample, the correlation of its targets' values with their predictions."""
-        values = values - values.mean(axis=0, where=self.targets[:, None])
-        activities = self.loadings.T @ values * self.shrinkage[:, None]
-        predicted = (self.loadings @ activities - self.leverage[:, None] * values)[self.targets]
-        predicted -= predicted.mean(axis=0)
-        values = values[self.targets]
+        values = values.take(self.loadings.targets, axis=0)
+        values = values - np.einsum("gs->s", values) / len(values)
+        activities = self.loadings.transposed @ values * self.shrinkage[:, None]
+        predicted = self.loadings.matrix @ activities - self.leverage[:, None] * values
+        predicted -= np.einsum("gs->s", predicted) / len(values)
         sizes = np.einsum("gs,gs->s", values, values) * np.einsum("gs,gs->s", predicted, predicted)
         return np.einsum("gs,gs->s", values, predicted) / np.sqrt(sizes + 1e-200)
 
@@ -67,7 +67,7 @@ def expected_gain(values: Floats, pattern: Pattern) -> float:
     targets = np.diff(pattern.gene_start) > 0
     n_targets, products = targets.sum(), values.T @ values
     unlike = np.trace(products) ** 2 / (products**2).sum()
-    others = unlike * np.mean(values[targets] != 0) - 1
+    others = unlike * np.mean(values.compress(targets, axis=0) != 0) - 1
     if others <= 0:
         return 0.0
     # Confidence says whether an edge exists, and learning may find any strength for it.
