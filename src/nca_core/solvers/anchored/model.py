@@ -78,6 +78,7 @@ def blocks(expression: Any) -> Iterator[tuple[slice, Floats, Bools]]:
     for start in range(0, expression.shape[1], BLOCK_SAMPLES):
         block = expression[:, (samples := slice(start, start + BLOCK_SAMPLES))]
         values = np.asarray(block.toarray() if sparse.issparse(block) else block, float)
+        values = values if values.flags.f_contiguous else np.ascontiguousarray(values)
         gaps = np.isnan(values)
         yield samples, np.where(gaps, 0.0, values) if gaps.any() else values, ~gaps
 
