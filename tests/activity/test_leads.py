@@ -108,6 +108,26 @@ def test_a_silent_regulator_gives_its_evidence_to_one_that_is_expressed(as_count
     assert findings(compared(values.drop("SILENT"), network))[0][0] == "SILENT"
 
 
+def test_a_silent_regulator_follows_a_lead_that_lends_it_little():
+    network = network_of(SILENT=(0, 60), HEIR=(55, 115))
+    values = response(network, SILENT=1.5, HEIR=1.5)
+    values.loc["HEIR"], values.loc["SILENT"] = values.loc["G2999"], 0.0
+    assert findings(compared(values, network)) == [["HEIR", "", "SILENT"]]
+
+
+def test_samples_have_the_same_leads_alone_as_together(monkeypatch):
+    monkeypatch.setattr("nca_core.activity.leads._BLOCK", 4)
+    network = network_of(UP=(0, 60), TWIN=(2, 62), ECHO=(30, 90), DOWN=(200, 260), PART=(200, 225))
+    causes = [{"UP": 2, "DOWN": -1.2}, {}, {"PART": 3}, {"UP": 1, "R1": 2, "R2": -2, "DOWN": 2}] * 2
+    values = pd.DataFrame({at: response(network, at, **own)["h"] for at, own in enumerate(causes)})
+    values.iloc[::7, 3] = np.nan
+    model = nca_core.fit(values[[0]], network).model
+    each = [model.apply(values[[name]]).leads for name in values]
+    assert len({len(found) for found in each}) > 2
+    apart = pd.concat([found for found in each if len(found)], ignore_index=True)
+    assert_frame_equal(model.apply(values).leads, apart)
+
+
 def test_a_regulators_own_transcript_changes_no_score_fdr_or_lead():
     network = network_of(UP=(0, 60))
     values = response(network, UP=1)

@@ -24,6 +24,8 @@ MISFIT = 2
 """The variance of a target's true strength about its weight, over the square of that weight."""
 LEAST_LENT = 0.1
 """A follower has at least this share of its t-value from the targets that its lead shares."""
+LEAST_LENT_SILENT = 0.03
+"""So much is enough for a silent one, whose evidence must be another's."""
 CHANCE = 2
 """A t-value below this is no evidence."""
 ALIKE = 0.6
@@ -178,10 +180,11 @@ def _followers(
     it is silent, as its evidence is then another's. It goes to the one that lends it most.
     """
     spent, largest = silent | (added < np.maximum(t / 2, CHANCE / tail)), t[_largest(t, column)]
+    least = np.where(silent, LEAST_LENT_SILENT, LEAST_LENT) * t
     most, found, any_tied = np.zeros(len(t)), np.full(len(t), -1), np.zeros(len(t), bool)
     for at, lead, shares in steps:
         lent, tied = shares * t[lead], _tied(t[at], t[lead], shares)
-        accounted = spent[at] & (lent > LEAST_LENT * t[at])
+        accounted = spent[at] & (lent > least[at])
         lent = np.where(tied | accounted, lent + tied * largest[at], 0)
         more = lent > most[at]
         most[at[more]], found[at[more]] = lent[more], lead[more]
