@@ -73,14 +73,15 @@ def normal_deviates(sums: Floats, counts: Floats, genes: Floats) -> Floats:
 def _around(sizes: Floats, tables: Floats, counts: Floats, rows: Ints) -> Floats:
     """u, K, K' and K'' x the two tilts around each sum x samples x the `rows` of `counts`."""
     (n_samples, n_sums), counts = sizes.shape, counts.astype(tables.dtype, copy=False)
-    every = np.empty((3, n_samples, tables.shape[2], n_sums), tables.dtype)
-    for at, table in enumerate(tables):
-        product = table.reshape(-1, counts.shape[1]) @ counts.take(rows[at], axis=0).T
-        every[:, at] = product.reshape(3, -1, n_sums)
-    passed = every[1, :, 1:-1] < sizes.astype(tables.dtype)[:, None]
+    n_tilts, samples = tables.shape[2], np.arange(n_samples)[:, None]
+    every = np.empty((n_samples, 3 * n_tilts, n_sums), tables.dtype)
+    for at, table in enumerate(tables.reshape(n_samples, 3 * n_tilts, -1)):
+        np.matmul(table, counts.take(rows[at], axis=0).T, out=every[at])
+    passed = every[:, n_tilts + 1 : 2 * n_tilts - 1] < sizes.astype(tables.dtype)[:, None]
     around = passed.sum(axis=1, dtype=np.uint8) + np.arange(2)[:, None, None]
-    places = (around + tables.shape[2] * np.arange(n_samples)[:, None]) * n_sums + np.arange(n_sums)
-    return np.concatenate([_TILT.take(around)[None], every.reshape(3, -1).take(places, axis=1)])
+    places = (3 * n_tilts * samples + around) * n_sums + np.arange(n_sums)
+    found = (every.ravel()[order * n_tilts * n_sums :].take(places) for order in range(3))
+    return np.array([_TILT.take(around), *found])
 
 
 def _interpolated(
