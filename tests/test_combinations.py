@@ -193,6 +193,17 @@ def test_slopes_of_cells_are_adjusted_between_conditions():
     assert abs(adjusted) < 0.2
 
 
+@pytest.mark.parametrize(
+    ("patients", "df"), [(list("ppppqqqq"), 1), (["p", "p", "q", "q", "r", "r", None, None], 4)]
+)
+def test_the_slopes_of_one_patient_count_once(patients, df):
+    data = cells()
+    data.obs = data.obs[["library", "stage"]].rename(columns={"library": "donor"})
+    data.obs["patient"] = np.repeat(patients, 50)
+    trends = nca_core.prepare(data, cells={"sample": "donor"}, contrasts=ALONG).trends
+    assert next(trends.plans())[1].contrasts[0].model.df == df
+
+
 def test_reference_genes_level_the_sums_of_cells():
     keys = {"cells": {"sample": "library"}, "control": "mock", "normalise": {"reference": "G0"}}
     assert np.ptp(nca_core.prepare(cells(), **keys).levels.loc["G0"]) < 1e-9

@@ -16,6 +16,7 @@ from nca_core.expression.comparisons import Contrasts, Plan, plan_comparisons
 from nca_core.expression.covariates import columns_named, kind_of
 from nca_core.expression.design import groups_named
 from nca_core.expression.design_options import Trait, trait_of
+from nca_core.expression.linear import Design
 from nca_core.expression.steps import Steps
 from nca_core.expression.traits import trait_values
 
@@ -109,9 +110,10 @@ def as_trends(
     levels: pd.DataFrame, rows: pd.DataFrame, traits: dict[str, Trait], design: pd.DataFrame
 ) -> Trends:
     """`levels` is genes x the `rows` of `cell_weights`, and `design` the samples' parsed sheet."""
+    donor = (whole := Design(design)).donor
     design, sheets, values = design.set_index("sample"), [], []
-    donor = next((header for header in design if kind_of(header) == "donor"), None)
-    blocks = [header for header in design if kind_of(header) and header != donor]
+    donors = pd.Series(whole.columns[donor] if donor else range(len(design)), design.index)
+    blocks = [header for header in design if kind_of(header) in ("block", "number")]
     slopes, bins = rows[rows["sample"].notna()], rows[rows["sample"].isna()]
     for (kind, name), own in slopes.groupby(["cell_type", "contrast"], sort=False):
         trait, own = traits[str(name)], own[own["sample"].isin(design.index)]
@@ -134,7 +136,7 @@ def as_trends(
                 "group": group,
                 # As for sums: beyond the usual number of cells, samples differ all the same.
                 "precision": 1 / (1 + own["spread"].median() / side["spread"].to_numpy()),
-                _DONOR: design[donor][samples].to_numpy() if donor else samples,
+                _DONOR: donors[samples].astype(str).to_numpy(),
             }
             # Within a sample, what belongs to the sample cancels. Between samples it does not.
             for header in blocks if trait.between else ():
