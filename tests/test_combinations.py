@@ -200,8 +200,26 @@ def test_the_slopes_of_one_patient_count_once(patients, df):
     data = cells()
     data.obs = data.obs[["library", "stage"]].rename(columns={"library": "donor"})
     data.obs["patient"] = np.repeat(patients, 50)
-    trends = nca_core.prepare(data, cells={"sample": "donor"}, contrasts=ALONG).trends
-    assert next(trends.plans())[1].contrasts[0].model.df == df
+    study = nca_core.prepare(data, cells={"sample": "donor"}, contrasts=ALONG)
+    assert study.blind().parts[0].plan.contrasts[0].model.df == df
+
+
+def test_a_rare_type_does_not_stop_the_others():
+    data = cells()
+    data = data[(data.obs["kind"] == "T") | data.obs["library"].isin(["s0", "s7"])].copy()
+    data.obs["dead"] = data.obs["library"].isin(["s2", "s4", "s5"])
+    keys = {"sample": "library", "type": "kind", "control": "mock"}
+    outcome = {"outcome": {"survival": ["age", "dead"]}}
+    found = nca_core.fit_cells(data, NETWORK, **keys, contrasts=outcome)
+    made = found.contrasts.groupby("cell_type")["contrast"].agg(set).to_dict()
+    assert made == {"B": {"drug_vs_control"}, "T": {"drug_vs_control", "outcome"}}
+    assert "outcome is left out in B" in texts(found, "cell types")
+    found = nca_core.fit_cells(data, NETWORK, **keys, adjust={"age": "number"})
+    assert set(found.contrasts["cell_type"]) == {"T"}
+    assert "in B: The design is confounded" in texts(found.study, "cell types")
+    data.obs["dead"] = False
+    with pytest.raises(InputError, match="none of the samples has an event"):
+        nca_core.fit_cells(data, NETWORK, **keys, contrasts=outcome)
 
 
 def test_reference_genes_level_the_sums_of_cells():

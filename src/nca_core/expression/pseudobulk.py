@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from nca_core.errors import InputError, examples, unknown
-from nca_core.expression.comparisons import contrasts_within, require_matches
+from nca_core.expression.comparisons import contrasts_within, plan_comparisons, require_matches
 from nca_core.expression.counts import (
     Counts,
     cell_levels,
@@ -342,5 +342,7 @@ def _sheet_of_type(sheet: pd.DataFrame, kind: str) -> pd.DataFrame:
         sheet = sheet[sheet["reference"].isin(sheet["reference"][treated])]
     if len(sheet) < 2:
         raise InputError("it lacks either the control or any other condition.")
+    if "reference" in sheet:
+        plan_comparisons(sheet.reset_index(drop=True))  # Among fewer samples it may be confounded.
     names = sheet.columns.intersection(NAMED_IN_TYPE)
     return sheet.assign(**{name: in_type(kind, "") + sheet[name] for name in names})

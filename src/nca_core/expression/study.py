@@ -10,7 +10,7 @@ import pandas as pd
 
 from nca_core.arrays import Floats
 from nca_core.checks import Check, checks_table
-from nca_core.errors import InputError, examples, naming
+from nca_core.errors import InputError, examples
 from nca_core.expression import quality
 from nca_core.expression.blocks import check_blocks
 from nca_core.expression.comparisons import (
@@ -28,6 +28,7 @@ from nca_core.expression.options import Preprocessing
 from nca_core.expression.sheet import ONLY_CONDITION, describe_columns
 from nca_core.expression.steps import Steps
 from nca_core.expression.trends import Trends
+from nca_core.expression.type_plans import TypePlanner
 
 
 class Part(NamedTuple):
@@ -147,19 +148,22 @@ class Study:
             )
             raise InputError(f"contrasts.{next(iter(self.contrasts))}: {need}.")
         sheets = list(self._sheets()) if self.has_controls or self.contrasts else []
-        if self.cells and sheets:
+        if not self.cells:
+            parts = [Part(None, at, plan_comparisons(own, self.contrasts)) for _, at, own in sheets]
+            return Blind(_centred(self.levels, parts[0].columns), parts) if parts else None
+        if sheets:
             require_matches([sheet for _, _, sheet in sheets], self.contrasts)
-        parts = []
+        planner, parts, values = TypePlanner(), [], []
         for kind, columns, sheet in sheets:
-            own = contrasts_within(sheet, self.contrasts) if self.cells else self.contrasts
-            if own or "reference" in sheet:
-                with naming(*filter(None, [kind])):
-                    parts.append(Part(kind, columns, plan_comparisons(sheet, own)))
-        values = [_centred(self.levels, part.columns) for part in parts]
+            if plan := planner.plan(str(kind), sheet, self.contrasts):
+                parts.append(Part(kind, columns, plan))
+                values.append(_centred(self.levels, columns))
         if self.trends:
-            for kind, plan in self.trends.plans():
+            for kind, plan in self.trends.plans(planner):
                 parts.append(Part(kind, plan.samples, plan))
                 values.append(_centred(self.trends.values, plan.samples))
+        if checks := planner.verdicts():
+            parts[0].plan.checks.extend(checks)
         return Blind(_side_by_side(values), parts) if parts else None
 
     def blind_types(self) -> Blind | None:

@@ -12,13 +12,14 @@ from scipy import sparse
 
 from nca_core.arrays import Bools, Floats, Ints
 from nca_core.errors import InputError, unknown
-from nca_core.expression.comparisons import Contrasts, Plan, plan_comparisons
+from nca_core.expression.comparisons import Contrasts, Plan
 from nca_core.expression.covariates import columns_named, kind_of
 from nca_core.expression.design import groups_named
 from nca_core.expression.design_options import Trait, trait_of
 from nca_core.expression.linear import Design
 from nca_core.expression.steps import Steps
 from nca_core.expression.traits import trait_values
+from nca_core.expression.type_plans import TypePlanner
 
 BINS = 20
 _DONOR = "adjust as donor: donor"
@@ -33,13 +34,13 @@ class Trends:
     bins: pd.DataFrame
     """Stretches of equally many cells along each trait, whose mean levels are drawn."""
 
-    def plans(self) -> Iterator[tuple[str, Plan]]:
+    def plans(self, planner: TypePlanner) -> Iterator[tuple[str, Plan]]:
         for (kind, name), sheet in self.design.groupby(["cell_type", "contrast"], sort=False):
             own = sheet.drop(columns=["cell_type", "contrast", "label", "versus"])
             own = own.drop(columns=[h for h in own if kind_of(h) and own[h].isna().all()])
-            plan = plan_comparisons(own.reset_index(drop=True), {name: ["A", "B"]})
-            labels = {"group": sheet["label"].iloc[0], "versus": sheet["versus"].iloc[0]}
-            yield str(kind), replace(plan, labels=plan.labels.assign(**labels))
+            if plan := planner.plan(str(kind), own.reset_index(drop=True), {name: ["A", "B"]}):
+                labels = {"group": sheet["label"].iloc[0], "versus": sheet["versus"].iloc[0]}
+                yield str(kind), replace(plan, labels=plan.labels.assign(**labels))
 
 
 def traits_of_cells(contrasts: Contrasts, obs: pd.DataFrame, sample: Ints) -> dict[str, Trait]:
