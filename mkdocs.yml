@@ -29,6 +29,7 @@ nav:
   - Start here: index.md
   - Tutorial: tutorial.md
   - report.md
+  - leads.md
   - How to:
       - how-to/bulk-counts.md
       - how-to/geo.md
@@ -63,6 +64,7 @@ nav:
       - benchmarks/workflow.md
       - benchmarks/activities.md
       - benchmarks/contrasts.md
+      - benchmarks/leads.md
       - benchmarks/traits.md
       - benchmarks/priors.md
       - benchmarks/cells.md
