@@ -8,12 +8,11 @@ that of a process of its own, with its input.
 
 import logging
 import sys
-import time
-import timeit
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from timing import real_data, report, run_process
+from timing import cpu_seconds, real_data, report, run_process
 
 import nca_core
 from nca_core.studies.calibration import large_regulons, simulate
@@ -41,44 +40,40 @@ def inputs(prior, n_samples, share=1.0, driven=False):
     return expression, network if share == 1 else network.sample(frac=share, random_state=1)
 
 
-def best_time(action, repeats):
-    """CPU seconds, which other jobs on the machine hardly change. The first call warms up."""
-    return min(timeit.repeat(action, timer=time.process_time, repeat=repeats + 1, number=1))
-
-
 def answered(expression, network):
     fit = nca_core.fit(expression, network)
     return fit.fdr, fit.leads
 
 
-def ours(*job, action=answered):
-    expression, network = inputs(*job)
-    return best_time(lambda: action(expression, network), 3)
-
-
-def ulm(*job):
+def beside_ulm(*job):
+    """The CPU seconds of a fit with its FDR and leads, of its scores alone, and of ULM."""
     import decoupler
 
     expression, network = inputs(*job)
-    data, edges = expression.T, network[["source", "target", "weight"]].fillna({"weight": 1.0})
-    return best_time(lambda: decoupler.mt.ulm(data, edges), 1)
+    edges = network[["source", "target", "weight"]].fillna({"weight": 1.0})
+    ours = (partial(action, expression, network) for action in (answered, nca_core.fit))
+    return cpu_seconds(*ours, partial(decoupler.mt.ulm, expression.T, edges), rounds=3)
+
+
+def growth(*jobs):
+    return cpu_seconds(*(partial(answered, *inputs(*job)) for job in jobs), rounds=2)
 
 
 def main():
     if not real_data():
         return
-    for prior in ("collectri", "integrated"):
+    for prior in ("collectri", "integrated", "progeny", "hallmark"):
         for n_samples in (1, 8, 430):
             peak = run_process([sys.executable, __file__, prior, n_samples])[1]
-            job, title = (prior, n_samples), f"{prior}, {n_samples} samples"
-            report(title, ours(*job), peak, "decoupler ULM", theirs := ulm(*job))
-            report(f"{title}, scores alone", ours(*job, action=nca_core.fit), None, "ULM", theirs)
-    many, few = ours("collectri", 4300), ours("collectri", 430)
+            whole, scores, ulm = beside_ulm(prior, n_samples)
+            report(title := f"{prior}, {n_samples} samples", whole, peak, "decoupler ULM", ulm)
+            report(f"{title}, scores alone", scores, None, "ULM", ulm)
+    many, few = growth(("collectri", 4300), ("collectri", 430))
     report("collectri, 4,300 samples", many, None, "430 samples", few)
-    whole, tenth = ours("integrated", 8), ours("integrated", 8, 0.1)
+    whole, tenth = growth(("integrated", 8), ("integrated", 8, 0.1))
     report("integrated, 8 samples", whole, None, "a tenth of the edges", tenth)
-    job = ("collectri", 8, 1, True)
-    report("collectri, 8 driven samples", ours(*job), None, "decoupler ULM", ulm(*job))
+    whole, _, ulm = beside_ulm("collectri", 8, 1, True)
+    report("collectri, 8 driven samples", whole, None, "decoupler ULM", ulm)
 
 
 if __name__ == "__main__":

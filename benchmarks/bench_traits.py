@@ -11,13 +11,12 @@ import logging
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from timing import real_data, report
+from timing import cpu_seconds, real_data, report
 
 import nca_core
 from nca_core.activity.nulls import against_replicates
@@ -134,15 +133,6 @@ def coxph(study, sheet, network, _repeats):
     print(f"{len(ours)} regulators: r = {np.corrcoef(ours, theirs)[0, 1]:.3f}; gaps in z: {gaps}")
 
 
-def cpu_time(action):
-    times = []
-    for _ in range(2):
-        start = time.process_time()
-        action()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def simulated(network, genes, samples, rng):
     names = list(network["target"].unique())[:genes]
     names += [f"other{number}" for number in range(genes - len(names))]
@@ -157,8 +147,6 @@ def speed():
     traits = pd.DataFrame(rng.normal(size=(2000, 20))).add_prefix("trait")
     contrasts = {name: {"trait": name} for name in traits}
     sheet = traits.mask(rng.random(traits.shape) < 0.05).assign(sample=values.columns)
-    alone = cpu_time(lambda: nca_core.fit(values, network))
-    report("The fit alone", alone)
     for label, batch in (("", np.zeros(2000)), (" in 10 batches", np.arange(2000) // 200)):
         design = np.hstack([traits, pd.get_dummies(batch)]).astype(float)
 
@@ -169,21 +157,14 @@ def speed():
         def whole(table=sheet.assign(batch=batch)):  # noqa: B008
             return nca_core.fit(values, network, samples=table, contrasts=contrasts, ratios=True)
 
-        both = alone + cpu_time(linear_model)
         study = nca_core.prepare(
             values, samples=sheet.assign(batch=batch), contrasts=contrasts, ratios=True
         )
-        for job, action in (
-            ("a prepared study", partial(nca_core.fit, study, network)),
-            ("the table and its sheet", whole),
-        ):
-            report(
-                f"20 traits{label}, from {job}",
-                cpu_time(action),
-                None,
-                "fit and linear model",
-                both,
-            )
+        fits = partial(nca_core.fit, values, network), partial(nca_core.fit, study, network), whole
+        linear, alone, *ours = cpu_seconds(linear_model, *fits, rounds=3)
+        for job, seconds in zip(("a prepared study", "the table and its sheet"), ours, strict=True):
+            title = f"20 traits{label}, from {job}"
+            report(title, seconds, None, "fit and linear model", alone + linear)
 
 
 def gaps():
@@ -195,7 +176,8 @@ def gaps():
         sheet = pd.DataFrame({"sample": values.columns, "donor": np.arange(size) // 2})
         sheet["condition"] = ["control", "treated"] * (size // 2)
         keys = {"samples": sheet, "ratios": True, "contrasts": [["treated", "control"]]}
-        report(f"{size} samples", cpu_time(lambda v=values, k=keys: nca_core.fit(v, network, **k)))
+        action = partial(nca_core.fit, values, network, **keys)
+        report(f"{size} samples", *cpu_seconds(action, rounds=1))
 
 
 if __name__ == "__main__":
