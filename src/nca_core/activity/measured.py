@@ -1,6 +1,6 @@
 """Expression as the solvers take it: checked numbers with one row a gene."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from typing import Any, Literal
@@ -94,7 +94,8 @@ def as_ratios(measured: Measured) -> Measured:
 
 def _one_row_each(values: Any, genes: pd.Index) -> tuple[Any, pd.Index, list[str]]:
     warnings = []
-    if dates := spreadsheet_dates(filterfalse(str.isalnum, genes.tolist())):
+    unusual: Iterable[str] = filterfalse(str.isalnum, genes.tolist())
+    if dates := spreadsheet_dates(unusual):
         warnings.append(f"These gene ids look like symbols turned into dates: {examples(dates)}.")
     if genes.has_duplicates:
         repeated = sorted(genes[genes.duplicated()].unique())

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from nca_core.arrays import has_gaps
 from nca_core.errors import InputError, examples, unknown
 from nca_core.expression import probes, screening
 from nca_core.expression.covariates import TRAIT
@@ -78,7 +79,7 @@ def pass_ratios(
     ratios = _turn_dye_swaps(ratios, sheet, metadata, options, steps)
     if sheet is not None:
         ratios, sheet = _screen(ratios, sheet, options, steps)
-    elif np.isnan(ratios.to_numpy().sum()):
+    elif has_gaps(ratios.to_numpy()):
         for name, why in screening.mostly_missing(ratios).items():
             steps.check("samples", f"The column {name} {why}, so it shows less.", ok=False)
     if (asked := options.normalise).loess or asked.quantile:

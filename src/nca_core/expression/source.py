@@ -24,7 +24,7 @@ from nca_core.io.platform import read_platform
 from nca_core.io.sample_files import expand_files, read_sample_files
 from nca_core.io.tables import read_expression
 from nca_core.io.text import sample_key
-from nca_core.names import id_texts, match_key
+from nca_core.names import id_texts, match_key, text_index
 
 logger = logging.getLogger(__name__)
 
@@ -124,7 +124,8 @@ def read_source(
         values = values[metadata.index]
     symbols = symbols_of(values.index, annotation, options)
     # A table may need an annotation for its Ensembl ids. Zeros show that it may be sequencing.
-    arrays = symbols is not None and (arrays or values.to_numpy().all())
+    by_ncbi = series is not None and values.index.name == "GeneID"
+    arrays = symbols is not None and not by_ncbi and (arrays or values.to_numpy().all())
     own = values.attrs.get("samples")
     return Source(values, metadata, symbols, arrays, own and own.table, expression is None)
 
@@ -201,8 +202,9 @@ def checked_table(expression: Any) -> pd.DataFrame:
             f"The expression is infinite for {genes[gene]} in {samples[sample]}, as the log of "
             "zero is. Make such values missing, or add a pseudocount before the log."
         )
-    table = pd.DataFrame(values, pd.Index(id_texts(genes), dtype=object), samples, copy=False)
-    table.index.name = genes.name
+    table = pd.DataFrame(
+        values, text_index(id_texts(genes)).rename(genes.name), samples, copy=False
+    )
     table.attrs = expression.attrs
     return table
 

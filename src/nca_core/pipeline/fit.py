@@ -9,7 +9,9 @@ import pandas as pd
 
 from nca_core.activity.fit import fit
 from nca_core.activity.folder import write_fit
-from nca_core.errors import naming
+from nca_core.activity.validation import PriorValidation
+from nca_core.checks import Check
+from nca_core.errors import InputError, naming
 from nca_core.expression.comparisons import Contrasts, require_matches
 from nca_core.expression.traits import TRAIT_COLUMNS
 from nca_core.genes.tables import reading
@@ -46,9 +48,14 @@ def fit_dataset(
     ):
         result = fit(study, network, contrasts=contrasts, progress=step, **arguments)
         if "validation" in outputs:
-            validation = result.validate(arguments["seed"], step)
-            write_table(validation.table(), outputs["validation"])
-            result.checks.append(validation.check())
+            try:
+                validation = result.validate(arguments["seed"], step)
+                table, check = validation.table(), validation.check()
+            except InputError as error:  # Nobody asked for it, so it must not cost the fit.
+                table = pd.DataFrame(columns=list(PriorValidation.__annotations__))
+                check = Check("prior explains the data", False, f"The prior is untested. {error}")
+            write_table(table, outputs["validation"])
+            result.checks.append(check)
         if "division" in outputs:
             write_table(result.division(), outputs["division"])
     if "contrasts" in outputs and result.contrasts is None:  # All were other datasets'.
