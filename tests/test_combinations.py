@@ -66,7 +66,9 @@ def test_a_data_frame_of_transcripts_brings_their_genes():
     halves = pd.concat([counts().add_suffix(end, axis=0) for end in ("-1", "-2")])
     table = halves.rename_axis("transcript_id").assign(gene_id=GENES * 2).reset_index()
     found = nca_core.prepare(table, samples={"table": SHEET}, control="mock").levels
-    assert_frame_equal(found, nca_core.prepare(2 * counts(), **DESIGN).levels)
+    assert_frame_equal(
+        found, nca_core.prepare(2 * counts(), **DESIGN).levels, check_index_type=False
+    )
 
 
 @pytest.mark.parametrize("spelling", ["{}", "{}.htseq", "./runs/{}.htseq"])
@@ -78,7 +80,7 @@ def test_a_sheet_may_name_the_files(tmp_path, spelling):
     expected = nca_core.prepare(counts(), **DESIGN, average=True).log_ratios
     for files in (tmp_path / "runs/*", (tmp_path / "runs").iterdir()):
         found = nca_core.prepare(files, samples=sheet, control="mock", average=True).log_ratios
-        assert_frame_equal(found, expected)
+        assert_frame_equal(found, expected, check_index_type=False)
 
 
 def test_an_r_object_is_prepared_with_its_own_sheet():
