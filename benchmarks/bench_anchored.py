@@ -64,8 +64,8 @@ def main():
         return
     for prior in ("collectri", "integrated", "progeny", "hallmark"):
         for n_samples in (1, 8, 430):
-            peak = run_process([sys.executable, __file__, prior, n_samples])[1]
             whole, scores, ulm = beside_ulm(prior, n_samples)
+            peak = run_process([sys.executable, __file__, prior, n_samples])[1]
             report(title := f"{prior}, {n_samples} samples", whole, peak, "decoupler ULM", ulm)
             report(f"{title}, scores alone", scores, None, "ULM", ulm)
     many, few = growth(("collectri", 4300), ("collectri", 430))
