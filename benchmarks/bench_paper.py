@@ -17,9 +17,9 @@ from timing import cpu_seconds, real_data, report
 from nca_core.io.tables import read_expression
 from nca_core.network.sources import read_network
 from nca_core.solvers import kernel
-from nca_core.solvers.threads import one_blas_thread
 from nca_core.studies.isnca_paper.experiments import run_study
 from nca_core.studies.isnca_paper.systems import make_systems
+from nca_core.threads import one_blas_thread
 
 SAMPLED = 3
 """The configurations on which the textbook solver is timed."""

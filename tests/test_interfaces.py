@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from threadpoolctl import threadpool_limits
 
 import nca_core
 from nca_core.activity import fitting
@@ -104,6 +105,20 @@ def test_names_and_orders_change_no_number(seed):
         for table in (found, expected)
     )
     assert_frame_equal(found, expected, atol=1e-9)
+
+
+def test_the_number_of_threads_changes_no_bit():
+    counts, network, sheet = simulated()
+    logs = np.log2(pd.concat([counts[:1100].add_suffix(f"{n}" * n, axis=0) for n in range(12)]) + 9)
+    logs += np.random.default_rng(0).normal(0, 0.2, logs.shape)
+
+    def tables(threads):
+        with threadpool_limits(threads):
+            found = nca_core.fit(logs, network, samples=sheet, **DESIGN)
+            return found.study.levels, found.contrasts, found.fdr
+
+    for one, several in zip(tables(1), tables(2), strict=True):
+        assert_frame_equal(one, several, check_exact=True)
 
 
 def test_the_type_of_id_changes_no_number(real_data, monkeypatch):

@@ -19,7 +19,7 @@ from nca_core.network.prior import Prior
 from nca_core.solvers.methods import METHODS
 from nca_core.solvers.options import Interval, IsncaOptions, is_divided
 from nca_core.solvers.solution import Progress, Solution
-from nca_core.solvers.threads import one_blas_thread
+from nca_core.threads import one_blas_thread
 
 WAYS_OUT = (
     "The methods 'anchored' and 'isnca' fit any network and keep every regulator. To discard "

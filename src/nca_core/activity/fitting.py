@@ -19,6 +19,7 @@ from nca_core.expression.study import Blind, Study
 from nca_core.network.prior import Prior
 from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.solution import Estimated, Progress, Solution
+from nca_core.threads import one_blas_thread
 
 MARKER_COLUMNS = ["cell_type", "regulator", "difference", "fdr", "score", "n_targets"]
 MARKER_COLUMNS += ["lead", "lead_rank", "explained_by", "indistinguishable"]
@@ -83,6 +84,7 @@ class Fitter:
     prune: bool
     progress: Progress
 
+    @one_blas_thread()
     def run(self) -> Fitted:
         """The tests need a fit that cannot tell the controls, and that one fit serves for all.
 

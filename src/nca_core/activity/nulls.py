@@ -11,6 +11,7 @@ from nca_core.activity.regulons import Regulons
 from nca_core.arrays import Bools, Floats, Ints, has_gaps
 from nca_core.expression.linear import Contrast
 from nca_core.expression.statistics import benjamini_hochberg, moderate_variances
+from nca_core.threads import one_blas_thread
 
 LEVEL = 0.05
 """A regulator is called at an FDR below this."""
@@ -51,6 +52,7 @@ class Evidence(NamedTuple):
     """For each column, the regulons among its measured genes."""
 
 
+@one_blas_thread()
 def against_other_genes(
     changes: Any, errors: Floats | None, regulons: Regulons, direction: Floats, trust: float = 0.0
 ) -> Evidence:

@@ -20,6 +20,7 @@ from nca_core.network.sources import prior_of
 from nca_core.solvers.anchored.solve import prior_model, standardised
 from nca_core.solvers.anchored.trust import Judge
 from nca_core.solvers.solution import Progress
+from nca_core.threads import one_blas_thread
 
 MOST_SAMPLES = 16
 LEVEL = 0.025
@@ -85,6 +86,7 @@ def validate_prior(
     return validate_aligned(aligned, shuffles, seed, progress)
 
 
+@one_blas_thread()
 def validate_aligned(
     aligned: Aligned, shuffles: int = 9, seed: int = 0, progress: Progress = None
 ) -> PriorValidation:

@@ -41,6 +41,7 @@ from nca_core.io.accessions import from_geo
 from nca_core.io.cells import open_cells, read_anndata
 from nca_core.io.sample_files import expand_files
 from nca_core.io.tables import read_table
+from nca_core.threads import one_blas_thread
 
 _OF_SHEET = ("condition", "time", "ignore")
 KEYS = {*StudyOptions.model_fields, *_OF_SHEET, "annotation", "geo", "platform", "files"}
@@ -123,6 +124,7 @@ def _again(expression: Any, stated: dict[str, Any], contrasts: Any, more: Contra
     return prepare(expression, contrasts={**named_contrasts(contrasts), **more}, **stated)
 
 
+@one_blas_thread()
 def prepare_study(
     expression: Any,
     options: StudyOptions,

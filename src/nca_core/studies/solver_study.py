@@ -13,8 +13,8 @@ from nca_core.errors import InputError
 from nca_core.network.pattern import Pattern
 from nca_core.solvers.methods import METHODS, resolve_options
 from nca_core.solvers.solution import Solution
-from nca_core.solvers.threads import one_blas_thread
 from nca_core.studies.planted import Planted, Planting, plant
+from nca_core.threads import one_blas_thread
 
 logger = logging.getLogger(__name__)
 

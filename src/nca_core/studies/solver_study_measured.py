@@ -12,9 +12,9 @@ from nca_core.arrays import Floats
 from nca_core.errors import InputError, examples
 from nca_core.network.pattern import Pattern
 from nca_core.network.prior import as_prior
-from nca_core.solvers.threads import one_blas_thread
 from nca_core.studies.planted import absolute_correlations
 from nca_core.studies.solver_study import INTERVAL, resample, timed_solve, warm_up
+from nca_core.threads import one_blas_thread
 
 logger = logging.getLogger(__name__)
 

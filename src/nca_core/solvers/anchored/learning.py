@@ -15,7 +15,7 @@ from nca_core.solvers.anchored.model import offset_penalty
 from nca_core.solvers.anchored.regression import invert
 from nca_core.solvers.options import AnchoredOptions
 from nca_core.solvers.solution import Progress
-from nca_core.solvers.threads import one_blas_thread
+from nca_core.threads import one_blas_thread
 
 TINY = 150
 """Few targets can all pass for noise from one start, so they get this over their number."""

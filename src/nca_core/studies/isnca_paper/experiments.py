@@ -10,10 +10,10 @@ import pandas as pd
 
 from nca_core.arrays import Ints
 from nca_core.network.criteria import check_criteria
-from nca_core.solvers.threads import one_blas_thread
 from nca_core.studies.isnca_paper.runs import Row, correlation, run_method, run_published
 from nca_core.studies.isnca_paper.systems import Configuration, System
 from nca_core.studies.isnca_paper.tables import DELTA, PUBLISHED, SEQUENTIAL
+from nca_core.threads import one_blas_thread
 
 
 def compare_fits(configuration: Configuration) -> Iterator[Row]:

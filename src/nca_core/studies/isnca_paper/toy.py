@@ -7,9 +7,9 @@ import pandas as pd
 
 from nca_core.arrays import replicate_rng
 from nca_core.network.pattern import Pattern
-from nca_core.solvers.threads import one_blas_thread
 from nca_core.studies.isnca_paper.runs import Case, Row, correlation, run_method, run_published
 from nca_core.studies.isnca_paper.tables import GNCA_R, PUBLISHED, SEQUENTIAL, WHOLE
+from nca_core.threads import one_blas_thread
 
 ACTIVITIES = np.array([[0.2, 0.6, 1.0], [0.3, 1.0, 0.1], [1.0, 0.4, 0.2], [-0.5, -0.8, 0.6]])
 """A rise, a pulse, a decay and a late switch. The paper holds P fixed but does not give it."""

@@ -1,6 +1,7 @@
 """Holding BLAS to one thread, where its matrices are small or its rounding must not vary."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
@@ -9,5 +10,8 @@ from threadpoolctl import ThreadpoolController
 _controller = cache(ThreadpoolController)
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    return _controller().limit(limits=1, user_api="blas")
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For a block or, as a decorator, for a function."""
+    with _controller().limit(limits=1, user_api="blas"):
+        yield
