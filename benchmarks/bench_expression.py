@@ -36,7 +36,7 @@ def preprocess():
 
     settings = Dataset(simulate={}, filter={"test": "moderated"})
     files = {"expression": "GSE0_series_matrix.txt.gz", "annotation": ["GPL0.annot.gz"]}
-    write_table(prepare_dataset(settings, files, ".")["filtered"], "ours.tsv")
+    write_table(prepare_dataset(settings, files, ".").tables()["filtered"], "ours.tsv")
 
 
 def simulate_counts(samples):
@@ -59,7 +59,9 @@ def prepare_counts():
     from nca_core.pipeline.dataset import prepare_dataset
 
     settings = Dataset(table="counts.tsv", samples={"condition": "(c.)_"}, control="c0")
-    for name, table in prepare_dataset(settings, {"expression": "counts.tsv"}, ".").items():
+    for name, table in (
+        prepare_dataset(settings, {"expression": "counts.tsv"}, ".").tables().items()
+    ):
         write_table(table, f"{name}.tsv")
 
 

@@ -313,7 +313,8 @@ def test_a_measured_claim_names_its_own_conditions_panel(systems):
     assert set(claims["figure"][claims["kind"] == "control"]) == {"d/p/controls.png"}
 
 
-def test_former_symbols_are_translated_only_for_a_stated_species(real_data):
+def test_former_symbols_are_translated_only_for_a_stated_species(real_data, monkeypatch):
+    monkeypatch.setenv("NCA_MIRROR", str(real_data / "mirror"))
     ratios = nca_core.read_expression(real_data / "tables/tgfb_time_course/log2_ratios.tsv.gz")
     network = nca_core.read_network(real_data / "mirror/Catalogues_2012-08-09_UTF8.txt")
     columns = pd.DataFrame({"column": ratios.columns, "condition": "all"})
