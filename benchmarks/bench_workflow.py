@@ -13,7 +13,7 @@ from pathlib import Path
 from timing import real_data, report, run_process
 
 ROOT = Path(__file__).parents[1]
-QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+QUIET = {"stdout": subprocess.DEVNULL}
 
 
 def run(nca, folder, *example):
@@ -26,7 +26,7 @@ def run(nca, folder, *example):
 def main(folder):
     os.environ.pop("PYTHONPATH", None)
     subprocess.run([sys.executable, "-m", "venv", folder / "env"], check=True)
-    install = ["install", "--compile", "--constraint", ROOT / "constraints.txt", ROOT]
+    install = ["install", "--quiet", "--compile", "--constraint", ROOT / "constraints.txt", ROOT]
     subprocess.run([folder / "env/bin/pip", *install], check=True, **QUIET)
     # No gene table, font list or kernel is cached yet.
     os.environ.update({name: str(folder / name) for name in ("NCA_CACHE", "MPLCONFIGDIR")})
