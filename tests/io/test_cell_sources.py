@@ -1,74 +1,19 @@
 """Cell Ranger's files, AnnData's stores, several samples and their labels, all simulated."""
 
-import contextlib
 import gzip
-import io
-import os
-import random
 
 import anndata
 import h5py
 import numpy as np
 import pandas as pd
 import pytest
-import zarr
+from cell_inputs import IDS, annotated, barcodes, counts, dense, write_h5, write_mtx
 from scipy import sparse
 from scipy.io import mmwrite
 
-import nca_core
 from nca_core import InputError
 from nca_core.io.cell_files import cell_files, holds_cells
-from nca_core.io.cells import open_cells, read_anndata
-
-IDS = [f"ID{at}" for at in range(40)]
-TYPES = ["Gene Expression"] * 37 + ["Antibody Capture"] * 3
-
-
-def barcodes(n, seed=0):
-    letters = np.random.default_rng(seed).choice(list("ACGT"), (n, 16))
-    return ["".join(row) + "-1" for row in letters]
-
-
-def counts(n=30, seed=0):
-    return np.random.default_rng(seed).poisson(1.0, (n, len(IDS)))
-
-
-def write_mtx(folder, values, names, prefix="", ids=IDS, types=TYPES):
-    folder.mkdir(parents=True, exist_ok=True)
-    matrix = io.BytesIO()
-    mmwrite(matrix, sparse.csc_array(values.T), symmetry="general")
-    features = "".join(f"{i}\tName{i}\t{kind}\n" for i, kind in zip(ids, types, strict=False))
-    files = {"matrix.mtx": matrix.getvalue(), "features.tsv": features.encode()}
-    for name, data in (files | {"barcodes.tsv": "\n".join(names).encode()}).items():
-        (folder / f"{prefix}{name}.gz").write_bytes(gzip.compress(data, 1))
-    return folder
-
-
-def write_h5(path, values, names, old=False):
-    rows = sparse.csr_array(values)
-    with h5py.File(path, "w") as file:
-        group = file.create_group("GRCh38" if old else "matrix")
-        arrays = {"data": rows.data.astype("i4"), "indices": rows.indices.astype("i8")}
-        for key, data in (arrays | {"indptr": rows.indptr}).items():
-            group.create_dataset(key, data=data, chunks=(17,), compression="gzip", shuffle=True)
-        group["shape"], group["barcodes"] = values.shape[::-1], np.array(names, "S")
-        keys = ["features/id", "features/name", "features/feature_type"]
-        texts = [IDS, [f"Name{i}" for i in IDS], TYPES]
-        for key, text in zip(["genes", "gene_names"] if old else keys, texts, strict=False):
-            group[key] = np.array(text, "S")
-    return path
-
-
-def annotated(values):
-    var = pd.DataFrame({"feature_types": TYPES}, IDS)
-    obs = pd.DataFrame({"kind": "T"}, barcodes(len(values)))
-    return anndata.AnnData(sparse.csr_matrix(values.astype("f4")), obs, var)
-
-
-def dense(source, labels=None):
-    with open_cells(source, labels) as cells:
-        matrix = cells.matrices["X"]
-        return np.vstack([matrix.rows(*span).toarray() for span in matrix.spans()]), cells
+from nca_core.io.cells import read_anndata
 
 
 def test_every_way_to_name_cell_rangers_output(tmp_path):
@@ -255,59 +200,6 @@ def test_the_labels_own_sample_column_stands(two):
     assert list(obs["sample"]) == ["d1", "d2"] * 30 and list(obs["file"]) == list(table["sample"])
 
 
-@pytest.mark.parametrize(
-    ("name", "change", "message"),
-    [
-        ("matrix.mtx", lambda text: text[: text.rindex(b"\n", 0, -1)], "cut off"),
-        ("matrix.mtx", lambda text: text[:-1], "cut off"),
-        ("matrix.mtx", lambda text: text + b"1 1 1\n", "damaged"),
-        ("matrix.mtx", lambda text: text.replace(b"\n2 30 ", b"\n41 30 "), "damaged"),
-        ("matrix.mtx", lambda text: text.replace(b"\n2 30 ", b"\n2 31 "), "damaged"),
-        ("matrix.mtx", lambda text: text.replace(b"\n2 30 ", b"\nx 30 "), "three numbers"),
-        ("matrix.mtx", lambda text: text.replace(b"30 1200", b"30 9999999999"), "past the limit"),
-        ("matrix.mtx", lambda text: b"<html>", "does not begin"),
-        ("barcodes.tsv", lambda text: b"barcode\n" + text, "31 barcodes"),
-    ],
-)
-def test_damage_is_named(tmp_path, name, change, message):
-    path = write_mtx(tmp_path, counts() + 10, barcodes(30)) / f"{name}.gz"
-    path.write_bytes(gzip.compress(change(gzip.decompress(path.read_bytes()))))
-    with pytest.raises(InputError, match=rf"matrix\.mtx\.gz.*{message}"):
-        dense(tmp_path)
-
-
-def test_what_is_not_one_matrix_is_named(tmp_path):
-    for prefix in ("a_", "b_"):
-        write_mtx(tmp_path, counts(), barcodes(30), prefix)
-    with pytest.raises(InputError, match=r"several matrices.*files:"):
-        dense(tmp_path)
-    (tmp_path / "a_barcodes.tsv.gz").unlink()
-    with pytest.raises(InputError, match=r"Put its a_barcodes\.tsv\.gz"):
-        dense(tmp_path / "a_matrix.mtx.gz")
-    with h5py.File(tmp_path / "abundance.h5", "w") as file:
-        file["est_counts"] = [1.0]
-    with pytest.raises(InputError, match=r"HDF5 file.*holds est_counts"):
-        dense(tmp_path / "abundance.h5")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["matrix.mtx", "features.tsv", "barcodes.tsv", "a.h5"])
-def test_damage_gives_a_result_or_an_input_error(tmp_path, name):
-    path, rng = tmp_path / name, random.Random(0)
-    if name == "a.h5":
-        seed, source = write_h5(path, counts(), barcodes(30)).read_bytes(), path
-    else:
-        source = write_mtx(tmp_path, counts(), barcodes(30))
-        seed = gzip.decompress((tmp_path / f"{name}.gz").read_bytes())
-    for _ in range(int(os.environ.get("NCA_FUZZ_CASES", 150))):
-        data = bytearray(seed)
-        for _ in range(rng.randint(1, 4)):
-            data[rng.randrange(len(data))] = rng.choice(b'\0\t\n\r "%-.09e\xff')
-        path.write_bytes(data[: rng.choice([None, None, None, rng.randrange(len(data))])])
-        with contextlib.suppress(InputError):
-            dense(source)
-
-
 def test_spaces_around_barcodes_and_features_are_dropped(tmp_path):
     expected, cells = dense(write_mtx(tmp_path, counts(), barcodes(30)))
     for path in (tmp_path / "features.tsv.gz", tmp_path / "barcodes.tsv.gz"):
@@ -318,106 +210,16 @@ def test_spaces_around_barcodes_and_features_are_dropped(tmp_path):
     assert spaced.obs.index.equals(cells.obs.index)
 
 
-def stored(path, layout):
-    """Two types of cells with an embedding, as an .h5ad file or a .zarr folder."""
-    data = annotated(counts())[:, :37].copy()
-    data.X = data.X.toarray() if layout == "dense" else data.X.asformat(layout)
-    data.obs["kind"], data.obsm["X_umap"] = ["B", "T"] * 15, np.ones((30, 2))
-    data.write_zarr(path) if path.suffix == ".zarr" else data.write_h5ad(path)
-    return path
+@pytest.mark.parametrize("separator", [b",", b";"])
+def test_features_saved_with_another_separator(tmp_path, separator):
+    expected, cells = dense(write_mtx(tmp_path, counts(), barcodes(30)))
+    path = tmp_path / "features.tsv.gz"
+    path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()).replace(b"\t", separator)))
+    found, saved = dense(tmp_path)
+    np.testing.assert_array_equal(found, expected)
+    assert saved.matrices["X"].gene_names == cells.matrices["X"].gene_names
 
 
-def damage_an_element(path, rng):
-    """HDF5's own structure is left alone: the library itself can crash where that is damaged."""
-    with h5py.File(path, "a") as file:
-        file.visit((names := []).append)
-        element = file[name := rng.choice([*names, *[n for n in names if n[0] == "X"] * 3])]
-        attributes, change = dict(element.attrs), rng.randrange(4)
-        if change == 0 and attributes:
-            element.attrs[rng.choice(list(attributes))] = rng.choice(["array", 7, [-1, 10**9]])
-        elif change == 1 and getattr(element, "dtype", np.dtype("O")).kind in "if":
-            element[rng.randrange(len(element))] = rng.choice([-5, 0, 100, np.iinfo("i1").max])
-        else:
-            del file[name]
-            if change == 2:
-                file[name] = rng.choice([3, "text", [np.nan] * 30, [[1, 2]], [b"a"] * 30, []])
-                file[name].attrs.update(attributes)
-
-
-def read_in_every_way(path):
-    nca_core.prepare(path, cells={"type": "kind"}, collapse="none")
-    with open_cells(path) as cells:
-        cells.embeddings()
-    read_anndata(path)
-
-
-@pytest.mark.slow
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("layout", ["csr", "csc", "dense"])
-@pytest.mark.parametrize("name", ["a.h5ad", "a.zarr"])
-def test_a_damaged_anndata_gives_a_result_or_an_input_error(tmp_path, name, layout):
-    source, rng, refused = stored(tmp_path / name, layout), random.Random(0), 0
-    read_in_every_way(source)
-    files = [path for path in cell_files(source) if path.stat().st_size]
-    for _ in range(int(os.environ.get("NCA_FUZZ_CASES", 25))):
-        data = bytearray(seed := (path := rng.choice(files)).read_bytes())
-        if rng.random() < 0.15:
-            path.write_bytes(seed[: rng.randrange(len(seed))])
-        elif path == source:
-            damage_an_element(path, rng)
-        elif rng.random() < 0.15:
-            path.unlink()
-        else:
-            for _ in range(rng.randint(1, 4)):
-                data[rng.randrange(len(data))] = rng.choice(b'\0\x01\x7f"-.09e\xff')
-            path.write_bytes(data)
-        try:
-            read_in_every_way(source)
-        except InputError:
-            refused += 1
-        path.write_bytes(seed)
-    assert refused
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_a_lost_chunk_is_not_read_as_zeros(tmp_path):
-    path = stored(tmp_path / "a.zarr", "csr")
-    next(file for file in (path / "X/data").rglob("0") if file.is_file()).unlink()
-    with pytest.raises(InputError, match=r"X/data in .*a\.zarr lacks some of its files"):
-        dense(path)
-
-
-@pytest.mark.parametrize("layout", ["csr", "csc"])
-def test_indices_outside_the_matrix_are_refused(tmp_path, layout):
-    with h5py.File(path := stored(tmp_path / "a.h5ad", layout), "a") as file:
-        file["X/indices"][3] = 10**9
-    for read in (dense, read_anndata):
-        with pytest.raises(InputError, match=r"X in .*a\.h5ad, which is damaged"):
-            read(path)
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", ["a.h5ad", "a.zarr"])
-@pytest.mark.parametrize(
-    ("layout", "part", "size", "limit"),
-    [
-        ("csr", "obs/kind/codes", 10**8, "cells or genes"),
-        ("csc", "X/data", 10**10, "loaded whole"),
-        ("csr", "X/data", 10**11, "stored values"),
-    ],
-)
-def test_an_anndata_past_a_limit_is_refused_unread(
-    tmp_path, monkeypatch, name, layout, part, size, limit
-):
-    """Both formats store nothing for values that were never written."""
-    path = stored(tmp_path / name, layout)
-    if name == "a.zarr":
-        zarr.open_array(path / part, mode="a").resize((size,))
-        monkeypatch.setattr("nca_core.io.h5ad._require_chunks", lambda matrix: None)
-        zarr.consolidate_metadata(path)
-    else:
-        with h5py.File(path, "a") as file:
-            del file[part]
-            file.create_dataset(part, (size,), "f4", chunks=(1000,))
-    with pytest.raises(InputError, match=rf"{name} is past the limit of .* {limit}"):
-        dense(path)
+def test_a_space_in_a_barcode_is_no_separator(tmp_path):
+    names = [f"day one {name}" for name in barcodes(30)]
+    assert list(dense(write_mtx(tmp_path, counts(), names))[1].obs.index) == names

@@ -15,6 +15,7 @@ from nca_core import limits
 from nca_core.errors import InputError
 from nca_core.io.cell_files import UNPACKING_ERRORS, unpacked
 from nca_core.io.h5ad import Cells, cells_of
+from nca_core.io.layout import find_separator
 from nca_core.io.unpack import as_utf8, read_bytes
 from nca_core.limits import Limit
 
@@ -24,7 +25,7 @@ _BLOCK = 1 << 20
 
 
 def read_mtx(matrix: Path, features: Path, barcodes: Path) -> Cells:
-    names, (ids, *described) = _columns(barcodes)[0], _columns(features)
+    names, (ids, *described) = _columns(barcodes, "\t")[0], _columns(features)
     try:
         with unpacked(matrix, igzip.open) as stream:
             counts = _entries(stream, matrix, len(ids), len(names))
@@ -39,13 +40,14 @@ def read_mtx(matrix: Path, features: Path, barcodes: Path) -> Cells:
     return cells_of(pd.DataFrame(index=names), var, counts, None, {}, {}, [])
 
 
-def _columns(path: Path) -> list[np.ndarray]:
+def _columns(path: Path, separator: str | None = None) -> list[np.ndarray]:
     """The columns of a file with no header, as text."""
+    data = as_utf8(read_bytes(path), path).rstrip() + b"\n"
     try:
         table = csv.read_csv(
-            pa.py_buffer(as_utf8(read_bytes(path), path).rstrip() + b"\n"),
+            pa.py_buffer(data),
             csv.ReadOptions(autogenerate_column_names=True, use_threads=False),
-            csv.ParseOptions(delimiter="\t"),
+            csv.ParseOptions(delimiter=separator or find_separator(data, str(path))),
             csv.ConvertOptions(column_types={f"f{at}": pa.string() for at in range(3)}),
         )
     except pa.ArrowInvalid as error:
