@@ -79,6 +79,14 @@ def test_replicates_agree_once_their_dye_swaps_are_turned(run):
     assert arrays.corr().min(axis=None) > 0.7
 
 
+@pytest.mark.parametrize("given", [str, nca_core.read_expression])
+def test_a_series_given_as_a_table_has_its_dye_swaps_turned(real_data, given):
+    series = real_data / "studies/dye_swap/GSE12059_series_matrix.txt.gz"
+    arrays = nca_core.prepare(given(series), collapse="none").log_ratios
+    assert arrays.shape[1] == 12
+    assert arrays.corr().min(axis=None) > 0.7
+
+
 def test_fit_refuses_the_log_cpm_of_untreated_samples(real_data):
     counts = nca_core.read_expression(real_data / "mirror/airway_rawcounts.csv").iloc[:, 0:6:2]
     network = nca_core.read_network(real_data / "mirror/collectri.csv")

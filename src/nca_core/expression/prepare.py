@@ -186,10 +186,10 @@ def prepare_study(
         study = pseudobulk.by_type(summed, design, genes, options, steps)
     elif as_ratios:
         options = options if replicated else options.model_copy(update={"ratios": True})
-        study = pass_ratios(source.values, design, genes, options, steps, source.metadata)
+        study = pass_ratios(source.values, design, genes, options, steps, source.channels)
     else:
         assert design is not None
-        arguments = (options, steps, source.metadata, source.from_arrays)
+        arguments = (options, steps, source.channels, source.from_arrays)
         study = preprocess(source.values, design, genes, *arguments)
     if genes is None:
         ids["gene_names"] = source.values.attrs.get("gene_names", {})

@@ -43,6 +43,14 @@ class Source:
     sheet: pd.DataFrame | None = None
     from_series: bool = False
 
+    @property
+    def channels(self) -> pd.DataFrame | None:
+        """The metadata that may show dye swaps, also of a series that was given as a table."""
+        own, names = self.values.attrs.get("channels", {}), self.values.columns
+        if self.metadata is None and own.keys() >= set(names):
+            return pd.DataFrame([own[name] for name in names], names)
+        return self.metadata
+
     def described(self) -> pd.DataFrame:
         """A row for each sample, with the fields in which patterns look for its labels."""
         if self.metadata is not None:

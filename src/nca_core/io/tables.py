@@ -50,6 +50,7 @@ def read_expression(
 
     `attrs["gene_names"]` maps the ids to the names beside them, if the file has such a column, and
     `attrs["gene_ids"]` to their genes' ids. `attrs["notes"]` lists what was decided, in sentences.
+    `attrs["channels"]` has what a two-colour series says of each array's dyes.
     """
     if is_r_file(path):
         from nca_core.io import r_data
@@ -71,7 +72,11 @@ def parse_expression(
 ) -> pd.DataFrame:
     """As `read_expression`, from the content of a file."""
     if is_series_matrix(data):
-        return parse_series_matrix(data, path).values
+        series = parse_series_matrix(data, path)
+        if "source_name_ch2" in series.samples:
+            fields = ["title", "source_name", "source_name_ch2", "label"]
+            series.values.attrs["channels"] = series.samples.filter(fields).to_dict("index")
+        return series.values
     listed = Listed(samples) if isinstance(samples, pd.DataFrame) else None
     grid = find_grid(data, path, sheet, matrix=True, listed=listed)
     del data
